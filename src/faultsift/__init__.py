@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from faultsift.outputs.table import Outputs as Outputs
     from faultsift.ranking.evaluation.compare import evaluate as evaluate
     from faultsift.ranking.rank import rank as rank
-    from faultsift.studies.inspection.report import report as report
+    from faultsift.reporting.inspection.report import report as report
 
 __version__ = "0.1.0"
 
@@ -47,7 +47,7 @@ __all__, __getattr__, __dir__ = lazy_exports(
         "rank": "ranking.rank",
         "ranking": "ranking",
         "read_outputs": "outputs.read",
-        "report": "studies.inspection.report",
+        "report": "reporting.inspection.report",
         "slices": "explain.slices",
         "suspects": "explain.suspects",
     },

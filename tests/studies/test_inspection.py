@@ -8,10 +8,10 @@ from PIL import Image
 import faultsift as fs
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.layers import Layers
+from faultsift.reporting.inspection.examination import examine
+from faultsift.reporting.inspection.report import report, section
 from faultsift.reporting.pictures import thumbnail
 from faultsift.reporting.section import Section
-from faultsift.studies.inspection.examination import examine
-from faultsift.studies.inspection.report import report, section
 from faultsift.studies.inspection.study import Inspection
 from faultsift.studies.subjects.params import OwnSubjectParams
 from faultsift.studies.subjects.plan import Subjects

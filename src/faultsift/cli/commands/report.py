@@ -43,7 +43,7 @@ def command(
     from faultsift.labelling.opening import count_answers, find_campaign, open_campaign
     from faultsift.outputs.exchange.labels import read_labelled
     from faultsift.outputs.read import per_file, read_outputs
-    from faultsift.studies.inspection.report import report
+    from faultsift.reporting.inspection.report import report
 
     check_distinct(out, pool, reference, labels, find_campaign(pool, campaign))
     if campaign and labels:

@@ -1,1 +1,1 @@
-"""One model, looked at closely: its likeliest faults, slices, suspect labels, fault types and coverage."""
+"""The study that puts the report on each of a user's own models into the pipeline's results."""

@@ -5,9 +5,9 @@ from pathlib import Path
 from faultsift.core.jobs import JobContext
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.read import read_outputs
+from faultsift.reporting.inspection.examination import Examination, examine
+from faultsift.reporting.inspection.report import section
 from faultsift.studies.findings import Findings, save_section, subject_notes
-from faultsift.studies.inspection.examination import Examination, examine
-from faultsift.studies.inspection.report import section
 from faultsift.studies.leaderboard.evidence import load_reference
 from faultsift.studies.subjects.subject import POOL
 

@@ -13,12 +13,12 @@ from faultsift.labelling.campaign import Campaign
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import check_tables, given_labels, whole
 from faultsift.ranking.rank import DEFAULT_METHOD
+from faultsift.reporting.inspection.blocks import blocks, finding
+from faultsift.reporting.inspection.examination import Examination, examine
+from faultsift.reporting.inspection.inputs import InputViewer
 from faultsift.reporting.page import render_report
 from faultsift.reporting.section import Section
 from faultsift.reporting.versions import library_versions
-from faultsift.studies.inspection.blocks import blocks, finding
-from faultsift.studies.inspection.examination import Examination, examine
-from faultsift.studies.inspection.inputs import InputViewer
 
 
 def report(

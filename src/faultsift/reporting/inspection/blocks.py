@@ -12,9 +12,9 @@ from faultsift.outputs.table import Outputs
 from faultsift.ranking.evaluation.fault_types import fault_types
 from faultsift.reporting.build import Row, heatmap, table
 from faultsift.reporting.changes import shortened
+from faultsift.reporting.inspection.examination import Examination
+from faultsift.reporting.inspection.inputs import InputViewer, with_titles
 from faultsift.reporting.section import HEADLINE, Block, Cell, Heatmap, Table
-from faultsift.studies.inspection.examination import Examination
-from faultsift.studies.inspection.inputs import InputViewer, with_titles
 
 _SHOWN = 24
 _LISTED = 20

@@ -1,0 +1,1 @@
+"""One model, looked at closely: its likeliest faults, slices, suspect labels, fault types and coverage."""
