@@ -137,6 +137,22 @@ def test_what_is_inferred_is_noted(file, caplog, lines, noted):
     assert noted in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("lines", "classes", "labels"),
+    [
+        ("prediction,label|0,0|1,-1|2,2|1,-2", "012", [0, -1, 2, -2]),
+        ("pred,conf,label|a,0.7,a|b,0.6,-1.0|c,0.5,b", "abc", [0, -1, 1]),
+        ("index_0,index_1,prob_0,prob_1,label|2,0,0.6,0.3,-1|1,2,0.5,0.4,1", "012", [-1, 1]),
+        ("prediction,score,label|1,0.7,1|1,0.9,-1|1,0.8,0", "01", [1, -1, 0]),
+        ("prob_spam,label|0.7,spam|0.1,-1|0.2,ham", ["ham", "spam"], [1, -1, 0]),
+        ("prediction,label|-1,-1|1,-1|0,0", ["0", "1", "-1"], [2, 2, 0]),
+    ],
+)
+def test_minus_one_is_no_label_unless_the_model_has_that_class(file, lines, classes, labels):
+    pool = read_outputs(file(lines))
+    assert (pool.classes, pool.labels.tolist()) == (tuple(classes), labels)
+
+
 def test_a_table_of_replies(file, caplog):
     lines = "prompt,response,logprob_sum,logprob_min,score,correct|2+2?,4,-3.5,-1,0.9,yes|Hi,=A1,,-2,0.1,no"
     pool = read_outputs(file(lines))

@@ -18,6 +18,9 @@ from faultsift.outputs.readers.numerals import parse_number
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.texts import as_text
 
+MARKS = {"-1", "-2"}
+"""As labels they mean "no label" and "none of these", unless the model has such a class."""
+
 
 def holds_vectors(table: RawTable, name: str) -> bool:
     column = table.columns[name]

@@ -15,7 +15,7 @@ from faultsift.outputs.readers.cells import Vector
 from faultsift.outputs.readers.names import INDEX_NAMES, SCORE_NAMES, VECTOR_PREFIX, key
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.selection import AmbiguousError, Roles, ambiguous
-from faultsift.outputs.readers.vectors import classes_in, first_vector, holds_vectors
+from faultsift.outputs.readers.vectors import MARKS, classes_in, first_vector, holds_vectors
 
 ROWS_TO_TELL = 6
 """Fewer rows than this fit a pattern by chance."""
@@ -139,7 +139,8 @@ class Draft:
     def seen(self, *roles: str) -> list[str]:
         """The classes that occur among the predictions and the labels, or in the columns of `roles`."""
         columns = filter(None, map(self.one, roles or ("predicted", "label")))
-        return list(dict.fromkeys(value for column in columns for value in column.values))
+        marks = MARKS.difference(predicted.values if (predicted := self.one("predicted")) else ())
+        return list(dict.fromkeys(name for column in columns for name in column.values if name not in marks))
 
     def give(self, role: str, columns: Sequence[Column]) -> bool:
         """Give columns a role, unless the user has settled it. Whether there were any."""

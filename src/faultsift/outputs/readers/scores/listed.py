@@ -16,6 +16,7 @@ from faultsift.outputs.readers.raw import Chunks, RawTable
 from faultsift.outputs.readers.roles.draft import Column, Draft, Readings
 from faultsift.outputs.readers.scores.binary import opposite
 from faultsift.outputs.readers.vectors import (
+    MARKS,
     as_numbers,
     class_name,
     class_numbers,
@@ -151,7 +152,7 @@ class Listed:
             short = (sums < 0.98) & (sums.max() < 1.05)  # larger sums are refused as multi-label scores
             longest = max(longest, sizes[short].max(initial=0))
             if label is not None and label.values and label in table.columns and not self._independent:
-                labels.update(class_values(table, label))
+                labels.update(set(class_values(table, label)) - MARKS)
         if self._predicted is not None and not (self._names or self._in_cells):
             found = set(usual_spellings([*self._predicted.classes, *sorted(found)]).values())
         usual = usual_spellings([*sorted(found), *sorted(labels - found)])
