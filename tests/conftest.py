@@ -6,6 +6,8 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 os.environ["DVC_NO_ANALYTICS"] = "1"
 
 import json  # noqa: E402
+import tempfile  # noqa: E402
+from contextlib import chdir  # noqa: E402
 from dataclasses import dataclass  # noqa: E402
 
 import pytest  # noqa: E402
@@ -13,6 +15,19 @@ from hypothesis import settings  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_checkout(tmp_path_factory):
+    """Shared fixtures must not meet the checkout's `results/` or `params.yaml`, or leave files there."""
+    with chdir(tmp_path_factory.mktemp("shared")):
+        yield tmp_path_factory.mktemp("working")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(_away_from_the_checkout, monkeypatch):
+    """Every test starts in a working folder of its own."""
+    monkeypatch.chdir(tempfile.mkdtemp(dir=_away_from_the_checkout))
 
 
 @dataclass

@@ -15,23 +15,17 @@ from faultsift.labelling.carrying import carried
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.log import EventLog
+from faultsift.labelling.storage.places import campaign_path
 from faultsift.outputs.exchange.labels import read_labelled, read_labels
 from faultsift.outputs.read import per_file, read_outputs
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.table import Outputs
 
 
-def default_path(pool: Path) -> Path:
-    """Where a pool's campaign is kept: ``pool.campaign.sqlite``, beside ``pool.parquet``."""
-    pool = pool if pool.name not in ("", "..") else pool.resolve()
-    return pool.with_name(f"{pool.stem}.campaign.sqlite")
-
-
 def find_campaign(pool: Path, named: Path | None = None) -> Path | None:
     """The campaign's file that was `named`, which must exist; or else any beside `pool`."""
-    if named is not None:
-        return _existing(named)
-    return path if (path := default_path(pool)).is_file() else None
+    path = campaign_path(pool, named)
+    return _existing(path) if named or path.is_file() else None
 
 
 def kept_options(path: Path) -> dict[str, Any]:
@@ -76,7 +70,7 @@ def open_campaign(
     Without `create` it must exist. Without `ranking` its reference is not read, so hand nothing out. Without
     `remember`, these files and ways of reading are for this once.
     """
-    path = path or default_path(pool)
+    path = campaign_path(pool, path)
     kept = kept_options(path if create else _existing(path))
     if baseline and no_baseline:
         raise FaultsiftError("--baseline and --no-baseline contradict each other. Give one.")
@@ -151,7 +145,7 @@ def read_shared_labels(
 
 def export_campaign(pool: Path, path: Path | None, out: Path | None, *, absent: bool = False) -> None:
     """Write the answers of the campaign at `path`, or beside `pool`. The pool itself may be gone."""
-    path = _existing(path or (pool if pool.suffix == ".sqlite" else default_path(pool)))
+    path = _existing(campaign_path(pool, path or (pool if pool.suffix == ".sqlite" else None)))
     if "task" not in kept_options(path):  # a file of version 1 has no predictions of its own
         try:
             campaign = open_campaign(pool, path, ranking=False)
@@ -172,7 +166,7 @@ def carry_campaign(
 
     A file that is named by `path` goes along. One that lies beside `old` is copied to beside `new`.
     """
-    source, target = _existing(path or default_path(old)), path or default_path(new)
+    source, target = _existing(campaign_path(old, path)), campaign_path(new, path)
     kept = kept_options(source)
     is_left = old.exists() and not (new.exists() and old.samefile(new))
     if is_left and "task" not in kept:

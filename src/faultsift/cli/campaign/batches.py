@@ -136,11 +136,12 @@ def import_answers(
 
     Example: faultsift campaign import pool.parquet batch.xlsx --by ana
     """
-    from faultsift.labelling.opening import default_path, kept_options, open_campaign
+    from faultsift.labelling.opening import kept_options, open_campaign
+    from faultsift.labelling.storage.places import campaign_path
     from faultsift.outputs.read import per_file
 
     accounts, refused = [], False
-    kept = kept_options(file or default_path(pool))
+    kept = kept_options(campaign_path(pool, file))
     for_pool, *for_answers = per_file({"first_label": kept.get("first_label", 0), **reading}, pool, *answers)
     # A campaign that exists knows how its pool is read, and the options are then the answers' alone.
     with open_campaign(pool, file, ranking=False, **{} if kept else for_pool) as campaign:

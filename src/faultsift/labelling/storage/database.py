@@ -10,13 +10,14 @@ import time
 import weakref
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, check_version
+from faultsift.core.progress import note
 
 VERSION = 2
 """Version 1 has the same tables. It lacks the record of the pool's inputs, and some kinds of event."""
@@ -60,14 +61,10 @@ class Database:
             if self.path.is_dir():
                 raise FaultsiftError(f"{path} is a folder. Name a file for the campaign.")
             self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self._explained():
-            # The default journal, not a write-ahead log: a campaign stays one file, safe to copy when idle.
-            self._db = sqlite3.connect(
-                self.path or ":memory:", timeout=_PATIENCE, isolation_level=None, check_same_thread=False
-            )
-        weakref.finalize(self, self._db.close)
+        self.openings = 0
+        """Grows whenever the file is found changed by others, who may even have replaced it."""
+        self._connect()
         self._prepare()
-        self._is_writable = self.path is None or os.access(self.path, os.W_OK)
 
     def close(self) -> None:
         self._db.close()
@@ -84,6 +81,9 @@ class Database:
         try:
             yield
             self._run("COMMIT")
+            if (stamp := self._stamp_now())[:1] != self._stamp[:1]:
+                raise FaultsiftError(f"{self.name} was replaced while it was being written. Try again.")
+            self._stamp = stamp
         except BaseException:
             self._db.rollback()
             raise
@@ -111,8 +111,13 @@ class Database:
         """The number of the event with which the campaign came to its present pool; 0 if it began there."""
         return self._run("SELECT max(number) FROM events WHERE action = 'carry'")[0][0] or 0
 
+    def time_of(self, number: int) -> float | None:
+        """When event `number` happened, which tells it from that of a copy that went its own way."""
+        return self._run("SELECT max(time) FROM events WHERE number = ?", number)[0][0]
+
     def copy_to(self, other: "Database") -> None:
         with other._explained():
+            self._follow()
             self._db.backup(other._db)
 
     def remember(self, **settings: object) -> None:
@@ -135,6 +140,44 @@ class Database:
         with self._explained():
             return [Event(number, at, by, action, json.loads(text)) for number, at, by, action, text in rows]
 
+    def _connect(self) -> None:
+        before = self._stamp_now()
+        with self._explained():
+            # The default journal, not a write-ahead log: a campaign stays one file, safe to copy when idle.
+            self._db = sqlite3.connect(
+                self.path or ":memory:", timeout=_PATIENCE, isolation_level=None, check_same_thread=False
+            )
+        self._closer = weakref.finalize(self, self._db.close)
+        self._stamp = before or self._stamp_now()
+        self._is_writable = self.path is None or os.access(self.path, os.W_OK)
+
+    def _stamp_now(self) -> tuple[int, ...]:
+        """Which file is at the path, and then how it stands. Empty if there is none."""
+        with suppress(OSError):
+            if self.path:
+                return (status := self.path.stat()).st_ino, status.st_size, status.st_ctime_ns
+        return ()
+
+    def _follow(self) -> None:
+        """Go on with the file that is at the path now. SQLite would stay with one that git has replaced."""
+        if self._db.in_transaction or (stamp := self._stamp_now()) == self._stamp:
+            return
+        if not (stamp and self.path):
+            raise FaultsiftError(f"{self.name} was moved or removed while it was open. Put it back.")
+        old, close_old, is_replaced = self._db, self._closer, stamp[0] != self._stamp[0]
+        self._connect()
+        self.openings += 1
+        self._prepare()
+        last = "SELECT number, time FROM events WHERE action = 'answer' ORDER BY number DESC LIMIT 1"
+        for number, at in old.execute(last).fetchall() if is_replaced else ():
+            if self.time_of(number) != at:
+                kept = self.path.with_suffix(f".replaced-{time.time_ns()}.sqlite")
+                kept.touch(self.path.stat().st_mode)
+                with closing(sqlite3.connect(kept)) as copy:
+                    old.backup(copy)
+                note(f"{self.name} was replaced by a file without its last answers. They are kept in {kept}.")
+        close_old()
+
     def _prepare(self) -> None:
         if self._is_blank():
             with self.writing():
@@ -149,6 +192,7 @@ class Database:
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         with self._explained():
+            self._follow()
             return self._db.execute(statement, values).fetchall()
 
     @contextmanager
@@ -161,6 +205,13 @@ class Database:
         except sqlite3.Error as error:
             cure = _CURES.get(getattr(error, "sqlite_errorname", ""), "Check the path and its permissions.")
             raise FaultsiftError(f"Cannot use {self.name}: {error}. {cure}") from error
+
+
+def is_campaign(path: Path) -> bool:
+    """Whether a file's header is that of a campaign."""
+    with path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3") and header[68:] == _APPLICATION.to_bytes(4, "big")
 
 
 def _json(value: object) -> str:

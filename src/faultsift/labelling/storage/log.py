@@ -10,10 +10,12 @@ import numpy as np
 
 from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError
-from faultsift.labelling.storage.database import Database
+from faultsift.labelling.storage.database import Database, Event
 from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.state import CarriedAway, Lease, Reply, State
 from faultsift.outputs.tasks.base import task_from
+
+_ELSEWHERE = "has been carried to another pool. Open it with that one."
 
 
 class EventLog:
@@ -26,6 +28,8 @@ class EventLog:
         self.database = database
         self._lock = threading.RLock()
         self._state = State(inputs, database.last_carry())
+        self._pool, self._openings = database.settings().get("pool"), database.openings
+        self._last_time: float | None = None
 
     @classmethod
     def without_pool(cls, database: Database) -> "EventLog":
@@ -99,10 +103,13 @@ class EventLog:
 
     def _catch_up(self) -> None:
         events, name = self.database.events(after=self._state.seen), self.database.name
+        if self._openings != self.database.openings:
+            events = self._rejoin()
         try:
             self._state.apply(events)
+            self._last_time = events[-1].time if events else self._last_time
         except CarriedAway:
-            raise FaultsiftError(f"{name} has been carried to another pool. Open it with that one.") from None
+            raise FaultsiftError(f"{name} {_ELSEWHERE}") from None
         except BaseException as error:
             number = self._state.seen + 1
             self._forget()
@@ -111,6 +118,16 @@ class EventLog:
                     f"{name} is damaged at event {number}. Restore it from a copy."
                 ) from error
             raise
+
+    def _rejoin(self) -> list[Event]:
+        """The events to apply once others have changed the file: all, if it now has another past."""
+        database, openings = self.database, self.database.openings
+        if (database.last_carry(), database.settings().get("pool")) != (self._state.start, self._pool):
+            raise FaultsiftError(f"{database.name} {_ELSEWHERE}")
+        if database.time_of(self._state.seen) != self._last_time:
+            self._forget()
+        self._openings = openings
+        return database.events(after=self._state.seen)
 
     def _forget(self) -> None:
         self._state = State(self._state.inputs, self._state.start)

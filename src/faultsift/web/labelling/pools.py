@@ -16,7 +16,8 @@ from starlette.exceptions import HTTPException
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import check_version, read_json, write_json
-from faultsift.labelling.opening import count_answers, default_path, open_campaign
+from faultsift.labelling.opening import count_answers, open_campaign
+from faultsift.labelling.storage.places import campaign_path
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.web.labelling.pictures import FolderPictures, PictureSource, ZipPictures
 from faultsift.web.labelling.served import ServedPool
@@ -75,7 +76,7 @@ class PoolStore:
             with suppress(FaultsiftError):  # opening it says what is wrong
                 upload, date = _read_manifest(manifest), datetime.fromtimestamp(manifest.stat().st_mtime, UTC)
                 listings.append(
-                    PoolListing(key, upload.name, True, date, count_answers(default_path(upload.table)))
+                    PoolListing(key, upload.name, True, date, count_answers(campaign_path(upload.table)))
                 )
         listings.sort(key=lambda listing: listing.date, reverse=True)
         if served := self._open_pools.get(SERVED):
