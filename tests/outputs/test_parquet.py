@@ -148,9 +148,9 @@ def test_chunks_hold_only_what_was_asked_for(tmp_path):
 
 
 def test_a_newer_version_is_refused(tmp_path):
-    table = pq.read_table(VERSION_1).replace_schema_metadata({"faultsift": json.dumps({"version": 3})})
+    table = pq.read_table(VERSION_1).replace_schema_metadata({"faultsift": json.dumps({"version": 4})})
     pq.write_table(table, tmp_path / "new.parquet")
-    with pytest.raises(FaultsiftError, match=r"version 3.*Upgrade"):
+    with pytest.raises(FaultsiftError, match=r"version 4.*Upgrade"):
         read_outputs(tmp_path / "new.parquet")
 
 

@@ -1,5 +1,6 @@
 """The checked columns of an outputs table, and how they are cut and joined."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,17 +10,19 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Floats
 from faultsift.core.errors import FaultsiftError, listing
-from faultsift.outputs import scores
+from faultsift.outputs import chats, scores
 from faultsift.outputs.layers import Layers, read_only
 from faultsift.outputs.tasks.base import Task
-from faultsift.outputs.texts import Texts
+from faultsift.outputs.texts import Texts, as_text, for_json
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 VIEWS = ("trace", "encoded")
 TEXTS = ("kind", "input", "output", "source", "digest")
-FRAMES = ("attributes", "signals")
+FRAMES = ("attributes", "signals", "grades", "reasons")
+MESSAGES = "messages"
+"""The column of text that keeps, as JSON, the chats of which ``input`` is the readable form."""
 
 
 @dataclass(frozen=True)
@@ -75,14 +78,18 @@ class Content:
         """With these views, texts and frames set, or removed where they are None."""
         arrays, texts, frames = dict(self.arrays), dict(self.texts), dict(self.frames)
         for name, values in columns.items():
-            if name not in (*VIEWS, *TEXTS, *FRAMES) or (values is None and name in self.task.holds):
+            if name not in (*VIEWS, *TEXTS, *FRAMES, MESSAGES) or (
+                values is None and name in self.task.holds
+            ):
                 raise FaultsiftError(f"{name} cannot be changed like this. Make a new Outputs table.")
             for held in (arrays, texts, frames):
                 held.pop(name, None)
+            if name == "input":
+                texts.pop(MESSAGES, None)
             if values is None:
                 continue
-            if name in TEXTS:
-                texts[name] = Texts.of(values, len(self), name)
+            if name in (*TEXTS, MESSAGES):
+                texts |= _texts(name, values, len(self))
             elif name in VIEWS:
                 arrays[name] = read_only(scores.finite(scores.as_matrix(values, name), name), values)
                 check_rows(name, arrays[name].shape, len(self))
@@ -169,10 +176,26 @@ def _joined_frames(parts: Sequence[Content], name: str) -> "pa.Table":
     return concatenate([part.frames.get(name) for part in parts], list(map(len, parts)))
 
 
-def _frame(name: str, values: Any) -> "pa.Table":
-    from faultsift.outputs.frames import as_frame, as_signals
+def _texts(name: str, values: Any, count: int) -> dict[str, Texts]:
+    """A column of text. Chats become readable, and those that are inputs are also kept as they came."""
+    if name in ("input", "output") and not isinstance(values, str | Texts):
+        values = values.tolist() if hasattr(values, "tolist") else list(values)
+        found = [None if isinstance(each, str) else chats.as_messages(each) for each in values]
+        if any(found):
+            show = chats.conversation if name == "input" else chats.reply
+            shown = (show(chat) if chat else as_text(each) for chat, each in zip(found, values, strict=True))
+            kept = (chat and json.dumps(chat, default=for_json) for chat in found)
+            columns = {name: shown, MESSAGES: kept} if name == "input" else {name: shown}
+            return {key: Texts.of(each, count, name) for key, each in columns.items()}
+    return {name: Texts.of(values, count, name)}
 
-    return as_signals(values) if name == "signals" else as_frame(values, name)
+
+def _frame(name: str, values: Any) -> "pa.Table":
+    from faultsift.outputs import frames
+
+    if name == "grades":
+        return frames.as_grades(values)
+    return frames.as_numbers(values, name) if name == "signals" else frames.as_frame(values, name)
 
 
 def check_rows(name: str, shape: tuple[int, ...], count: int) -> None:

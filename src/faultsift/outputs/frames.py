@@ -1,4 +1,4 @@
-"""A table's named columns of the user's own: attributes and signals. Both are held as Arrow tables."""
+"""A table's named columns of the user's own: attributes, signals and grades. All are Arrow tables."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from faultsift.core.arrays import Floats
 from faultsift.core.errors import FaultsiftError, listing
-from faultsift.outputs.arrow import from_vector, to_vector
+from faultsift.outputs.arrow import from_vector, is_text, to_vector
 from faultsift.outputs.checks import RowError, shown
-from faultsift.outputs.texts import as_text
+from faultsift.outputs.tasks.verdict import PASS, WORDS
+from faultsift.outputs.texts import as_text, writable
 
 
 def as_frame(columns: Any, name: str) -> pa.Table:
@@ -31,7 +32,7 @@ def as_frame(columns: Any, name: str) -> pa.Table:
         named = [(f"{name}_{at}", column) for at, column in enumerate(np.atleast_2d(matrix.T))]
     else:
         raise FaultsiftError(f"{name} is a {type(columns).__name__}. Give a DataFrame, or columns by name.")
-    names = [str(key) for key, _ in named]
+    names = [writable(str(key)) for key, _ in named]
     if twice := [shown(key) for key, times in Counter(names).items() if times > 1]:
         raise FaultsiftError(f"Several {name} are named {listing(twice)}. Give each its own name.")
     arrays = [_column(values) for _, values in named]
@@ -40,21 +41,48 @@ def as_frame(columns: Any, name: str) -> pa.Table:
     return pa.Table.from_arrays(arrays, names)
 
 
-def as_signals(columns: Any) -> pa.Table:
+def as_numbers(columns: Any, name: str) -> pa.Table:
     """`as_frame`, for numbers that are finite or missing."""
-    frame = as_frame(columns, "signals")
-    vectors = []
-    for name, column in zip(frame.column_names, frame.columns, strict=True):
+    frame, vectors = as_frame(columns, name), []
+    for key, column in zip(frame.column_names, frame.columns, strict=True):
+        which = f"{name.removesuffix('s')} {shown(key)}"
         try:
             vector = to_vector(column.cast(pa.float64(), safe=False).combine_chunks())
         except pa.ArrowException:
             raise FaultsiftError(
-                f"The signal {shown(name)} is not numeric. Give numbers, or make it an attribute."
+                f"The {which} is not numeric. Give numbers, or make it an attribute."
             ) from None
         if (infinite := np.isinf(vector)).any():
-            raise RowError(int(infinite.argmax()), f"the signal {shown(name)} is infinite. Cap it.")
+            raise RowError(int(infinite.argmax()), f"the {which} is infinite. Cap it.")
         vectors.append(from_vector(vector))
     return pa.Table.from_arrays(vectors, frame.column_names)
+
+
+def as_grades(columns: Any) -> pa.Table:
+    """`as_numbers`, with 1 for "pass" or true and 0 for "fail" or false."""
+    if isinstance(columns, list | tuple | np.ndarray) and np.ndim(columns) == 1:
+        columns = {"grade": columns}
+    frame = as_frame(columns, "grades")
+    numbers = {
+        name: [as_grade(cell, row) for row, cell in enumerate(column.to_pylist())]
+        if is_text(column.type)
+        else column
+        for name, column in zip(frame.column_names, frame.columns, strict=True)
+    }
+    return as_numbers(numbers, "grades")
+
+
+def as_grade(value: object, row: int) -> float:
+    """One grade as a number that is higher for a better output; NaN if there is none."""
+    word = (as_text(value) or "").strip().casefold() or "nan"
+    if word in WORDS or word in ("true", "false"):
+        return float(word == "true" or WORDS.get(word) == PASS)
+    try:
+        return float(word)
+    except ValueError:
+        raise RowError(
+            row, f"{shown(value)} is not a grade. Give pass, fail, or a number that is higher for better."
+        ) from None
 
 
 def as_matrix(signals: pa.Table) -> Floats:
@@ -82,7 +110,7 @@ def _column(values: Any) -> pa.Array | pa.ChunkedArray:
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         try:
             values = pa.array(values.copy() if hasattr(values, "copy") else values, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError):
+        except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
             return _as_texts(values)
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)

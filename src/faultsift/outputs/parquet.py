@@ -14,7 +14,7 @@ from faultsift.core.files import check_version
 from faultsift.outputs import arrow
 from faultsift.outputs.checks import FileError, check_width, chunk_rows, located, parsing
 from faultsift.outputs.classes import class_names
-from faultsift.outputs.content import FRAMES, TEXTS
+from faultsift.outputs.content import FRAMES, MESSAGES, TEXTS
 from faultsift.outputs.storage.format import (
     KEY,
     LAYERS_KEY,
@@ -77,6 +77,8 @@ def read_chunks(
                 layers=layers and layers.take(slice(start, start + len(batch))),
                 **found,
             )
+            if MESSAGES in names:
+                chunk = chunk.with_columns(messages=Texts(batch.column(MESSAGES)))
             if "label" in names and (labels := batch.column("label")).null_count < len(batch):
                 chunk = _with_labels(chunk, labels, first_label)
             yield chunk
@@ -94,6 +96,7 @@ def _with_labels(chunk: Outputs, labels: pa.Array, first_label: int) -> Outputs:
 
 def _columns_to_read(held: Collection[str], wanted: Collection[str]) -> list[str]:
     """The `wanted` columns among those `held`, with the ids and at least one of scores."""
+    wanted = [*wanted, MESSAGES] if "input" in wanted else wanted
     names = [name for name in held if name in wanted or name in ("id", "value", "output", "predicted")]
     if "probs" not in names and "logits" not in names:
         names += [name for name in ("probs", "logits") if name in held][:1]

@@ -1,5 +1,6 @@
 """The outputs table: what one model said about each input."""
 
+import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +16,7 @@ from faultsift.outputs import scores
 from faultsift.outputs.arguments import checked_predictions, checked_scores, make_task, task_name
 from faultsift.outputs.checks import shown
 from faultsift.outputs.classes import NO_CLASS, NO_LABEL, class_names
-from faultsift.outputs.content import Content, joined
+from faultsift.outputs.content import MESSAGES, Content, joined
 from faultsift.outputs.layers import Layers, read_only
 from faultsift.outputs.tasks.base import Task
 from faultsift.outputs.texts import Texts, as_text, check_ids
@@ -43,8 +44,11 @@ class Outputs:
     `trace` is the last hidden layer, and `encoded` a view of the input that owes nothing to the model (both
     N×width). `attributes` are the user's own columns, which rankers never see. Without `ids`, rows are
     numbered from 0. `kind` says how an input was made ("clean", "fgsm"), `source` is the id of the input that
-    it was made from, and `input` is its text or its image's path. Inputs with the same `digest` have the very
-    same content.
+    it was made from, and `input` is its text, its image's path or a chat's list of messages. Inputs with the
+    same `digest` have the very same content.
+
+    `grades` are automatic verdicts by the grader's name: "pass" and "fail", or numbers where higher is
+    better. `reasons` has, under the same names, what a grader said of each. They are evidence, never labels.
     """
 
     def __init__(
@@ -69,6 +73,8 @@ class Outputs:
         predicted: Any = None,
         output: Any = None,
         signals: Any = None,
+        grades: Any = None,
+        reasons: Any = None,
         task: Task | str | None = None,
         tolerance: float | str | None = None,
         threshold: Any = None,
@@ -96,6 +102,7 @@ class Outputs:
             if (stated != held.predicted).any():
                 held = replace(held, arrays={**arrays, "predicted": stated})
         columns = {"trace": trace, "encoded": encoded, "attributes": attributes, "signals": signals}
+        columns |= {"grades": grades, "reasons": reasons}
         columns |= {"kind": kind, "input": input, "output": output, "source": source, "digest": digest}
         self._content = held.with_columns({key: each for key, each in columns.items() if each is not None})
         if labels is not None:
@@ -194,6 +201,12 @@ class Outputs:
         return self._content.text("input")
 
     @property
+    def messages(self) -> list[list[dict[str, Any]] | None] | None:
+        """The inputs that are chats, as lists of messages. `input` has the same as readable text."""
+        kept = self._content.text(MESSAGES)
+        return None if kept is None else [chat and json.loads(chat) for chat in kept]
+
+    @property
     def output(self) -> Array | None:
         return self._content.text("output")
 
@@ -216,6 +229,16 @@ class Outputs:
         return self._frame("signals")
 
     @property
+    def grades(self) -> "pd.DataFrame | None":
+        """A copy of the grades, as float64: 1 for pass, 0 for fail, and NaN where one is missing."""
+        return self._frame("grades")
+
+    @property
+    def reasons(self) -> "pd.DataFrame | None":
+        """A copy of the graders' reasons, under the names of their grades."""
+        return self._frame("reasons")
+
+    @property
     def layers(self) -> Layers | None:
         return self._content.layers
 
@@ -233,7 +256,7 @@ class Outputs:
         return _table(self._content.numbered_from(start))
 
     def with_columns(self, **columns: Any) -> "Outputs":
-        """The same table with `encoded`, `attributes`, `signals`, `trace` or a column of text set.
+        """The same table with `encoded`, `attributes`, `signals`, `grades`, `trace` or a column of text set.
 
         None removes one.
         """
@@ -300,7 +323,9 @@ class Outputs:
 
         task, texts = self.task, self._content.texts
         columns: dict[str, Any] = {"id": self.ids}
-        columns |= {name: each.values for name, each in texts.items() if name not in ("ids", "digest")}
+        columns |= {
+            name: each.values for name, each in texts.items() if name not in ("ids", "digest", MESSAGES)
+        }
         if self.classes:
             columns |= {"predicted": task.show_outputs(self), "confidence": 1 - task.uncertainty(self)}
         elif self.value is not None:
@@ -309,7 +334,8 @@ class Outputs:
             columns["label"] = task.show_all(self.labels) if task.choices else self.labels
             with suppress(FaultsiftError):  # a regression without a tolerance
                 columns["fault"] = pd.Series(self.faults, dtype="boolean").where(task.labelled(self.labels))
-        for prefix, frame in (("signal_", self.signals), ("attribute_", self.attributes)):
+        frames = {"signal_": self.signals, "grade_": self.grades, "attribute_": self.attributes}
+        for prefix, frame in frames.items():
             for name, column in () if frame is None else frame.items():
                 columns[prefix * (name in columns) + str(name)] = column
         return pd.DataFrame(columns)

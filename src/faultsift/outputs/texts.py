@@ -1,5 +1,6 @@
 """Columns of text, such as ids, whose Python strings are made only when someone looks at them."""
 
+import json
 import math
 from functools import cached_property
 from typing import Any
@@ -13,15 +14,30 @@ from faultsift.outputs.checks import RowError, shown
 MISSING_ID = "the id is missing. Give every input one."
 
 
+def writable(text: str) -> str:
+    """`text` with "?" for half an emoji, which a cut can leave and no file or terminal can hold."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def as_text(value: object) -> str | None:
-    """A cell as text, or None if it is missing. 7.0 is "7": whole numbers become floats by accident."""
+    """A cell as text, or None if it is missing. Nested values become JSON.
+
+    7.0 is "7": whole numbers become floats by accident.
+    """
     if value is None or type(value) is str:
-        return value
+        return value and writable(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, float | np.floating):
         return None if math.isnan(value) else str(int(value)) if value.is_integer() else str(value)
-    return None if type(value).__name__ == "NAType" else str(value)
+    if isinstance(value, dict | list):
+        return writable(json.dumps(value, ensure_ascii=False, default=for_json))
+    return None if type(value).__name__ == "NAType" else writable(str(value))
+
+
+def for_json(value: Any) -> Any:
+    """What JSON holds in place of a value that it has no type for."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 class Texts:
@@ -59,6 +75,8 @@ class Texts:
             items = source.tolist()
             if not set(map(type, items)) <= {str}:
                 items = list(map(as_text, items))
+            elif isinstance(source, np.ndarray):
+                items = list(map(writable, source.tolist()))
         array = np.array(items, object)
         array.flags.writeable = False
         return array

@@ -3,10 +3,11 @@
 The schema's metadata holds, as JSON under ``faultsift``, the format version, the class names, the rest of
 the task and the provenance. ``label`` holds labels in the task's form, with null for none: class numbers, of
 which -2 is "none of these"; values; 0 for pass and 1 for fail; or a multi-label row of 0 and 1, all -1 for
-none. ``predicted`` is null where it is the largest score. ``attributes`` and ``signals`` are structs.
+none. ``predicted`` is null where it is the largest score. ``attributes``, ``signals``, ``grades`` and
+their ``reasons`` are structs. ``messages`` holds each chat as JSON, and ``input`` the same as readable text.
 
-Version 1 lacks the task, and the columns that came with it: it is a classifier's, or with ``value`` a
-regression's.
+Version 2 lacks grades and chats. Version 1 also lacks the task, and the columns that came with it: it is a
+classifier's, or with ``value`` a regression's.
 """
 
 from collections.abc import Mapping
@@ -18,7 +19,7 @@ from faultsift.core.arrays import Array, Ints
 from faultsift.outputs.checks import parsing
 from faultsift.outputs.content import VIEWS
 
-VERSION = 2
+VERSION = 3
 LAYERS_VERSION = 1
 VECTORS = ("probs", "logits", *VIEWS)
 KEY = b"faultsift"

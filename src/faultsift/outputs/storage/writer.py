@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from faultsift.core.files import StrPath, atomic_path
 from faultsift.outputs import arrow
 from faultsift.outputs.checks import FileError, chunk_rows, located
-from faultsift.outputs.content import FRAMES, TEXTS, VIEWS, Content, joined
+from faultsift.outputs.content import FRAMES, MESSAGES, TEXTS, VIEWS, Content, joined
 from faultsift.outputs.storage.format import (
     CHECKED_KEY,
     KEY,
@@ -28,7 +28,7 @@ from faultsift.outputs.storage.format import (
 )
 from faultsift.outputs.storage.layers_file import LayersWriter, layers_path
 from faultsift.outputs.storage.unique_ids import IdCheck
-from faultsift.outputs.texts import Texts
+from faultsift.outputs.texts import Texts, for_json
 
 
 class ContentWriter:
@@ -102,9 +102,7 @@ class ContentWriter:
             "task": task,
             "provenance": dict(group.provenance),
         }
-        text = json.dumps(
-            about, sort_keys=True, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)
-        )
+        text = json.dumps(about, sort_keys=True, default=for_json)
         if group.layers:
             partial = self._stack.enter_context(atomic_path(layers_path(self.path)))
             self._layers = LayersWriter(partial, group.layers, LAYERS_VERSION)
@@ -153,7 +151,7 @@ def _to_arrow(held: Content) -> pa.Table:
     else:
         narrow = labels.astype(np.int32) if labels.dtype.kind == "i" else labels
         columns["label"] = arrow.from_vector(narrow, task.labelled(labels))
-    for name in TEXTS:
+    for name in (*TEXTS, MESSAGES):
         if (texts := held.text(name)) is not None:
             columns[name] = arrow.from_texts(texts.tolist())
     for name in FRAMES:

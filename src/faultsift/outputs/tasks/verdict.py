@@ -14,7 +14,7 @@ from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Ta
 
 PASS, FAIL = 0, 1
 
-_WORDS = {
+WORDS = {
     **dict.fromkeys(("pass", "passed", "ok", "correct", "right", "good"), PASS),
     **dict.fromkeys(("fail", "failed", "incorrect", "wrong", "bad"), FAIL),
 }
@@ -35,9 +35,9 @@ class Verdict(Task):
     def parse(self, answer: object, first_label: int = 0) -> Label | NoAnswer:
         if nothing := no_answer(answer):
             return nothing
-        if (word := str(answer).strip().casefold()) not in _WORDS:
+        if (word := str(answer).strip().casefold()) not in WORDS:
             raise FaultsiftError(f"the answer {shown(answer)} is not a verdict. Write pass or fail.")
-        return _WORDS[word]
+        return WORDS[word]
 
     def show(self, label: Any) -> str:
         return self.choices[label]

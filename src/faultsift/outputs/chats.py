@@ -1,0 +1,82 @@
+"""Conversations as inputs: lists of messages, and the text in which people and encoders read them."""
+
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from faultsift.outputs.texts import as_text
+
+_ROLES = ("role", "from")
+_WORDS = ("content", "value", "text", "parts", "refusal")
+_CONTEXT = ("context", "contexts", "retrieved_contexts", "retrieval_context", "documents")
+
+
+def as_messages(value: object) -> list[dict[str, Any]] | None:
+    """The messages of a chat; None for anything else.
+
+    A chat is a list of messages, one message, or ``{"messages": […]}``, perhaps with a ``system`` prompt and
+    retrieved ``context``. A message has a ``role``, and keeps whatever else it holds.
+    """
+    value = _plain(value)
+    if isinstance(value, Mapping) and "messages" in value:
+        before = [{"role": key, "content": value[key]} for key in ("system", *_CONTEXT) if value.get(key)]
+        messages = as_messages(value["messages"])
+        return messages and before + messages
+    items = value if isinstance(value, list) else [value]
+    is_chat = all(isinstance(each, dict) and any(each.get(key) for key in _ROLES) for each in items)
+    return items if items and is_chat else None
+
+
+def conversation(messages: list[dict[str, Any]]) -> str:
+    """A paragraph for each message, as in ``user: What is 2 + 2?``."""
+    return "\n\n".join(f"{_first(each, _ROLES)}: {_said(each)}" for each in messages)
+
+
+def reply(messages: list[dict[str, Any]]) -> str:
+    """A model's output. One message needs no speaker's name."""
+    return _said(messages[0]) if len(messages) == 1 else conversation(messages)
+
+
+def _said(message: Mapping[str, Any]) -> str:
+    calls = message.get("tool_calls") or list(filter(None, [message.get("function_call")]))
+    lines = [*_parts(_first(message, _WORDS)), *map(_call, calls)]
+    lines += [f"[context] {passage}" for passage in _parts(_first(message, _CONTEXT))]
+    return "\n".join(lines)
+
+
+def _parts(content: Any) -> Iterator[str]:
+    """The texts in a message's content, which may be a list of typed parts."""
+    for part in content if isinstance(content, list) else [content]:
+        if not isinstance(part, Mapping):
+            yield from filter(None, [as_text(part)])
+        elif part.get("type") in ("tool_use", "tool_call", "function_call"):
+            yield _call(part)
+        elif (words := _first(part, (*_WORDS, "page_content"))) is not None:
+            yield from _parts(words)
+        elif "type" in part:  # a picture or a sound, whose checksum tells two such chats apart
+            checksum = zlib.crc32(json.dumps(part, sort_keys=True, default=str).encode())
+            yield f"[{part['type']} {checksum:08x}]"
+        else:
+            yield as_text(part) or ""
+
+
+def _call(call: Any) -> str:
+    if not isinstance(call, Mapping):
+        return f"[calls {as_text(call)}]"
+    call = call["function"] if isinstance(call.get("function"), Mapping) else call
+    arguments = as_text(_first(call, ("arguments", "input", "args"))) or ""
+    return f"[calls {_first(call, ('name', 'function'))}({arguments})]"
+
+
+def _first(record: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
+    return next((record[key] for key in keys if record.get(key) is not None), None)
+
+
+def _plain(value: Any) -> Any:
+    """Lists and dicts in place of arrays and a client's own objects, without the nulls that Arrow adds."""
+    value = value.model_dump() if hasattr(value, "model_dump") else value
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items() if each is not None}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
