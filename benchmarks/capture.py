@@ -22,7 +22,7 @@ STREAM = """
 import resource, sys, torch
 from faultsift.networks.inference.capture import Capture
 model = torch.nn.Sequential(torch.nn.Linear(256, 128), torch.nn.ReLU(), torch.nn.Linear(128, 10))
-Capture(model, sys.argv[1], device="cpu").save(sys.argv[2])
+Capture.of(model, sys.argv[1], device="cpu").save(sys.argv[2])
 status = dict(line.split(":") for line in open("/proc/self/status")) if sys.platform == "linux" else None
 usage = resource.getrusage(resource.RUSAGE_SELF)  # on Linux its peak may be the parent's
 print(int(status["VmHWM"].split()[0]) * 1024 if status else usage.ru_maxrss)
@@ -39,7 +39,7 @@ def overhead(folder: Path, spec: str, shape: tuple[int, ...], count: int, batch:
             torch.cat([network(part) for part in torch.from_numpy(images).split(batch)])
 
     def ours() -> None:
-        Capture(network, images, batch_size=batch, device="cpu").save(folder / "pool.parquet")
+        Capture.of(network, images, batch_size=batch, device="cpu").save(folder / "pool.parquet")
 
     # Alternating the two exposes both to the same state of the machine.
     pairs = np.array([(seconds(bare), seconds(ours)) for _ in range(REPEATS)])

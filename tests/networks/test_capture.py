@@ -314,7 +314,7 @@ class Counting(nn.Module):
 def test_an_interrupted_capture_resumes_with_what_is_still_true(tmp_path, change, computed):
     x, path = np.random.default_rng(0).random((10_000, 2), dtype=np.float32), tmp_path / "pool.parquet"
     with pytest.raises(KeyboardInterrupt):
-        Capture(Counting(limit=9000), x).save(path)
+        Capture.of(Counting(limit=9000), x).save(path)
     assert not path.exists()
     model = Counting(scale=2 if change == "code" else 1)
     x[5] += change == "input"

@@ -178,7 +178,7 @@ def test_a_file_of_features_gives_what_its_frame_gives(cli, tmp_path, dialect):
 
 def joined_shards(folder, model, data, count, **options):
     files = [folder / f"{number}-of-{count}.parquet" for number in range(count)]
-    sizes = [Capture(model, data, shard=(n, count), **options).save(file) for n, file in enumerate(files)]
+    sizes = [Capture.of(model, data, shard=(n, count), **options).save(file) for n, file in enumerate(files)]
     assert max(sizes) - min(sizes) <= 1
     return fs.Outputs.concatenate(
         fs.read_outputs(file) for file, size in zip(files, sizes, strict=True) if size

@@ -15,8 +15,7 @@ from faultsift.datasets.fetch import Downloader
 from faultsift.datasets.prepare import prepare
 from faultsift.networks.loading.saved import build_network, load_network, save_network
 from faultsift.networks.running.device import resolve_device
-from faultsift.networks.training.batching import augment, shuffled_batches
-from faultsift.networks.training.loop import evaluate, rate_factor, train
+from faultsift.networks.training.loop import augment, evaluate, rate_factor, shuffled_batches, train
 from faultsift.networks.training.params import Training
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
@@ -15,6 +15,20 @@ from faultsift.datasets.examples import Examples
 TEXTS_A_CHUNK = 1024
 
 _VALUES_A_CHUNK = 2**21
+
+
+class Pair(str):
+    """Two texts that are one input. It reads as both, with an empty line between."""
+
+    parts: tuple[str, str]
+
+    def __new__(cls, first: str, second: str) -> Self:
+        pair = super().__new__(cls, f"{first}\n\n{second}")
+        pair.parts = first, second
+        return pair
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pair, self.parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,6 +204,12 @@ def feed_examples(examples: Examples) -> Feed:
     labels = examples.values if examples.labels is None else examples.labels
     whole = Chunk(examples.inputs, examples.ids, labels, kind=examples.kind, source=examples.source)
     return Feed(in_chunks(whole), len(examples), examples.classes, numbered=True)
+
+
+def joined_texts(columns: Sequence[Any]) -> Array:
+    """The texts of one column, or the pairs of two."""
+    texts = list(map(as_texts, columns))
+    return texts[0] if len(texts) == 1 else np.fromiter(map(Pair, *texts), object)
 
 
 def as_texts(cells: Any) -> Array:

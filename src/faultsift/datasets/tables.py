@@ -11,7 +11,7 @@ from faultsift.core.arrays import Array, Floats
 from faultsift.core.errors import FaultsiftError, listing, suggest
 from faultsift.core.keys import digest
 from faultsift.core.progress import note
-from faultsift.datasets.feed import Chunk, Feed, as_texts, in_chunks
+from faultsift.datasets.feed import Chunk, Feed, as_texts, in_chunks, joined_texts
 from faultsift.outputs.readers.names import ID_NAMES, LABEL_NAMES, key
 from faultsift.outputs.readers.options import Columns, parse_columns
 
@@ -20,6 +20,11 @@ LABELS = (*LABEL_NAMES, "targets", "y_test")
 _TEXTS = (
     *("text", "input", "prompt", "sentence", "review", "content"),
     *("comment", "message", "tweet", "body", "smiles", "question"),
+)
+_PAIRS = (
+    *(("question", "context"), ("premise", "hypothesis"), ("text", "text_pair"), ("sentence1", "sentence2")),
+    *(("question1", "question2"), ("text1", "text2"), ("text_a", "text_b"), ("sentence_a", "sentence_b")),
+    *(("question", "passage"), ("question", "sentence"), ("query", "passage"), ("query", "document")),
 )
 _EXPECTED = ("expected", "expected_output", "answer", "answers", "reference")
 _ROLES = {"id": "id_column", "input": "text_column", "label": "label_column"}
@@ -32,6 +37,7 @@ class TableOptions:
     """What the user and the model say about a table's columns."""
 
     text_column: str | None = None
+    """One name, or those of a pair with a comma between."""
     label_column: str | None = None
     id_column: str | None = None
     encoding: str | None = None
@@ -47,6 +53,8 @@ class TableOptions:
     def with_roles(self, columns: Columns | None) -> "TableOptions":
         """With the columns that ``id=key,input=review,label=stars`` names."""
         roles: dict[str, Any] = parse_columns(columns)
+        if isinstance(roles.get("input"), list):
+            roles["input"] = ",".join(roles["input"])
         if roles.keys() - _ROLES.keys() or not all(isinstance(name, str) for name in roles.values()):
             raise FaultsiftError(
                 f"A table of inputs has one column each of {listing(_ROLES)}. Name only those."
@@ -64,29 +72,29 @@ class TableOptions:
         return ids, _find(others, (*(_EXPECTED if self.judged else ()), *aliases))
 
     def text_columns(self, names: Sequence[Any], is_numeric: Callable[[Any], bool]) -> list[Any]:
-        """The column of texts, or those of a question and its context. Empty for a table of features."""
+        """The column of texts, or the two of a pair. Empty for a table of features."""
         if self.text_column:
-            return [_named(names, self.text_column)]
+            stated = (
+                [self.text_column] if _find(names, [self.text_column]) else self.text_column.split(",", 1)
+            )
+            return [_named(names, name) for name in stated]
         if self.takes_texts is False:
             return []
         others = [name for name in names if name not in self.id_and_label(names)]
         worded = [name for name in others if not is_numeric(name)]
+        for pair in _PAIRS:
+            if all(both := [_find(worded, [name]) for name in pair]):
+                return both
         if found := _find(others, _TEXTS):
-            context = _find(others, ["context"]) if key(found) == "question" else None
-            return [found, context] if context else [found]
+            return [found]
         if len(worded) == 1 and (self.takes_texts or len(others) == 1):
             return worded
         if self.takes_texts:
             raise FaultsiftError(
                 f"It is not clear which of the columns {listing(names, 12)} holds the texts. Name it with "
-                "--text-column (text_column= in Python)."
+                "--text-column (text_column= in Python), or a pair as in --text-column query,passage."
             )
         return []
-
-
-def joined_texts(columns: Sequence[Any]) -> Array:
-    """Each row's cells, with an empty line between them."""
-    return as_texts(["\n\n".join(cells) for cells in zip(*map(as_texts, columns), strict=True)])
 
 
 def feed_frame(frame: pd.DataFrame, options: TableOptions, name: str = "the inputs") -> Feed:

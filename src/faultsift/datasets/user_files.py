@@ -10,8 +10,16 @@ import pyarrow as pa
 
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.datasets.examples import Examples
-from faultsift.datasets.feed import Chunk, Feed, as_texts, feed_examples, in_chunks, rows_a_chunk
-from faultsift.datasets.tables import LABELS, TableOptions, feed_frame, joined_texts
+from faultsift.datasets.feed import (
+    Chunk,
+    Feed,
+    as_texts,
+    feed_examples,
+    in_chunks,
+    joined_texts,
+    rows_a_chunk,
+)
+from faultsift.datasets.tables import LABELS, TableOptions, feed_frame
 from faultsift.outputs.checks import located, parsing
 from faultsift.outputs.readers.attributes import attribute_columns, attribute_types, is_plain
 from faultsift.outputs.readers.formats.tensors import open_arrays

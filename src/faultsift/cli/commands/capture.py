@@ -74,7 +74,7 @@ def command(
 
     from faultsift.networks.inference.capture import Capture
 
-    job = Capture(
+    job = Capture.of(
         model,
         data,
         weights=weights,

@@ -1,40 +1,43 @@
 """Run a model once over its inputs, and keep what it said."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import nn
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, check_distinct
 from faultsift.core.progress import note, progress
-from faultsift.datasets.feed import Chunk, Feed, numbered_chunks, shard_rows, within
-from faultsift.datasets.tables import TableOptions
+from faultsift.datasets.feed import Chunk, Feed
 from faultsift.networks.activations.hooks import ModuleCall, list_calls
 from faultsift.networks.inference.checkpoint import ResumeCache, parquet_path
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice
 from faultsift.networks.inference.estimators import plain_predictor
-from faultsift.networks.inference.judges import Judge, find_judge
+from faultsift.networks.inference.judges import Judge, find_judge, verdicts
 from faultsift.networks.inference.predictors import (
     EncodingPredictor,
     Predictor,
     ReplyPredictor,
     TorchPredictor,
 )
-from faultsift.networks.inference.tables import TableBuilder
-from faultsift.networks.loading.inputs import open_feed, with_columns
+from faultsift.networks.loading.class_names import ClassMapping
+from faultsift.networks.loading.inputs import Source
 from faultsift.networks.loading.models import load_any_model, with_preprocess
 from faultsift.networks.modules.network import Network
 from faultsift.networks.pretrained.base import TextModel
-from faultsift.networks.pretrained.replies import ReplyModel, TextGenerator
+from faultsift.networks.pretrained.replies import Decoding, ReplyModel, TextGenerator
 from faultsift.networks.running.device import evaluating
-from faultsift.networks.running.runner import Runner, no_progress
+from faultsift.networks.running.logits import classes_of
+from faultsift.networks.running.runner import Results, Runner, no_progress
+from faultsift.outputs.checks import RowError, located
+from faultsift.outputs.layers import Layers
 from faultsift.outputs.parquet import OutputsWriter
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.options import Columns
@@ -93,44 +96,61 @@ def capture(
 
     With `path` the outputs stream to that Parquet file, and a run that was cut short resumes.
     """
-    job = Capture(**{name: value for name, value in locals().items() if name != "path"})
+    job = Capture(
+        model,
+        Source(inputs, labels, ids, image_size, text_column, label_column, columns, encoding),
+        Running(weights, preprocess, layer, layers, batch_size, device, encode),
+        Meaning(classes, first_label, task, tolerance, threshold, judge),
+        Decoding(max_new_tokens, samples, seed),
+    )
     if path is None:
         return job.collect()
     job.save(path)
     return read_outputs(path)
 
 
-@dataclass(frozen=True, eq=False)
-class Capture:
-    """The arguments of `capture`, for callers that want a file and never the whole table in memory."""
+class Running(NamedTuple):
+    """How the model is loaded and run, and what is kept of its insides."""
 
-    model: Any
-    inputs: Any
     weights: StrPath | None = None
-    labels: Any = None
-    ids: Any = None
-    classes: Sequence[object] | None = None
-    first_label: int = 0
+    preprocess: Callable[[Any], Any] | str | None = None
     layer: str | None = None
     layers: bool = False
-    preprocess: Callable[[Any], Any] | str | None = None
-    image_size: int | tuple[int, int] | None = None
-    text_column: str | None = None
-    label_column: str | None = None
-    columns: Columns | None = None
-    encoding: str | None = None
     batch_size: int | None = None
     device: str | torch.device = "auto"
     encode: bool | EncoderChoice = False
+
+
+class Meaning(NamedTuple):
+    """What the model's outputs and the data's labels stand for."""
+
+    classes: Sequence[object] | None = None
+    first_label: int = 0
     task: str | None = None
     tolerance: float | str | None = None
     threshold: Any = None
     judge: str | Judge | None = None
-    max_new_tokens: int | None = None
-    samples: int = 0
-    seed: int = 0
-    shard: tuple[int, int] | None = None
-    """``(i, n)`` takes part i, from 0, of n consecutive parts. Joined in order, they are the whole table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """A run of `capture`, for callers that want a file and never the whole table in memory."""
+
+    model: Any
+    source: Source
+    running: Running
+    meaning: Meaning
+    decoding: Decoding
+
+    @classmethod
+    def of(cls, model: Any, inputs: Any, **options: Any) -> "Capture":
+        """From the keywords of `capture`, and `Source.shard`."""
+
+        def group(kind: Any) -> Any:
+            return kind(**{name: options.pop(name) for name in kind._fields if name in options})
+
+        running, meaning, decoding = group(Running), group(Meaning), group(Decoding)
+        return cls(model, Source(inputs, **options), running, meaning, decoding)
 
     def collect(self) -> Outputs:
         """All outputs, in memory."""
@@ -140,9 +160,9 @@ class Capture:
     def save(self, path: StrPath) -> int:
         """Stream the outputs to a Parquet file, and return how many there are. An empty shard writes none."""
         target = parquet_path(path)
-        check_distinct(target, Path(self.inputs) if isinstance(self.inputs, str | os.PathLike) else None)
+        check_distinct(target, self.source.path)
         with self._opened() as (predictor, feed):
-            options = [self.layer, self.layers, self.max_new_tokens, self.samples, self.seed]
+            options = [self.running.layer, self.running.layers, *self.decoding]
             cache = ResumeCache(target, predictor.model, options)
             with closing(self._tables(predictor, feed, cache)) as tables:
                 if (first := next(tables, None)) is None:
@@ -165,81 +185,56 @@ class Capture:
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Predictor, Feed]]:
-        if isinstance(self.inputs, str | os.PathLike) and not Path(self.inputs).exists():
+        if self.source.path and not self.source.path.exists():
             raise FaultsiftError(
-                f"There is no file or folder {self.inputs}. Check the path; in Python, texts go in a list."
+                f"There is no file or folder {self.source.path}. Check the path; in Python, texts go in a list."
             )
-        task = self.task or (
-            "regression" if self.tolerance is not None else "verdict" if self.judge else None
+        model, running, meaning = self.model, self.running, self.meaning
+        task = meaning.task or (
+            "regression" if meaning.tolerance is not None else "verdict" if meaning.judge else None
         )
         task = task and TASKS.get(str(task)).name
-        model = self.model
         if isinstance(model, str | os.PathLike):
-            model = load_any_model(model, self.weights)
-        elif self.weights is not None:
+            model = load_any_model(model, running.weights)
+        elif running.weights is not None:
             raise FaultsiftError("`weights` goes with a model's name. Load them into a model that you hold.")
-        model, preprocess = with_preprocess(model, self.preprocess, self.inputs)
-        feed = self._sharded(lambda shard: self._feed(model, preprocess, shard))
-        with evaluating(model, self.device) if isinstance(model, nn.Module) else ExitStack():
+        model, preprocess = with_preprocess(model, running.preprocess, self.source.inputs)
+        feed = self.source.feed(model, preprocess, judged=bool(meaning.judge))
+        with evaluating(model, running.device) if isinstance(model, nn.Module) else ExitStack():
             yield self._predictor(model, preprocess, task), feed
 
-    def _feed(self, model: Any, preprocess: Any, shard: tuple[int, int] | None) -> Feed:
-        table = TableOptions(
-            self.text_column,
-            self.label_column,
-            encoding=self.encoding,
-            judged=bool(self.judge),
-            has_ids=self.ids is not None,
-        ).with_roles(self.columns)
-        feed = open_feed(
-            self.inputs, model, image_size=self.image_size, preprocess=preprocess, table=table, shard=shard
-        )
-        feed = with_columns(feed, self.ids, self.labels)
-        return feed if feed.total == 0 and shard else replace(feed, chunks=numbered_chunks(feed))
-
-    def _sharded(self, feed_of: Callable[[tuple[int, int] | None], Feed]) -> Feed:
-        is_folder = isinstance(self.inputs, str | os.PathLike) and Path(self.inputs).is_dir()
-        if self.shard is None or (is_folder and self.ids is None and self.labels is None):
-            return feed_of(self.shard)
-        if isinstance(self.inputs, Iterator):
-            raise FaultsiftError(
-                "An iterator cannot be cut into shards. Give a file, a folder or a data set."
-            )
-        feed = feed_of(None)
-        rows = shard_rows(self.shard, feed.total or sum(map(len, feed_of(None).chunks)))
-        return replace(feed, chunks=within(feed.chunks, rows), total=rows.stop - rows.start)
-
     def _predictor(self, model: Any, preprocess: Any, task: str | None) -> Predictor:
+        running = self.running
         if isinstance(model, TextGenerator):
-            model.configure(self.max_new_tokens, self.samples, self.seed)
-        elif self.samples or self.max_new_tokens:
+            model.configure(self.decoding)
+        elif self.decoding.samples or self.decoding.max_new_tokens:
             raise FaultsiftError("Only a language model takes samples and max-new-tokens. Leave them out.")
         if isinstance(model, nn.Module) and not isinstance(model, ReplyModel):
             if task == "verdict":
                 raise FaultsiftError(
                     "The model gives scores, not texts to judge. Leave out the judge and task."
                 )
-            runner = Runner(model, self.batch_size, preprocess)
-            return TorchPredictor(runner, task, layer=self.layer, layers=self.layers)
-        if self.layer or self.layers:
+            runner = Runner(model, running.batch_size, preprocess)
+            return TorchPredictor(runner, task, layer=running.layer, layers=running.layers)
+        if running.layer or running.layers:
             raise FaultsiftError(
                 "Only a torch model that gives scores has layers to capture. Leave them out."
             )
         if isinstance(model, ReplyModel):
             if task not in (None, "verdict"):
                 raise FaultsiftError(f"The model replies with texts, so its task is verdict, not {task}.")
-            return ReplyPredictor(Runner(model, self.batch_size))
-        return plain_predictor(model, task, self.batch_size)
+            return ReplyPredictor(Runner(model, running.batch_size))
+        return plain_predictor(model, task, running.batch_size)
 
     def _tables(
         self, predictor: Predictor, feed: Feed, cache: ResumeCache | None
     ) -> Generator[Outputs, None, None]:
-        judge = None if self.judge is None else find_judge(self.judge)
-        options = {"tolerance": self.tolerance, "threshold": self.threshold}
-        builder = TableBuilder(predictor, feed, self.classes, self.first_label, judge, options)
+        meaning, encode = self.meaning, self.running.encode
+        judge = None if meaning.judge is None else find_judge(meaning.judge)
+        builder = _TableBuilder(predictor, feed, meaning, judge)
         provenance = {"model": _name(self.model)} | ({"encoder": feed.encoder} if feed.encoder else {})
-        encoder = Encoder(None if isinstance(self.encode, bool) else self.encode, self.device)
-        encodes = self.encode and not (self.encode is True and feed.encoder)
+        encoder = Encoder(None if isinstance(encode, bool) else encode, self.running.device)
+        encodes = encode and not (encode is True and feed.encoder)
         running, total = EncodingPredictor(predictor, encoder) if encodes else predictor, 0
         with encoder, progress("Capturing", feed.total) as advance:
             for chunk in feed.chunks:
@@ -255,6 +250,68 @@ class Capture:
                 total += len(chunk)
         for what, count in (+builder.counts).items():
             note(f"{count:,} of {total:,} texts {what}.")
+
+
+@dataclass
+class _TableBuilder:
+    """Names the classes once, and counts what a note should tell at the end."""
+
+    predictor: Predictor
+    feed: Feed
+    meaning: Meaning
+    judge: Judge | None
+    counts: Counter[str] = field(default_factory=Counter)
+    mapping: ClassMapping | None = None
+
+    def build(self, chunk: Chunk, results: Results, digests: list[str] | None, provenance: Any) -> Outputs:
+        columns: dict[str, Any] = {key: values for key, values in results.items() if ":" not in key}
+        parts: list[Any] = [(*key.split(":", 1), values) for key, values in results.items() if ":" in key]
+        self.counts.update({name: int(values.sum()) for role, name, values in parts if role == "count"})
+        if signals := {name: values for role, name, values in parts if role == "signal"}:
+            columns["signals"] = signals
+        if layers := [part for part in parts if part[0] not in ("count", "signal")]:
+            roles, names, values = zip(*layers, strict=True)
+            columns["layers"] = Layers(names, roles, values)
+        if (scores := results.get("logits", results.get("probs"))) is not None:
+            width = scores[0].size if self.predictor.task == "multilabel" else max(2, scores[0].size)
+            declared = getattr(self.predictor, "classes", None) or classes_of(self.predictor.model)
+            self.mapping = self.mapping or ClassMapping(
+                self.feed, width, self.meaning.classes, declared, self.meaning.first_label
+            )
+            columns["classes"] = self.mapping.classes
+            if "predicted" in columns:
+                columns["predicted"] = np.array(self.mapping.classes, dtype=object)[columns["predicted"]]
+        with located(f"The outputs for {self.feed.name}", chunk.place):
+            outputs = Outputs(
+                **{"encoded": chunk.encoded} | columns,
+                tolerance=self.meaning.tolerance,
+                threshold=self.meaning.threshold,
+                task=self.predictor.task,
+                ids=chunk.ids,
+                input=chunk.inputs if chunk.is_text else chunk.paths,
+                kind=chunk.kind,
+                source=chunk.source,
+                attributes=chunk.attributes,
+                digest=digests,
+                provenance=provenance,
+            )
+        with located(f"The labels of {self.feed.name}", chunk.place):
+            return self._labelled(outputs, chunk)
+
+    def _labelled(self, outputs: Outputs, chunk: Chunk) -> Outputs:
+        if self.judge is not None:
+            if outputs.task != "verdict":
+                raise FaultsiftError(f"A judge is for texts, and this is {outputs.task}. Leave it out.")
+            return outputs.with_labels(verdicts(self.judge, outputs.output, chunk.labels))
+        if chunk.labels is None or (self.feed.from_folders and not outputs.classes):
+            return outputs
+        if outputs.task == "classification" and self.mapping:
+            return outputs.with_labels(self.mapping.labels(chunk), encoded=True)
+        try:
+            return outputs.with_labels(chunk.labels, first_label=self.meaning.first_label)
+        except RowError as error:
+            hint = " If these are the expected outputs, add --judge exact." * (outputs.task == "verdict")
+            raise RowError(error.row, error.problem + hint) from None
 
 
 def _odd_texts(model: object, chunk: Chunk) -> dict[str, int]:

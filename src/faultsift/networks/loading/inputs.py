@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Siz
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,13 +23,17 @@ from faultsift.datasets.feed import (
     count_rows,
     feed_examples,
     in_chunks,
+    numbered_chunks,
     regrouped,
+    shard_rows,
     take_rows,
+    within,
 )
 from faultsift.datasets.image_folder import ImageFormat, chunk_pictures, feed_folder
 from faultsift.datasets.tables import TableOptions, feed_frame
 from faultsift.datasets.user_files import feed_file
 from faultsift.networks.modules.network import Network
+from faultsift.outputs.readers.options import Columns
 from faultsift.outputs.scores import as_array
 
 _LABEL_KEYS = ("labels", "label", "target", "targets", "y")
@@ -37,26 +41,60 @@ _ID_KEYS = ("id", "ids")
 _INPUT_KEYS = ("image", "images", "img", "text", "x", "input", "inputs")
 
 
-def open_feed(
-    data: Any,
-    model: object,
-    *,
-    image_size: int | tuple[int, int] | None = None,
-    preprocess: Callable[[Any], Any] | None = None,
-    table: TableOptions,
-    shard: tuple[int, int] | None = None,
-) -> Feed:
-    """`data` in chunks. Pictures are converted as they are read: to suit `model`, or by `preprocess`.
+class Source(NamedTuple):
+    """A user's inputs, and what they said about reading them."""
 
-    Only a folder heeds the `shard`, since reading past the rest of any other data costs little.
-    """
-    form = _image_format(model, image_size, preprocess)
+    inputs: Any
+    labels: Any = None
+    ids: Any = None
+    image_size: int | tuple[int, int] | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+    columns: Columns | None = None
+    encoding: str | None = None
+    shard: tuple[int, int] | None = None
+    """``(i, n)`` takes part i, from 0, of n consecutive parts. Joined in order, they are the whole table."""
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.inputs) if isinstance(self.inputs, str | os.PathLike) else None
+
+    def feed(self, model: Any, preprocess: Any, *, judged: bool = False) -> Feed:
+        """Numbered chunks. Pictures are converted as they are read: to suit `model`, or by `preprocess`."""
+        table = TableOptions(
+            self.text_column,
+            self.label_column,
+            encoding=self.encoding,
+            judged=judged,
+            has_ids=self.ids is not None,
+        ).with_roles(self.columns)
+
+        def opened(shard: tuple[int, int] | None) -> Feed:
+            form = _image_format(model, self.image_size, preprocess)
+            feed = _with_columns(_open_feed(self.inputs, model, form, table, shard), self.ids, self.labels)
+            return feed if feed.total == 0 and shard else replace(feed, chunks=numbered_chunks(feed))
+
+        if self.shard is None or (self.path and self.path.is_dir() and self.ids is self.labels is None):
+            return opened(self.shard)
+        if isinstance(self.inputs, Iterator):
+            raise FaultsiftError(
+                "An iterator cannot be cut into shards. Give a file, a folder or a data set."
+            )
+        feed = opened(None)
+        rows = shard_rows(self.shard, feed.total or sum(map(len, opened(None).chunks)))
+        return replace(feed, chunks=within(feed.chunks, rows), total=rows.stop - rows.start)
+
+
+def _open_feed(
+    data: Any, model: object, form: ImageFormat, table: TableOptions, shard: tuple[int, int] | None
+) -> Feed:
+    """Only a folder heeds the `shard`, since reading past the rest of any other data costs little."""
     if isinstance(data, Examples):
         return feed_examples(data)
     if isinstance(data, str | os.PathLike):
         if Path(data).is_dir():
             return feed_folder(Path(data), form, shard)
-        return feed_file(Path(data), _suited(table, model, preprocess, from_file=True))
+        return feed_file(Path(data), _suited(table, model, form.preprocess, from_file=True))
     if isinstance(data, Dataset):
         data = DataLoader(data, batch_size=256)
     if isinstance(data, DataLoader):
@@ -64,7 +102,7 @@ def open_feed(
     if isinstance(data, pd.Series) and any(isinstance(item, str) for item in data.head(100)):
         return feed_frame(data.to_frame("text"), replace(table, text_column="text"))
     if isinstance(data, pd.DataFrame):
-        return feed_frame(data, _suited(table, model, preprocess, from_file=False))
+        return feed_frame(data, _suited(table, model, form.preprocess, from_file=False))
     if isinstance(data, Sequence) and data and isinstance(data[0], Image.Image):
         chunks, rest = chunk_pictures(((str(n), picture) for n, picture in enumerate(data)), form), iter(data)
         return Feed((replace(chunk, pictures=list(islice(rest, len(chunk)))) for chunk in chunks), len(data))
@@ -192,7 +230,7 @@ def _batch_chunks(batches: Iterable[Any]) -> Iterator[Chunk]:
         yield Chunk(_as_inputs(batch), ids, labels)
 
 
-def with_columns(feed: Feed, ids: Any, labels: Any) -> Feed:
+def _with_columns(feed: Feed, ids: Any, labels: Any) -> Feed:
     """`feed` with the caller's own ids and labels, where given, in place of the data's."""
     if isinstance(labels, Mapping):
         raise FaultsiftError("Give a label per input, or call with_labels({id: label}) on the outputs.")

@@ -15,11 +15,9 @@ from faultsift.core.files import StrPath
 from faultsift.core.functions import FUNCTION_NAME, load_function
 from faultsift.core.progress import note
 from faultsift.datasets.examples import Examples
-from faultsift.datasets.feed import numbered_chunks
-from faultsift.datasets.tables import TableOptions
 from faultsift.networks.hub import is_hub_name
 from faultsift.networks.loading.class_names import ClassMapping
-from faultsift.networks.loading.inputs import is_raw, open_feed, with_columns
+from faultsift.networks.loading.inputs import Source, is_raw
 from faultsift.networks.loading.layout import InputLayout
 from faultsift.networks.loading.pretrained import is_transformers, load_pretrained, wrap_pretrained
 from faultsift.networks.loading.saved import HEADER, load_network
@@ -94,10 +92,8 @@ def load_data(
     `data` and the options are as in `capture`, which streams instead.
     """
     model, function = with_preprocess(model, preprocess, data)
-    table = TableOptions(text_column, label_column)
-    feed = open_feed(data, model, image_size=image_size, preprocess=function, table=table)
-    feed = with_columns(feed, ids, labels)
-    chunks = list(numbered_chunks(feed))
+    feed = Source(data, labels, ids, image_size, text_column, label_column).feed(model, function)
+    chunks = list(feed.chunks)
     if isinstance(chunks[0].inputs, Mapping):
         raise FaultsiftError("Each input is several tensors, which only capture takes. Give one array.")
     with evaluating(model, device_of(model)):

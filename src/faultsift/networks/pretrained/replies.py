@@ -3,7 +3,7 @@
 import copy
 import zlib
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -19,6 +19,14 @@ NEW_TOKENS = 128
 
 _WINDOW = 384
 _LONGEST_ANSWER = 30
+
+
+class Decoding(NamedTuple):
+    """A language model's longest reply, and how many more are sampled to find the ``agreement``."""
+
+    max_new_tokens: int | None = None
+    samples: int = 0
+    seed: int = 0
 
 
 class ReplyModel(TextModel):
@@ -37,10 +45,10 @@ class TextGenerator(ReplyModel):
         self._room = self.limit
         ends = model.generation_config.eos_token_id
         self._ends = [] if ends is None else np.ravel(ends).tolist()
-        self.configure(min(NEW_TOKENS, self._room // 2), samples=0, seed=0)
+        self.configure(Decoding(min(NEW_TOKENS, self._room // 2)))
 
-    def configure(self, new_tokens: int | None, samples: int, seed: int) -> None:
-        """Set the longest reply, and how many more are sampled to find the ``agreement``."""
+    def configure(self, decoding: Decoding) -> None:
+        new_tokens, samples, seed = decoding
         self.new_tokens: int = self.new_tokens if new_tokens is None else new_tokens
         self.samples, self.seed = samples, seed
         self.limit = self._room - self.new_tokens * self.pads_left

@@ -22,7 +22,7 @@ def run(context: JobContext) -> None:
             if "data" in inputs:  # it was fitted to class numbers
                 data["classes"] = examples.classes or None
         number, count = params["shard"]
-        capture = Capture(
+        capture = Capture.of(
             model,
             **data | params["options"],
             weights=inputs.get("weights"),
