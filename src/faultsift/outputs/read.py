@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from faultsift.core.errors import FaultsiftError, suggest
 from faultsift.core.files import StrPath
@@ -86,6 +86,20 @@ def read_outputs(
     )
     pieces = iter_pieces(path, options, Needs(labels=need_labels))
     return Outputs.concatenate((piece.outputs for piece in pieces), check=False)
+
+
+def read_resolved(
+    path: Source, *, need_labels: bool = True, **options: Unpack[ReadOptions]
+) -> tuple[Outputs, ReadOptions]:
+    """`read_outputs`, and options that state the task and the roles it found, to read this file so again."""
+    pieces = iter_pieces(path, options, Needs(labels=need_labels))
+    first = next(pieces)
+    pool = Outputs.concatenate([first.outputs, *(piece.outputs for piece in pieces)], check=False)
+    if first.roles is None:
+        return pool, options
+    found = {role: names for role, names in first.roles.items() if role != "attributes"}
+    columns = {"id": [], "predicted": [], **parse_columns(options.get("columns")), **found}
+    return pool, {**options, "columns": columns, "task": pool.task.name}
 
 
 def iter_outputs(
