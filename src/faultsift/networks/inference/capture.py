@@ -185,9 +185,9 @@ class Capture:
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Predictor, Feed]]:
-        if self.source.path and not self.source.path.exists():
+        if (path := self.source.path) and not path.exists():
             raise FaultsiftError(
-                f"There is no file or folder {self.source.path}. Check the path; in Python, texts go in a list."
+                f"There is no file or folder {path}. Check the path; in Python, texts go in a list."
             )
         model, running, meaning = self.model, self.running, self.meaning
         task = meaning.task or (
