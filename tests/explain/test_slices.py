@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 import faultsift as fs
-from faultsift.explain.conditions import conditions_of
-from faultsift.explain.phrases import Phrases
+from faultsift.explain.conditions import Phrases, conditions_of
 from faultsift.explain.sampling import Sampling, SliceSample, prove
 from faultsift.explain.slices import find_slices
 from tests.explain.planted import WAYS, label, overlap, planted
@@ -86,7 +85,10 @@ def test_a_sample_that_is_extended_at_will_seldom_confirms_an_ordinary_slice():
         for count in range(5, 100, 10):
             known = ~inside | (np.arange(1000) < count)
             sample = SliceSample("", rows, rows, rows[:count])
-            if prove(inside, 10, known, faults & known, Sampling(~known, None, [sample]), sample).confirmed:
+            if (
+                prove(inside, 10, known, faults & known, Sampling(~known, None, [sample]), sample).status
+                == "confirmed"
+            ):
                 wrong += 1
                 break
     assert wrong <= 3

@@ -1,22 +1,27 @@
 """The conditions that slices are made of. None depends on a label, so a pool's are worked out once."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from faultsift.core.arrays import Array, Bools, Ints
+from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.files import StrPath
-from faultsift.explain.clusters import cluster
-from faultsift.explain.phrases import Phrases
-from faultsift.explain.pictures import picture_measures
+from faultsift.core.progress import note, track
+from faultsift.core.wording import counted
+from faultsift.outputs.arrow import from_texts
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
+
+Pictures = StrPath | Callable[[str], Path | None] | None
+"""A folder in which to look besides the working one, or a function that alone finds the file of a path."""
 
 CLUSTERS = 1
 """The family of clusters. Columns are family 0, and the words of inputs and outputs follow."""
@@ -24,6 +29,19 @@ CLUSTERS = 1
 _TAILS = (0.025, 0.05, 0.1, 0.2, 0.35, 0.5)
 _FEW_VALUES = 12
 """A numeric column with no more values than this is also split by each."""
+_LONGEST = 3_000
+"""Only this many characters of a text are searched for words."""
+_UNSPACED = r"([\x{3040}-\x{9fff}])"
+"""Chinese and Japanese put no spaces between words, so each of their characters counts as one."""
+_BREAK = r"[^\pL\pM\pN']+"
+_TELLING = 4
+_SAMPLE = 10_000
+"""The most inputs that the clusters are fitted to. All are then assigned."""
+_AXES = 48
+_COUNTS = (8, 12, 16, 22, 30, 45)
+_TYPICAL = 8
+_SIDE = 128
+"""Pictures are made no larger than this first, so that sharpness means the same for all."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +53,18 @@ class SliceConditions:
     """Inputs × conditions, 1 where the condition holds."""
     families: Ints
     """Equal for conditions of one sort, such as words."""
-    typical: dict[int, Ints] = field(default_factory=dict)
+    attributes: dict[str, list[int]]
+    """The conditions on each attribute."""
+    typical: dict[int, Ints]
     """For a cluster, the inputs nearest its centre."""
+
+    def without(self, attributes: Sequence[str]) -> "SliceConditions":
+        """The same, but that the conditions on these `attributes` hold for no input."""
+        if not attributes:
+            return self
+        kept = np.ones(len(self.descriptions), np.float32)
+        kept[[number for name in attributes for number in self.attributes[name]]] = 0
+        return replace(self, members=(self.members @ sparse.diags_array(kept)).tocsc())
 
     def holds(self, condition: int) -> Bools:
         mask = np.zeros(self.members.shape[0], bool)
@@ -53,26 +81,30 @@ def smallest_slice(pool_size: int) -> int:
 _found: WeakKeyDictionary[Outputs, dict[object, SliceConditions]] = WeakKeyDictionary()
 
 
-def conditions_of(pool: Outputs, folder: StrPath | None, seed: int) -> SliceConditions:
+def conditions_of(pool: Outputs, pictures: Pictures, seed: int) -> SliceConditions:
     """Conditions on attributes, predictions, lengths, pictures, words and clusters of the encoder's view.
 
-    Pictures are also looked for under `folder`. The result is kept for as long as the pool lives.
+    The result is kept for as long as the pool lives.
     """
     kept = _found.setdefault(pool, {})
-    if (folder, seed) not in kept:
-        kept[folder, seed] = _conditions(pool, [Path(folder)] if folder else [], seed)
-    return kept[folder, seed]
+    if (pictures, seed) not in kept:
+        kept[pictures, seed] = _conditions(pool, pictures, seed)
+    return kept[pictures, seed]
 
 
-def _conditions(pool: Outputs, folders: Sequence[Path], seed: int) -> SliceConditions:
-    least = smallest_slice(len(pool))
-    columns = [] if pool.attributes is None else list(pool.attributes.items())
-    columns += _prediction_columns(pool)
+def _conditions(pool: Outputs, pictures: Pictures, seed: int) -> SliceConditions:
+    least, attributes = smallest_slice(len(pool)), {}
+    named: list[tuple[str, Bools]] = []
+    for name, column in () if pool.attributes is None else pool.attributes.items():
+        before = len(named)
+        named += _splits(str(name), column, least)
+        attributes[str(name)] = list(range(before, len(named)))
+    columns = _prediction_columns(pool)
     if pool.kind is not None:
         columns.append(("kind", pool.kind))
     phrases = []
     if pool.input is not None and is_picture(next(filter(None, pool.input), "")):
-        columns += picture_measures(pool.input, folders).items()
+        columns += _picture_measures(pool.input, pictures).items()
     elif pool.input is not None:
         phrases.append(Phrases.of(pool.input, least, "contains"))
         columns.append(("length in words", phrases[-1].lengths))
@@ -80,10 +112,10 @@ def _conditions(pool: Outputs, folders: Sequence[Path], seed: int) -> SliceCondi
         phrases.append(Phrases.of(pool.output, least, "output contains"))
         columns.append(("output's length in words", phrases[-1].lengths))
 
-    named = [each for name, column in columns for each in _splits(str(name), pd.Series(column), least)]
+    named += [each for name, column in columns for each in _splits(name, pd.Series(column), least)]
     families, typical = [0] * len(named), {}
     if pool.encoded is not None:
-        for number, (mask, central) in enumerate(cluster(pool.encoded, least, seed), 1):
+        for number, (mask, central) in enumerate(_clusters(pool.encoded, least, seed), 1):
             words = phrases[0].telling(mask) if phrases else []
             typical[len(named)] = central
             about = ", ".join(words) if words else f"like {', '.join(pool.ids[central[:2]])}"
@@ -96,7 +128,7 @@ def _conditions(pool: Outputs, folders: Sequence[Path], seed: int) -> SliceCondi
         descriptions += each.descriptions()
         families += [family] * each.members.shape[1]
     return SliceConditions(
-        descriptions, sparse.hstack(blocks, format="csc"), np.array(families, np.int64), typical
+        descriptions, sparse.hstack(blocks, format="csc"), np.array(families, np.int64), attributes, typical
     )
 
 
@@ -163,3 +195,122 @@ def _matrix(masks: Sequence[Bools], size: int) -> sparse.csc_array:
     starts = np.cumsum([0, *map(len, rows)])
     held = np.ones(starts[-1], np.float32), np.concatenate([np.empty(0, np.int32), *rows]), starts
     return sparse.csc_array(held, shape=(size, len(rows)))
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """Which texts hold which words and pairs of words, found without a Python string for each word."""
+
+    verb: str
+    phrases: list[str]
+    members: sparse.csc_array
+    """Texts × phrases, 1 where the text holds the phrase."""
+    lengths: Ints
+    """Each whole text's words."""
+
+    @classmethod
+    def of(cls, texts: Array, least: int, verb: str) -> "Phrases":
+        """The phrases that at least `least` texts hold, and at least as many lack."""
+        chunks = pc.utf8_split_whitespace(from_texts([(text or "")[:_LONGEST].lower() for text in texts]))
+        rows, words, vocabulary = _words(chunks)
+        frequent = np.bincount(words, minlength=len(vocabulary))[words] >= least
+        joined = np.flatnonzero(frequent[:-1] & frequent[1:] & (rows[:-1] == rows[1:]))
+        pairs = pa.array(words[joined] * len(vocabulary) + words[joined + 1]).dictionary_encode()
+        places = np.append(rows, rows[joined]), np.append(words, len(vocabulary) + pairs.indices.to_numpy())
+        shape = len(texts), len(vocabulary) + len(pairs.dictionary)
+        members = sparse.csc_array((np.ones(len(places[0]), bool), places), shape=shape)
+        counts = np.diff(members.indptr)
+        kept = np.flatnonzero((counts >= least) & (counts <= len(texts) - least))
+        letters = [number for number, word in enumerate(vocabulary) if len(word.encode()) == 1]
+        kept = np.setdiff1d(kept, letters)  # mostly the pieces of "U.S." and "3.5"
+        names = [vocabulary[number] for number in kept[kept < len(vocabulary)]]
+        for pair in pairs.dictionary.to_numpy()[kept[len(names) :] - len(vocabulary)]:
+            names.append(" ".join(vocabulary[word] for word in divmod(pair, len(vocabulary))))
+        lengths = np.fromiter((len((text or "").split()) for text in texts), np.int64, len(texts))
+        return cls(verb, names, members[:, kept].astype(np.float32), lengths)
+
+    def descriptions(self) -> list[str]:
+        return [f'{self.verb} "{phrase}"' for phrase in self.phrases]
+
+    def telling(self, inside: Bools) -> list[str]:
+        """The few words that most set the texts `inside` apart, by their share of the divergence."""
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        here = self.members.T @ inside.astype(np.float32)
+        share, other = here / inside.sum(), (np.diff(self.members.indptr) - here + 1) / ((~inside).sum() + 1)
+        weights = np.where(share > 2 * other, share * np.log(np.maximum(share / other, 1)), 0)
+        best = (self.phrases[at] for at in np.argsort(-weights)[: 5 * _TELLING] if weights[at] > 0)
+        return [word for word in best if " " not in word and word not in ENGLISH_STOP_WORDS][:_TELLING]
+
+
+def _words(chunks: pa.Array) -> tuple[Ints, Ints, list[str]]:
+    """Each word's text and number, in order, and the words by number. A distinct chunk is split only once."""
+    distinct = chunks.flatten().dictionary_encode()
+    spaced = pc.replace_substring_regex(
+        pc.replace_substring(distinct.dictionary, "’", "'"), _UNSPACED, r" \1 "
+    )
+    parts = pc.split_pattern_regex(spaced, _BREAK)
+    words = pc.utf8_trim(parts.flatten(), "'").dictionary_encode()
+    split = pa.LargeListArray.from_arrays(parts.offsets, words.indices).take(distinct.indices)
+    rows = np.asarray(pc.list_parent_indices(chunks))[np.asarray(pc.list_parent_indices(split))]
+    numbers, vocabulary = split.flatten().to_numpy().astype(np.int64), words.dictionary.to_pylist()
+    real = np.array(list(map(bool, vocabulary)), bool)[numbers]
+    return rows[real], numbers[real], vocabulary
+
+
+def _clusters(encoded: Floats, least: int, seed: int) -> Iterator[tuple[Bools, Ints]]:
+    """Each cluster of at least `least` inputs, and its most central ones.
+
+    A topic's size is unknown, so k-means runs with several numbers of clusters, and the results overlap.
+    """
+    from sklearn.cluster import KMeans
+    from sklearn.decomposition import PCA
+    from sklearn.preprocessing import normalize
+
+    sample = np.random.default_rng(seed).permutation(len(encoded))[:_SAMPLE]
+    distinct = len(np.unique(encoded[sample].sum(axis=1)))
+    if not (counts := [count for count in _COUNTS if count * least <= len(encoded) and count <= distinct]):
+        return
+    points = encoded
+    if min(len(sample), encoded.shape[1]) > _AXES:
+        points = normalize(PCA(_AXES, random_state=seed).fit(encoded[sample]).transform(encoded))
+    seen = set()
+    for count in counts:
+        distances = KMeans(count, max_iter=50, random_state=seed).fit(points[sample]).transform(points)
+        nearest = distances.argmin(axis=1)
+        for number in range(count):
+            rows = np.flatnonzero(mask := nearest == number)
+            if len(rows) >= least and (key := rows.tobytes()) not in seen:
+                seen.add(key)
+                yield mask, rows[np.argsort(distances[rows, number])[:_TYPICAL]]
+
+
+def _picture_measures(paths: Array, pictures: Pictures) -> dict[str, Floats]:
+    """The mean of the grey levels from 0 to 1, their deviation, and their mean Laplacian over that deviation.
+
+    A picture that cannot be read has NaN.
+    """
+    measures = np.array([_measure(path or "", pictures) for path in track(paths, "Measuring pictures")])
+    if (missing := np.isnan(measures[:, 0])).any():
+        note(
+            f"{counted(missing.sum(), 'picture')} cannot be read, such as {paths[missing.argmax()]!r}. "
+            "Slices by brightness, contrast and sharpness leave them out."
+        )
+    return (
+        {} if missing.all() else dict(zip(("brightness", "contrast", "sharpness"), measures.T, strict=True))
+    )
+
+
+def _measure(name: str, pictures: Pictures) -> tuple[float, float, float]:
+    from scipy.ndimage import laplace
+
+    from faultsift.datasets.pictures import on_white, open_picture
+
+    paths = [pictures(name)] if callable(pictures) else [Path(name), pictures and Path(pictures, name)]
+    for path in filter(None, paths):
+        try:
+            grey = np.asarray(on_white(open_picture(path, _SIDE)).convert("L"), np.float32) / 255
+        except OSError:
+            continue
+        return grey.mean(), grey.std(), np.abs(laplace(grey)).mean() / max(grey.std(), 1e-3)
+    return np.nan, np.nan, np.nan

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, logit
+from scipy.special import expit, logit, rel_entr
 from scipy.stats import rankdata
 
 from faultsift.core.arrays import Bools, Floats, Ints
+from faultsift.explain.conditions import SliceConditions
 from faultsift.explain.sampling import Sampling
 from faultsift.outputs.frames import as_matrix
 from faultsift.outputs.table import Outputs
@@ -23,8 +24,63 @@ BINS = len(_EDGES) + 1
 _SURE = 1e-4
 _PRIOR_DRAWS = 30
 """How many audit labels the regression's own level counts for."""
+_CROWDED = 12
+"""The log-likelihood ratio from which a condition holds more than its share of the labels."""
 _SHIFTS = np.log([2, 2.7, 3.7, 5, 7, 10, 15, 25, 60])
 _EXTRA = np.array([1, 1.5, 2.2, 3.2, 4.5, 6.5, 10, 20])
+
+
+class RiskModel:
+    """A logistic regression on the model's doubt and signals, which starts from taking it at its word."""
+
+    def __init__(self, pool: Outputs, known: Bools, faults: Bools, sampling: Sampling) -> None:
+        self.known, self.faults, self.sampling = known, faults, sampling
+        doubt, chosen = pool.task.uncertainty(pool), sampling.chosen & (known & ~sampling.chosen).any()
+        signals = as_matrix(pool.content.frames["signals"]).T if "signals" in pool.content.frames else ()
+        ranks = [
+            np.nan_to_num(rankdata(each, nan_policy="omit") / len(pool) - 0.5) for each in (doubt, *signals)
+        ]
+        odds = logit(doubt.clip(_SURE, 1 - _SURE)) if doubt.any() else np.zeros(len(pool))
+        disputed = [] if sampling.disputed is None else [2.0 * sampling.disputed]
+        self._features = np.column_stack(
+            [odds, np.maximum(odds + 3, 0), *(3 * rank for rank in ranks), *disputed, chosen]
+        )
+        self._guide = np.argsort(doubt)[np.linspace(0, len(pool) - 1, 50).astype(int)]
+        self._stated = doubt[self._guide] if doubt.any() else np.full(len(self._guide), 0.1)
+
+    def chances(self, say: Floats) -> tuple[Floats, Floats]:
+        """Each input's chance, and the same allowing for its having been picked as a likely fault."""
+        from sklearn.linear_model import LogisticRegression
+
+        features, guide, heard = self._features, self._guide, say > 0
+        unpicked = features * (np.arange(features.shape[1]) < features.shape[1] - 1)
+        model = LogisticRegression(max_iter=500).fit(
+            np.vstack([features[heard], unpicked[guide], unpicked[guide]]),
+            np.concatenate([self.faults[heard], np.repeat([True, False], len(guide))]),
+            np.concatenate([say[heard], 0.2 * self._stated + 1e-3, 0.2 * (1 - self._stated)]),
+        )
+        return model.predict_proba(unpicked)[:, 1], model.predict_proba(features)[:, 1]
+
+    def rate(self, rows: Bools) -> float:
+        """The fault rate of `rows`, from no labels but theirs."""
+        guesses = 0 if self.known[rows].all() else self.chances(1.0 * (self.known & rows))[0]
+        return float(np.where(self.known, self.faults, guesses)[rows].mean())
+
+    def say(self, conditions: SliceConditions) -> Floats:
+        """How much each label tells of the pool at large. Many in one slice must not pass for the rule."""
+        say = 1.0 * self.known
+        for sample in self.sampling.samples:
+            say[sample.drawn] = 0
+        size, labels = len(say), say.sum()
+        sizes, held = np.diff(conditions.members.indptr), conditions.members.T @ say
+        crowding = rel_entr(held, labels * sizes / size) + rel_entr(
+            labels - held, labels * (1 - sizes / size)
+        )
+        crowding[(held * size <= 2 * labels * sizes) | (sizes > 0.3 * size)] = 0
+        if crowding.max(initial=0) > _CROWDED:
+            at = int(crowding.argmax())
+            say[conditions.holds(at)] *= (labels - held[at]) / (size - sizes[at]) * sizes[at] / held[at]
+        return say
 
 
 @dataclass(frozen=True)
@@ -41,35 +97,19 @@ class Risk:
     """Each bin's mean chance."""
 
     @classmethod
-    def fit(cls, pool: Outputs, known: Bools, faults: Bools, sampling: Sampling) -> "Risk":
-        """A logistic regression on the model's doubt and signals, which starts from taking it at its word."""
-        from sklearn.linear_model import LogisticRegression
-
-        doubt, chosen = pool.task.uncertainty(pool), sampling.chosen & (known & ~sampling.chosen).any()
-        signals = as_matrix(pool.content.frames["signals"]).T if "signals" in pool.content.frames else ()
-        ranks = [
-            np.nan_to_num(rankdata(each, nan_policy="omit") / len(pool) - 0.5) for each in (doubt, *signals)
-        ]
-        odds = logit(doubt.clip(_SURE, 1 - _SURE)) if doubt.any() else np.zeros(len(pool))
-        features = np.column_stack([odds, np.maximum(odds + 3, 0), *(3 * rank for rank in ranks), chosen])
+    def fit(cls, model: RiskModel, say: Floats) -> "Risk":
+        """`say` is how much each label counts in the regression, from 0 to 1."""
+        known, faults = model.known, model.faults
         if known.all():  # nothing is left to infer, and a slice is judged by its plain rate
-            chances = picked = np.full(len(pool), (faults.sum() + 0.5) / (len(pool) + 1))
+            chances = picked = np.full(len(known), (faults.sum() + 0.5) / (len(known) + 1))
         else:
-            guide = np.argsort(doubt)[np.linspace(0, len(pool) - 1, 50).astype(int)]
-            stated = doubt[guide] if doubt.any() else np.full(len(guide), 0.1)
-            unpicked = features * (np.arange(features.shape[1]) < features.shape[1] - 1)
-            model = LogisticRegression(max_iter=500).fit(
-                np.vstack([features[known], unpicked[guide], unpicked[guide]]),
-                np.concatenate([faults[known], np.repeat([True, False], len(guide))]),
-                np.concatenate([np.ones(known.sum()), 0.2 * stated + 1e-3, 0.2 * (1 - stated)]),
-            )
-            chances, picked = (model.predict_proba(each)[:, 1] for each in (unpicked, features))
-            chances = _levelled(chances, known, faults, sampling.weights)
+            chances, picked = model.chances(say)
+            chances = _levelled(chances, known, faults, model.sampling.weights)
             picked = np.where(known, picked, chances)
         bins = np.digitize(picked, _EDGES)
         levels = np.bincount(bins, picked, BINS) / np.maximum(np.bincount(bins, minlength=BINS), 1)
         rate = float(np.where(known, faults, chances).mean())
-        return cls(known, faults, chances, max(rate, 0.5 / len(pool)), bins, levels.clip(_SURE, 1 - _SURE))
+        return cls(known, faults, chances, max(rate, 0.5 / len(known)), bins, levels.clip(_SURE, 1 - _SURE))
 
     def counts(self) -> Floats:
         """Inputs × (3 × `BINS`): a 1 for the input's bin among the unlabelled, the passes or the faults."""

@@ -11,15 +11,19 @@ from scipy.special import log_softmax, softmax
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.files import StrPath
-from faultsift.explain.conditions import conditions_of
-from faultsift.explain.risk import Risk, expected_rate, log_likelihood
-from faultsift.explain.sampling import Sampling, SliceSample, prove
+from faultsift.core.progress import note
+from faultsift.explain.conditions import Pictures, conditions_of
+from faultsift.explain.leaks import made_from_truth
+from faultsift.explain.risk import Risk, RiskModel, expected_rate, log_likelihood
+from faultsift.explain.sampling import Sampling, SliceSample, Status, prove
 from faultsift.explain.search import TOTAL, search
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import given_labels, whole
 
 _EXAMPLES = 5
 _INSIDE = 2 / 3
+_GUESS = 10
+"""How many random labels the model of risk counts for, in an estimate."""
 _USUAL = np.linspace(-1.5, 1.5, 13)
 """Shifts of the log-odds that any group may show."""
 _USUAL_PRIOR = -((_USUAL / 0.4) ** 2) / 2
@@ -37,13 +41,20 @@ class Slice:
     low: float
     high: float
     elsewhere: float
-    confirmed: bool
+    """The same for the rest of the pool. It owes nothing to the labels inside."""
+    elsewhere_low: float
+    elsewhere_high: float
+    status: Status
     examples: Ints
     """Known faults, and then the likeliest among its unlabelled inputs."""
     similar: tuple[str, ...]
     """Other descriptions of nearly the same inputs."""
     typical: Ints
     """If it is a cluster, its most central inputs."""
+
+    @property
+    def confirmed(self) -> bool:
+        return self.status == "confirmed"
 
 
 def slices(
@@ -59,12 +70,13 @@ def slices(
         seed: The seed of the clustering.
 
     The columns are ``description``, ``ids``, ``size``, ``labelled``, ``faults``, the estimated ``rate`` with
-    its 95 % interval ``low`` to ``high``, ``confirmed``, the rate ``elsewhere``, ``examples`` and ``similar``
-    descriptions. A slice that is not confirmed is only suspected. `Campaign.slices` confirms more from the
-    same labels, since it knows which were drawn at random.
+    its 95 % interval ``low`` to ``high``, ``confirmed``, the rate ``elsewhere`` with ``elsewhere_low`` and
+    ``elsewhere_high``, ``status``, ``examples`` and ``similar`` descriptions. A slice that is not confirmed
+    is only suspected. `Campaign.slices` confirms more from the same labels, since it knows which were drawn
+    at random. Attributes that were made from the labels, such as a residual, are left out.
     """
     given, limit, seed = given_labels(pool, labels), whole("limit", limit), whole("seed", seed)
-    return as_frame(pool, find_slices(pool, given, folder=folder, limit=limit, seed=seed))
+    return as_frame(pool, find_slices(pool, given, pictures=folder, limit=limit, seed=seed))
 
 
 def find_slices(
@@ -72,24 +84,27 @@ def find_slices(
     labels: Array,
     *,
     sampling: Sampling | None = None,
-    folder: StrPath | None = None,
+    pictures: Pictures = None,
     limit: int = 8,
     seed: int = 0,
 ) -> list[Slice]:
     """`slices`, from an array of labels. Without `sampling`, none is taken to be random.
 
-    Pictures are also looked for under `folder`.
+    Every slice that has a sample is listed, and up to `limit` others.
     """
     known, faults = pool.task.labelled(labels), pool.task.faults(pool.predicted, labels)
     sampling = sampling or Sampling(np.zeros(len(pool), bool))
-    conditions = conditions_of(pool, folder, seed)
-    risk = Risk.fit(pool, known, faults, sampling)
+    if leaks := made_from_truth(pool, labels):
+        note(f"Slices leave out these attributes, which follow from the labels: {', '.join(leaks)}.")
+    conditions = conditions_of(pool, pictures, seed).without(leaks)
+    model = RiskModel(pool, known, faults, sampling)
+    risk = Risk.fit(model, model.say(conditions))
     per_input = risk.counts()
 
     def describe(numbers: Sequence[int]) -> str:
         return " and ".join(conditions.descriptions[number] for number in numbers)
 
-    samples = {np.sort(sample.rows).tobytes(): sample for sample in sampling.samples}
+    samples = {sample.rows.tobytes(): sample for sample in sampling.samples}
     found = []
     for each in itertools.islice(search(conditions, risk), 2 * limit):
         name = describe(each.conditions)
@@ -98,24 +113,37 @@ def find_slices(
             row for at in each.conditions for row in conditions.typical.get(at, ()) if each.members[row]
         ]
         sample = samples.pop(np.flatnonzero(each.members).tobytes(), None)
-        judged = _judged(each.members, each.cost, risk, per_input, sampling, sample)
+        if sample and sample.description in (describe(each.conditions[::-1]), *map(describe, each.similar)):
+            name = sample.description  # of two names for the same inputs, the one that the user knows
+        judged = _judged(each.members, each.cost, model, risk, per_input, sample)
         found.append(Slice(name, **judged, similar=similar, typical=np.array(typical, np.int64)))
     cost = 2 * np.log(len(conditions.descriptions) + 1)
-    for sample in samples.values():  # those that were sampled stay in view once they are confirmed
-        judged = _judged(np.isin(np.arange(len(pool)), sample.rows), cost, risk, per_input, sampling, sample)
-        if judged["confirmed"]:
-            found.append(Slice(sample.description, **judged, similar=(), typical=sample.rows[:0]))
-    return _distinct([each for each in found if each.rate > each.elsewhere])[:limit]
+    for sample in samples.values():
+        judged = _judged(np.isin(np.arange(len(pool)), sample.rows), cost, model, risk, per_input, sample)
+        found.append(Slice(sample.description, **judged, similar=(), typical=sample.rows[:0]))
+    tested = {sample.rows.tobytes() for sample in sampling.samples}
+    kept = [each for each in found if each.rows.tobytes() in tested]
+    others = [each for each in found if each.rows.tobytes() not in tested and each.rate > each.elsewhere]
+    return sorted(kept + _distinct(others, kept)[:limit], key=_order)
 
 
-def _distinct(found: Sequence[Slice]) -> list[Slice]:
-    """Worst first, without those that lie mostly inside a worse one, or a confirmed one of like size."""
+def _distinct(found: Sequence[Slice], tested: Sequence[Slice]) -> list[Slice]:
+    """Worst first, without those that repeat a worse one, or a confirmed or `tested` one of like size."""
     kept: list[Slice] = []
     for each in sorted(found, key=lambda each: (each.confirmed, _badness(each)), reverse=True):
-        rivals = [other for other in kept if _badness(other) >= _badness(each) or other.size <= 2 * each.size]
-        if all(np.isin(each.rows, other.rows).mean() < _INSIDE for other in rivals):
+        rivals = [other for other in tested if other.confirmed or not each.confirmed] + kept
+        if not any(_repeats(each, other) for other in rivals):
             kept.append(each)
     return sorted(kept, key=_badness, reverse=True)
+
+
+def _repeats(found: Slice, other: Slice) -> bool:
+    is_rival = _badness(other) >= _badness(found) or other.size <= 2 * found.size
+    return is_rival and bool(np.isin(found.rows, other.rows).mean() >= _INSIDE)
+
+
+def _order(found: Slice) -> tuple[bool, float]:
+    return found.status == "cleared", -_badness(found)
 
 
 def _badness(found: Slice) -> float:
@@ -124,16 +152,15 @@ def _badness(found: Slice) -> float:
 
 
 def _judged(
-    inside: Bools, cost: float, risk: Risk, per_input: Floats, sampling: Sampling, sample: SliceSample | None
+    inside: Bools, cost: float, model: RiskModel, risk: Risk, per_input: Floats, sample: SliceSample | None
 ) -> dict[str, Any]:
-    """The figures of a slice. A suspected one's rest on the model of risk, and a confirmed one's do not."""
+    """The figures of a slice. A suspected one's rest on the model of risk, and the others' do not."""
     rows = np.flatnonzero(inside)
-    proof = prove(inside, cost + np.log(TOTAL), risk.known, risk.faults, sampling, sample)
+    proof = prove(inside, cost + np.log(TOTAL), risk.known, risk.faults, model.sampling, sample)
     rate, low, high = _posterior(per_input[rows].sum(axis=0), cost, risk)
-    is_measured = risk.known[rows].all() or sample is not None
-    if proof.confirmed or is_measured:
-        low, high = proof.low, proof.high
-        rate = float(np.clip(proof.rate if is_measured and proof.rate is not None else rate, low, high))
+    if proof.status != "suspected" or risk.known[rows].all():
+        low, high = proof.here.low, proof.here.high
+        rate = proof.here.rate(rate, 0 if proof.here.random.count >= _GUESS else _GUESS)
     telling = np.where(risk.known, 2 * risk.faults - 1, risk.chances)[rows]
     return {
         "rows": rows,
@@ -143,8 +170,10 @@ def _judged(
         "rate": rate,
         "low": low,
         "high": high,
-        "elsewhere": float(np.where(risk.known, risk.faults, risk.chances)[~inside].mean()),
-        "confirmed": proof.confirmed,
+        "elsewhere": proof.rest.rate(model.rate(~inside), _GUESS),
+        "elsewhere_low": proof.rest.low,
+        "elsewhere_high": proof.rest.high,
+        "status": proof.status,
         "examples": rows[np.argsort(-telling, kind="stable")[:_EXAMPLES]],
     }
 
@@ -173,11 +202,12 @@ def _posterior(counts: Floats, cost: float, risk: Risk) -> tuple[float, float, f
 
 def as_frame(pool: Outputs, found: Sequence[Slice]) -> pd.DataFrame:
     """The table that `slices` returns."""
-    plain = ("size", "labelled", "faults", "rate", "low", "high", "confirmed", "elsewhere")
+    plain = ("size", "labelled", "faults", "rate", "low", "high", "confirmed")
+    added = ("elsewhere", "elsewhere_low", "elsewhere_high", "status")
     columns: Mapping[str, list[Any]] = {
         "description": [each.description for each in found],
         "ids": [pool.ids[each.rows].tolist() for each in found],
-        **{name: [getattr(each, name) for each in found] for name in plain},
+        **{name: [getattr(each, name) for each in found] for name in plain + added},
         "examples": [pool.ids[each.examples].tolist() for each in found],
         "similar": [list(each.similar) for each in found],
     }

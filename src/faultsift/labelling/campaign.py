@@ -1,6 +1,6 @@
 """Label a pool's likeliest faults, measure the model on the way, and decide whether it is good enough."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -101,6 +101,8 @@ class Campaign:
         self._slices = SliceFinder(self._log, self._assigner, self.seed)
         self.folder = self.path and self.path.parent
         """Where the paths of pictures start, if not in the working folder."""
+        self.find_picture: Callable[[str], Path | None] | None = None
+        """If set, slices open only the files that this gives for the paths of pictures."""
         self._fault_types: tuple[bytes, list[FaultType]] = (b"", [])
         if is_new and pool.labels is not None:
             note(IGNORED_LABELS)
@@ -132,7 +134,7 @@ class Campaign:
         mask = None if among is None else self._mask(among)
         count, out, ids = self._count(count), _lease(by, lease, holder), []
         if steer := arguments.share("steer", steer):
-            ids = self._slices.steer(self.assess(), self.folder, count, steer, out)
+            ids = self._slices.steer(self.assess(), self.find_picture or self.folder, count, steer, out)
         return self._assigner.assign(count - len(ids), share, out, mask) + ids
 
     def audit(
@@ -147,13 +149,14 @@ class Campaign:
         """The ids of a random sample for `accuracy`, or with a baseline for `change`. See `next`.
 
         Audit inputs that were released, or skipped once, come first. A sample `among` the ids of a slice
-        settles that slice instead. One among all the pool's is for `accuracy`, even with a baseline.
+        settles that slice instead: up to half of it lies outside, until there is enough to compare it with.
+        One among all the pool's is for `accuracy`, even with a baseline.
         """
         if among is None or (members := self._mask(among)).all():
             return self._assigner.assign(
                 self._count(count), 1, _lease(by, lease, holder), disputes=among is None
             )
-        return self._slices.sample(members, self._count(count), _lease(by, lease, holder))
+        return self._slices.sample(self.assess(), members, self._count(count), _lease(by, lease, holder))
 
     def claim(
         self, ids: Ids, *, by: str | None = None, lease: float | None = None, holder: str | None = None
@@ -299,10 +302,14 @@ class Campaign:
         return list(found)
 
     def slices(self, *, limit: int = 8) -> "pd.DataFrame":
-        """As `faultsift.slices`, but knowing how each label was chosen, so that more can be confirmed."""
+        """As `faultsift.slices`, but knowing how each label was chosen, so that more can be confirmed.
+
+        Those that `audit` has sampled stay listed, as open, confirmed or cleared, besides `limit` others.
+        """
         from faultsift.explain.slices import as_frame
 
-        return as_frame(self.pool, self._slices.find(self.assess(), self.folder, whole("limit", limit)))
+        pictures = self.find_picture or self.folder
+        return as_frame(self.pool, self._slices.find(self.assess(), pictures, whole("limit", limit)))
 
     def suspects(self) -> "pd.DataFrame":
         """As `faultsift.suspects`, for the pool's own labels with the answers laid over them.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.baseline import Baseline
 from faultsift.outputs.table import Outputs
+
+if TYPE_CHECKING:
+    from faultsift.explain.conditions import Pictures
 
 _FEWEST_BROKEN = 3
 _SHOWN = 5
@@ -33,7 +37,9 @@ class Worsening:
         return f"{self.description}: about {counts} (a net loss of {self.low:,.0f} to {self.high:,.0f})"
 
 
-def find_worsenings(now: Assessment, confidence: float, seed: int) -> list[Worsening]:
+def find_worsenings(
+    now: Assessment, confidence: float, seed: int, pictures: "Pictures" = None
+) -> list[Worsening]:
     """The worst few classes, and then the worst few slices."""
     assert now.baseline is not None
     loss, disputed = now.loss(), now.baseline.disputed
@@ -45,7 +51,7 @@ def find_worsenings(now: Assessment, confidence: float, seed: int) -> list[Worse
         return Worsening(description, change.broken, change.fixed, -change.high, -change.low)
 
     found = []
-    for groups in (_classes(now, now.baseline, loss), _slices(now, loss, seed)):
+    for groups in (_classes(now, now.baseline, loss), _slices(now, loss, seed, pictures)):
         measured = [
             measure(name, rows) for name, rows in groups if (loss.low[rows] == 1).sum() >= _FEWEST_BROKEN
         ]
@@ -70,17 +76,20 @@ def _classes(now: Assessment, baseline: Baseline, loss: Quantity) -> Iterator[tu
         yield name(group), (groups == group) | (loss.low < loss.high)
 
 
-def _slices(now: Assessment, loss: Quantity, seed: int) -> Iterator[tuple[str, Bools]]:
+def _slices(now: Assessment, loss: Quantity, seed: int, pictures: "Pictures") -> Iterator[tuple[str, Bools]]:
     """Those in which broken inputs gather."""
-    pool, attributes = now.pool, now.pool.content.frames.get("attributes")
+    pool, attributes = now.pool, now.pool.attributes
     if (loss.low == 1).sum() < _FEWEST_BROKEN or all(
         one is None for one in (pool.input, pool.encoded, attributes)
     ):
         return
+    from faultsift.explain.leaks import made_from_truth
     from faultsift.explain.slices import find_slices
 
+    if attributes is not None:
+        attributes = attributes.drop(columns=made_from_truth(pool, now.labels))
     changes = Outputs(output=[""] * len(pool), input=pool.input, encoded=pool.encoded, attributes=attributes)
     verdicts = np.where(loss.low == 1, "fail", np.where(loss.high < 1, "pass", ""))
-    for one in find_slices(changes, changes.encode_labels(verdicts), seed=seed):
+    for one in find_slices(changes, changes.encode_labels(verdicts), pictures=pictures, seed=seed):
         if one.confirmed:
             yield one.description, np.bincount(one.rows, minlength=len(pool)) > 0

@@ -21,7 +21,7 @@ def command(
     pool: Pool,
     labels: Labels = None,
     campaign: File = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most slices to list.")] = 8,
+    limit: Annotated[int, typer.Option(min=1, help="The most slices to list, besides tested ones.")] = 8,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -48,7 +48,7 @@ def command(
         print("No slice stands out. More labels, attributes or `faultsift encode` may show one.")
     else:
         print_table(_HEADERS, [_cells(number, row) for number, row in enumerate(rows, 1)], left=3)
-    suspected = [number for number, row in enumerate(rows, 1) if not row["confirmed"]]
+    suspected = [number for number, row in enumerate(rows, 1) if row["status"] in ("suspected", "open")]
     if suspected and not isinstance(answers, Outputs):
         place = shlex.join([str(pool), *(["--campaign", str(campaign)] if campaign else [])])
         note(f"To settle a suspicion: faultsift campaign next {place} --slice {suspected[0]} --count 30")
@@ -58,10 +58,14 @@ def _cells(number: int, row: dict[str, Any]) -> list[str]:
     return [
         str(number),
         row["description"],
-        "confirmed" if row["confirmed"] else "suspected",
+        row["status"],
         f"{row['size']:,}",
         f"{row['faults']:,} / {row['labelled']:,}",
-        f"{row['rate']:.0%} ({100 * row['low']:.0f}–{100 * row['high']:.0f})",
-        f"{row['elsewhere']:.0%}",
+        _rate(row["rate"], row["low"], row["high"]),
+        _rate(row["elsewhere"], row["elsewhere_low"], row["elsewhere_high"]),
         " ".join(row["examples"][:3]),
     ]
+
+
+def _rate(rate: float, low: float, high: float) -> str:
+    return f"{rate:.0%} ({100 * low:.0f}–{100 * high:.0f})"

@@ -37,8 +37,8 @@ def finding(exam: Examination) -> str:
             said.append(
                 f"The accuracy lies between {estimate.low:.1%} and {estimate.high:.1%}, at 95 % confidence."
             )
-    if len(exam.slices):
-        worst = exam.slices.sort_values("confirmed", ascending=False, kind="stable").iloc[0]
+    if len(exam.slices) and len(standing := exam.slices.query("status != 'cleared'")):
+        worst = standing.sort_values("confirmed", ascending=False, kind="stable").iloc[0]
         said.append(
             f"The worst {'confirmed' if worst.confirmed else 'suspected'} slice is this: "
             f"{worst.description}. About {worst.rate:.0%} of its {counted(worst['size'], 'input')} are "
@@ -101,17 +101,18 @@ def _cell(interval: Interval) -> Cell:
 def _slices(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
     found = list(exam.slices.itertuples())
     rows = (
-        {"Slice": each.description, "Status": "confirmed" if each.confirmed else "suspected"}
+        {"Slice": each.description, "Status": each.status}
         | {
             "Fault rate": (_cell(Interval(each.rate, each.low, each.high)), ".0%"),
-            "Elsewhere": (each.elsewhere, ".0%"),
+            "Elsewhere": (_cell(Interval(each.elsewhere, each.elsewhere_low, each.elsewhere_high)), ".0%"),
         }
         | {"Inputs": each.size, "Labelled": each.labelled, "Faults found": each.faults}
         for each in found
     )
     caption = (
         "A slice is a group of inputs in which the model fails more often. Its rate is an estimate for all "
-        "of them, with a 95 % interval. A suspected slice may be chance: random labels from it settle that."
+        "of them, with a 95 % interval. A suspected or open slice may be chance, until random labels confirm "
+        "or clear it."
     )
     yield table(HEADLINE, "Where the model fails", rows, caption, format=",d")
     examples = (

@@ -69,7 +69,7 @@ def examine(
         slices = (
             campaign.slices()
             if campaign
-            else as_frame(pool, find_slices(pool, labels, folder=folder, seed=seed))
+            else as_frame(pool, find_slices(pool, labels, pictures=folder, seed=seed))
         )
         if pool.task == "classification":
             doubted = suspects(pool, seed=seed).query("score >= @_SUSPECT")

@@ -11,17 +11,6 @@ from faultsift.web.labelling.inputs import BRIEF_TEXT, Input, show
 
 _EXAMPLES = 4
 _EXAMPLE_TEXT = 300
-_SLICE_FIGURES = (
-    "description",
-    "size",
-    "labelled",
-    "faults",
-    "rate",
-    "low",
-    "high",
-    "elsewhere",
-    "confirmed",
-)
 
 router = APIRouter(prefix="/api/pools", tags=["Explaining"])
 
@@ -45,7 +34,10 @@ class ShownFaultTypes:
 
 @dataclass(frozen=True)
 class ShownSlice:
-    """`rate` is the share that fails, from `low` to `high`, and `elsewhere` that of the other inputs."""
+    """`rate` is the share that fails, from `low` to `high`, and `elsewhere` that of the other inputs.
+
+    `status` is "suspected" until random labels are drawn for it, and then "open", "confirmed" or "cleared".
+    """
 
     description: str
     size: int
@@ -55,6 +47,9 @@ class ShownSlice:
     low: float
     high: float
     elsewhere: float
+    elsewhere_low: float
+    elsewhere_high: float
+    status: str
     confirmed: bool
     similar: list[str]
     examples: list[Input]
@@ -98,8 +93,7 @@ def slices(
     """Groups of inputs on which the model fails much more often, the worst first."""
     return [
         ShownSlice(
-            **{name: one[name] for name in _SLICE_FIGURES},
-            similar=list(one["similar"]),
+            **{str(name): value for name, value in one.items() if name not in ("ids", "examples")},
             examples=[show(served, name, longest=_EXAMPLE_TEXT) for name in one["examples"][:_EXAMPLES]],
         )
         for one in served.slices(fresh=fresh)
@@ -129,4 +123,5 @@ def worsenings(served: Pool) -> list[str]:
     campaign = served.campaign
     if not campaign.change().supported:
         return []
-    return [one.text() for one in find_worsenings(campaign.assess(), 0.95, campaign.seed)]
+    found = find_worsenings(campaign.assess(), 0.95, campaign.seed, served.pictures.find)
+    return [one.text() for one in found]

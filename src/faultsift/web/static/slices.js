@@ -4,6 +4,13 @@ import { endpoint, pages } from "./pool.js";
 import { LONG_PATIENCE, request } from "./requests.js";
 import { briefView, reviewOf } from "./views.js";
 
+const STATES = {
+  suspected: ["partly", "This may be chance. About 30 to 60 random labels settle it."],
+  open: ["partly", "The random labels so far neither confirm nor clear it."],
+  confirmed: ["failed", ""],
+  cleared: ["held", "Random labels show that it does not fail twice as often as the rest."],
+};
+
 function bar(title, value, low, high) {
   const gauge = element("div", { className: "gauge" }, element("i"));
   for (const [name, share] of Object.entries({ value, low, high })) gauge.style.setProperty(`--${name}`, percent(share, 2));
@@ -16,19 +23,20 @@ function example(input) {
   return element("li", {}, element("a", { href: reviewOf(input), title: input.id }, briefView(input)), said);
 }
 
-function card({ description, size, labelled, faults, rate, low, high, elsewhere, confirmed, similar, examples }) {
+function card({ description, size, labelled, faults, rate, low, high, elsewhere, elsewhere_low, elsewhere_high, status, similar, examples }) {
+  const [tone, advice] = STATES[status];
   const query = new URLSearchParams({ slice: description });
   return element(
     "li", { className: "card slice" },
     element(
       "div", {},
-      element("h2", { className: "small", dir: "auto" }, description, " ", confirmed ? badge("confirmed", "failed") : badge("suspected", "partly")),
-      element("p", { className: "muted" }, `${plural(size, "input")}. Faults in ${whole(faults)} of ${whole(labelled)} labelled.`),
-      element("div", { className: "rates" }, ...bar("Fails here", rate, low, high), ...bar("Elsewhere", elsewhere, elsewhere, elsewhere)),
+      element("h2", { className: "small", dir: "auto" }, description, " ", badge(status, tone)),
+      element("p", { className: "muted" }, `${plural(size, "input")}. Faults in ${whole(faults)} of ${whole(labelled)} labelled. ${advice}`),
+      element("div", { className: "rates" }, ...bar("Fails here", rate, low, high), ...bar("Elsewhere", elsewhere, elsewhere_low, elsewhere_high)),
       similar.length && element("p", { className: "muted", dir: "auto" }, `Much the same as: ${similar.slice(0, 3).join("; ")}`),
       element(
         "div", { className: "row" },
-        labelled < size && element("a", { className: confirmed ? "button" : "button primary", href: `${pages}?${query}` }, "Label more of these"),
+        (labelled < size || status === "open") && element("a", { className: tone === "partly" ? "button primary" : "button", href: `${pages}?${query}` }, "Label more of these"),
         element("a", { className: "button", href: `${pages}/review?${query}` }, "Review its answers"),
       ),
     ),
