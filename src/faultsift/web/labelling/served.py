@@ -44,6 +44,7 @@ class ServedPool:
     ) -> None:
         self.key, self.name, self.campaign = key, name, campaign
         self.pictures, self.audit_share = pictures, audit_share
+        campaign.find_picture = pictures.find
         self.date = datetime.fromtimestamp(file.stat().st_mtime, UTC)
         self.fingerprint = self._fingerprint()
         self._slices: list[dict[Hashable, Any]] | None = None
@@ -108,7 +109,7 @@ class ServedPool:
             return self._slices
 
     def slice_ids(self, description: str) -> list[str]:
-        """A slice that was once listed stays known, since labelling it may well take it off the list."""
+        """A slice that was once listed stays known, since a page may still show it."""
         if description not in self._known_slices:
             self.slices()
         if (found := self._known_slices.get(description)) is None:

@@ -68,8 +68,8 @@ function drawLast() {
 }
 
 function drawTally() {
-  const judged = queue.given.map(({ input }) => input.answer).filter((answer) => answer && answer.fault !== null);
-  $("tally").textContent = judged.length ? `: ${plural(judged.filter(({ fault }) => fault).length, "fault")} in ${judged.length} so far` : "";
+  const judged = queue.given.filter(({ input }) => input.answer && input.answer.fault !== null);
+  $("tally").textContent = judged.length ? `: ${plural(judged.length, "label")} so far` : "";
 }
 
 function draw() {

@@ -5,8 +5,8 @@ import { LONG_PATIENCE, request } from "./requests.js";
 import { briefView, reviewOf } from "./views.js";
 
 const STATES = {
-  suspected: ["partly", "This may be chance. About 30 to 60 random labels settle it."],
-  open: ["partly", "The random labels so far neither confirm nor clear it."],
+  suspected: ["partly", "This may be chance: test it with 30 random labels."],
+  open: ["partly", "The random labels so far neither confirm nor clear it: label 30 more."],
   confirmed: ["failed", ""],
   cleared: ["held", "Random labels show that it does not fail twice as often as the rest."],
 };
