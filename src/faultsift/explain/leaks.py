@@ -4,6 +4,7 @@ Names say little, so they are known by their values: each is a function of the l
 of the output alone. An attribute that only predicts faults, however well, is no such function.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,6 +23,10 @@ _EVIDENCE = 12
 _FEW_VALUES = 12
 _IN_ORDER = {False: 0.95, True: 0.998}
 """The least agreement of a column that rises with a quantity: if it has many values, and if it has few."""
+_VERDICT = re.compile(
+    r"^(y|n|t|f|yes|no|none|ok|hit|\W*|\d)$|true|false|correct|right|wrong|pass|fail|error|miss|match|good|bad",
+    re.IGNORECASE,
+)
 
 
 def made_from_truth(pool: Outputs, labels: Array) -> list[str]:
@@ -55,6 +60,18 @@ def made_from_truth(pool: Outputs, labels: Array) -> list[str]:
         return is_few and part.value is not None and _are_bands(codes, np.abs(part.value - labels))
 
     return [str(name) for name, column in pool.attributes.iloc[rows].items() if follows(column)]
+
+
+def may_be_honest(column: pd.Series, known: Bools, faults: Bools) -> bool:
+    """Whether it has one word for the passes and one for the faults, of which neither is a verdict.
+
+    No value can tell such a column from a shop whose every order fails while no other does.
+    """
+    words = [set(column[rows]) for rows in (faults, known & ~faults)]
+    return all(
+        len(each) == 1 and all(isinstance(word, str) and not _VERDICT.search(word) for word in each)
+        for each in words
+    )
 
 
 def _errors(pool: Outputs, labels: Array) -> Iterator[Floats]:

@@ -12,8 +12,8 @@ from scipy.special import log_softmax, softmax
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.files import StrPath
 from faultsift.core.progress import note
-from faultsift.explain.conditions import Pictures, conditions_of
-from faultsift.explain.leaks import made_from_truth
+from faultsift.explain.conditions import Pictures, SliceConditions, conditions_of
+from faultsift.explain.leaks import made_from_truth, may_be_honest
 from faultsift.explain.risk import Risk, RiskModel, expected_rate, log_likelihood
 from faultsift.explain.sampling import Sampling, SliceSample, Status, prove
 from faultsift.explain.search import TOTAL, search
@@ -94,10 +94,20 @@ def find_slices(
     """
     known, faults = pool.task.labelled(labels), pool.task.faults(pool.predicted, labels)
     sampling = sampling or Sampling(np.zeros(len(pool), bool))
-    if leaks := made_from_truth(pool, labels):
+    conditions, model = conditions_of(pool, pictures, seed), RiskModel(pool, known, faults, sampling)
+    leaks, attributes = made_from_truth(pool, labels), pool.attributes
+    found = _listed(conditions.without(leaks), model, limit)
+    if attributes is not None and not any(each.confirmed for each in found):  # then they hide nothing
+        certain = [name for name in leaks if not may_be_honest(attributes[name], known, faults)]
+        if certain != leaks:
+            leaks, found = certain, _listed(conditions.without(certain), model, limit)
+    if leaks:
         note(f"Slices leave out these attributes, which follow from the labels: {', '.join(leaks)}.")
-    conditions = conditions_of(pool, pictures, seed).without(leaks)
-    model = RiskModel(pool, known, faults, sampling)
+    return found
+
+
+def _listed(conditions: SliceConditions, model: RiskModel, limit: int) -> list[Slice]:
+    sampling = model.sampling
     risk = Risk.fit(model, model.say(conditions))
     per_input = risk.counts()
 
@@ -119,7 +129,9 @@ def find_slices(
         found.append(Slice(name, **judged, similar=similar, typical=np.array(typical, np.int64)))
     cost = 2 * np.log(len(conditions.descriptions) + 1)
     for sample in samples.values():
-        judged = _judged(np.isin(np.arange(len(pool)), sample.rows), cost, model, risk, per_input, sample)
+        judged = _judged(
+            np.isin(np.arange(len(per_input)), sample.rows), cost, model, risk, per_input, sample
+        )
         found.append(Slice(sample.description, **judged, similar=(), typical=sample.rows[:0]))
     tested = {sample.rows.tobytes() for sample in sampling.samples}
     kept = [each for each in found if each.rows.tobytes() in tested]
