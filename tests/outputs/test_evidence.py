@@ -70,3 +70,45 @@ def test_chats_that_differ_only_in_a_picture_are_not_copies():
 def test_a_record_is_shown_as_json():
     record = {"question": "Why?", "hard": True}
     assert json.loads(fs.Outputs(input=[record], output=["x"]).input[0]) == record
+
+
+def test_a_binary_threshold_decides_the_prediction(tmp_path):
+    pool = fs.Outputs(probs=[0.1, 0.3, 0.8], classes=["ok", "hate"], threshold=0.3)
+    assert saved(pool, tmp_path).predicted.tolist() == pool.predicted.tolist() == [0, 1, 1]
+    assert fs.read_outputs(tmp_path / "pool.parquet", threshold=0.9).predicted.tolist() == [0, 0, 0]
+    named = fs.Outputs(probs=pool.probs, classes=pool.classes, threshold={"ok": 0.8})
+    assert named.predicted.tolist() == [0, 1, 1]
+    with pytest.raises(fs.FaultsiftError, match="one probability above 0"):
+        fs.Outputs(probs=pool.probs, threshold=[0.2, 0.3])
+
+
+def test_stated_sets_of_classes_are_kept_until_a_threshold_is_given(tmp_path):
+    pool = fs.Outputs(probs=[[0.9, 0.4]], classes=["a", "b"], task="multilabel", predicted=[["b"]])
+    assert saved(pool, tmp_path).predicted.tolist() == [[0, 1]]
+    assert fs.read_outputs(tmp_path / "pool.parquet", threshold=0.3).predicted.tolist() == [[1, 1]]
+
+
+def test_an_opinion_is_matched_by_id_and_by_class_name(tmp_path):
+    pool = fs.Outputs(ids=["x", "y"], probs=[[0.9, 0.1], [0.2, 0.8]], classes=["cat", "dog"])
+    rows = {"ids": ["z", "y", "x"], "probs": [[1, 0], [0.4, 0.6], [0.25, 0.75]], "labels": ["cat"] * 3}
+    other = fs.Outputs(**rows, classes=["dog", "cat"], threshold={"dog": 0.3})
+    both = pool.with_opinion(other, name="old").with_opinion(pool)
+    for table in (both, saved(both, tmp_path)):
+        assert list(table.opinions) == ["old", "opinion 2"]
+        old = table.opinions["old"]
+        np.testing.assert_allclose(old.probs, [[0.75, 0.25], [0.6, 0.4]])
+        assert old.predicted.tolist() == [0, 1] and old.labels is None
+        assert table.take([1]).opinions["old"].ids.tolist() == ["y"]
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        ({"ids": ["0", "2"], "output": ["a", "b"]}, "lacks the id '1'"),
+        ({"input": ["two", "one"], "output": ["a", "b"]}, "another input under the id"),
+        ({"value": [1, 2]}, "a regression table and the pool a verdict one"),
+    ],
+)
+def test_an_opinion_on_something_else_is_refused(other, message):
+    with pytest.raises(fs.FaultsiftError, match=message):
+        fs.Outputs(input=["one", "two"], output=["a", "b"]).with_opinion(fs.Outputs(**other))

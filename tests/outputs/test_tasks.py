@@ -48,8 +48,6 @@ def test_faults_worked_by_hand(name):
     assert pool.task.labelled(pool.labels).tolist() == [True, True, True, False]
     groups = pool.task.fault_groups(pool.predicted, pool.labels)
     assert [pool.task.name_group(group) for group in groups[groups >= 0]] == POOLS[name][2]
-    labels = pool.task.unstack(pool.labels)
-    assert [pool.task.is_fault(pool.predicted[row], labels[row]) for row in range(3)] == [False, True, True]
 
 
 @each_task

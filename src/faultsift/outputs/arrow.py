@@ -3,13 +3,15 @@
 pyarrow's own conversions import pandas, which takes longer than reading most tables.
 """
 
+import json
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from faultsift.core.arrays import Array, Bools
-from faultsift.outputs.checks import RowError, check_width
+from faultsift.outputs.checks import RowError, check_width, for_json
 
 _DTYPES = {pa.from_numpy_dtype(dtype).id: dtype for dtype in map(np.dtype, "bhiqBHIQefd")}
 
@@ -73,6 +75,20 @@ def from_matrix(values: Array) -> pa.Array:
     flat = from_vector(values.reshape(-1))
     kind = pa.list_(pa.field("element", flat.type, nullable=False), values.shape[1])
     return pa.Array.from_buffers(kind, len(values), [None], children=[flat])
+
+
+def from_array(values: Array) -> pa.Array:
+    """A number, a vector or an object for each row. Objects, whose shapes may vary, are kept as JSON."""
+    if values.dtype == object:
+        return from_texts([json.dumps(cell, default=for_json) for cell in values])
+    return from_vector(values) if values.ndim == 1 else from_matrix(values)
+
+
+def to_array(array: pa.Array, name: str) -> Any:
+    """The inverse of `from_array`."""
+    if is_text(array.type):
+        return list(map(json.loads, array.to_pylist()))
+    return to_matrix(array, name) if is_list(array.type) else to_vector(array)
 
 
 def from_texts(texts: Sequence[str | None]) -> pa.Array:

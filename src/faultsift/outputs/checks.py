@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath
@@ -109,6 +110,11 @@ def too_long() -> str:
 def chunk_rows(width: int) -> int:
     """How many rows of `width` numbers to hold at once."""
     return max(16, min(_CHUNK_ROWS, _CHUNK_NUMBERS // max(width, 1)))
+
+
+def for_json(value: Any) -> Any:
+    """What JSON holds in place of a value that it has no type for."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def shown(value: object) -> str:

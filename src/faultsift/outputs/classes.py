@@ -20,6 +20,7 @@ from faultsift.core.errors import FaultsiftError, listing, suggest
 from faultsift.core.progress import note
 from faultsift.outputs.checks import RowError, shown
 from faultsift.outputs.scores import as_array
+from faultsift.outputs.texts import writable
 
 NO_LABEL = -1
 NO_CLASS = -2
@@ -49,7 +50,7 @@ def numbered(count: int, first: int = 0) -> tuple[str, ...]:
 
 def class_names(classes: Iterable[object] | None, count: int, first_label: int = 0) -> tuple[str, ...]:
     """`count` distinct names. Classes that are only numbered are numbered from `first_label`."""
-    names = numbered(count) if classes is None else tuple(map(str, classes))
+    names = numbered(count) if classes is None else tuple(writable(str(name)) for name in classes)
     if len(names) != count:
         raise FaultsiftError(f"There are {len(names)} class names for {count} columns. Give one name each.")
     if len(set(names)) < count:
@@ -76,7 +77,7 @@ class LabelCodec:
         """A class number, `NO_LABEL`, `NO_CLASS` or `UNSURE`."""
         if label is None or (isinstance(label, float | np.floating) and math.isnan(label)):
             return NO_LABEL
-        text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
+        text = label.decode(errors="replace") if isinstance(label, bytes) else writable(str(label))
         if text in self._exact:
             return self._exact[text]
         key = _key(text)

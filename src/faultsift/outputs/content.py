@@ -11,16 +11,17 @@ import numpy as np
 from faultsift.core.arrays import Array, Floats
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs import chats, scores
+from faultsift.outputs.checks import for_json
 from faultsift.outputs.layers import Layers, read_only
 from faultsift.outputs.tasks.base import Task
-from faultsift.outputs.texts import Texts, as_text, for_json
+from faultsift.outputs.texts import Texts, as_text
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 VIEWS = ("trace", "encoded")
 TEXTS = ("kind", "input", "output", "source", "digest")
-FRAMES = ("attributes", "signals", "grades", "reasons")
+FRAMES = ("attributes", "signals", "grades", "reasons", "opinions")
 MESSAGES = "messages"
 """The column of text that keeps, as JSON, the chats of which ``input`` is the readable form."""
 
@@ -51,12 +52,7 @@ class Content:
     def probs(self) -> Floats:
         if "probs" in self.arrays:
             return self.arrays["probs"]
-        if "logits" not in self.arrays:
-            raise FaultsiftError(f"This {self.task} table has no classes. Give a classifier's outputs.")
-        logits = self.arrays["logits"]
-        return read_only(
-            np.exp(-np.logaddexp(0, -logits)) if self.task == "multilabel" else scores.softmax(logits)
-        )
+        return read_only(self.task.probabilities(self.arrays.get("logits")))
 
     @cached_property
     def predicted(self) -> Array:
@@ -73,6 +69,9 @@ class Content:
 
     def text(self, name: str) -> Array | None:
         return self.texts[name].values if name in self.texts else None
+
+    def column(self, name: str) -> Array | None:
+        return self.arrays[name] if name in self.arrays else self.text(name)
 
     def with_columns(self, columns: Mapping[str, Any]) -> "Content":
         """With these views, texts and frames set, or removed where they are None."""
@@ -131,7 +130,7 @@ class Content:
             raise FaultsiftError("The parts differ in task, tolerance or thresholds. Give all the same.")
 
     def _layout(self) -> str:
-        main = next((name for name in ("logits", "probs", "value") if name in self.arrays), "output")
+        main = next((name for name in reversed(self.task.holds) if name in self.arrays), "output")
         views = [f"{name} of width {self.arrays[name].shape[1]}" for name in VIEWS if name in self.arrays]
         return ", ".join([main, *views, *(["layers"] if self.layers else [])])
 

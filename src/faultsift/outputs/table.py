@@ -12,13 +12,12 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import StrPath
-from faultsift.outputs import scores
-from faultsift.outputs.arguments import checked_predictions, checked_scores, make_task, task_name
 from faultsift.outputs.checks import shown
 from faultsift.outputs.classes import NO_CLASS, NO_LABEL, class_names
-from faultsift.outputs.content import MESSAGES, Content, joined
+from faultsift.outputs.content import MESSAGES, Content, check_rows, joined
 from faultsift.outputs.layers import Layers, read_only
-from faultsift.outputs.tasks.base import Task
+from faultsift.outputs.opinions import add_opinion, stored_opinions
+from faultsift.outputs.tasks.base import TASKS, Task, make_task, task_for
 from faultsift.outputs.texts import Texts, as_text, check_ids
 
 if TYPE_CHECKING:
@@ -33,10 +32,12 @@ class Outputs:
     What the model said settles the `task`:
 
     - a classifier's `probs` or `logits` (N×C, or N for a binary model), with `predicted` if its own class is
-      not always the largest score;
-    - the same with ``task="multilabel"`` and a `threshold`;
+      not always the largest score, or for two classes a `threshold`;
+    - the same with ``task="multilabel"`` and a `threshold`, or the sets of classes that were `predicted`;
     - a regression's `value` (N), with a `tolerance` such as ``0.5`` or ``"10%"``;
     - any model's `output` as text, with any numeric `signals` that may tell of failure.
+
+    A plug-in's task is named by `task`, and takes its own columns and options as further keywords.
 
     `labels` are answers as people give them: class names, class numbers counted from `first_label` or one-hot
     rows; lists of classes or a 0/1 matrix; numbers; "pass" or "fail". None is no label.
@@ -78,18 +79,27 @@ class Outputs:
         task: Task | str | None = None,
         tolerance: float | str | None = None,
         threshold: Any = None,
+        **more: Any,
     ) -> None:
         if layers is not None and not isinstance(layers, Layers):
             raise FaultsiftError(
                 f"layers must be a Layers object, not a {type(layers).__name__}. Use faultsift.capture with "
                 "layers=True, or give the arrays to faultsift.coverage.profile."
             )
-        name = task_name(task, probs=probs, logits=logits, value=value, output=output)
-        arrays = checked_scores(name, probs, logits, value)
+        own = TASKS.get(str(task)).holds if task else ()
+        said = {"probs": probs, "logits": logits, "value": value} | {
+            key: more.pop(key) for key in more.keys() & own
+        }
+        said = {key: each for key, each in said.items() if each is not None}
+        member = task_for(task, [*said, *([] if output is None else ["output"])])
+        arrays = _checked_columns(member, said)
+        classes = task.classes if isinstance(task, Task) else classes
+        if (scores := arrays.get("probs", arrays.get("logits"))) is not None:
+            classes = class_names(classes, scores.shape[1], first_label)
+        elif classes is not None:  # a regression and a verdict have no use for them
+            classes = None if member.judges_output or "value" in arrays else tuple(map(str, classes))
         if not isinstance(task, Task):
-            task = make_task(name, arrays, classes, first_label, tolerance=tolerance, threshold=threshold)
-        elif arrays and "value" not in arrays:
-            class_names(task.classes, next(iter(arrays.values())).shape[1])
+            task = make_task(member, classes=classes, tolerance=tolerance, threshold=threshold, **more)
         count = len(next(iter(arrays.values()), getattr(output, "source", output)))
         if not count or (not arrays and isinstance(output, str)):
             raise FaultsiftError("output has no rows. Give a list with a text for each input.")
@@ -97,8 +107,9 @@ class Outputs:
         if not isinstance(ids, Texts):  # readers check theirs across a whole file
             check_ids(id_texts)
         held = Content(task, arrays, {"ids": id_texts}, layers=layers, provenance=dict(provenance or {}))
-        if predicted is not None:
-            stated = checked_predictions(held, predicted, first_label)
+        if predicted is not None and threshold is None:
+            stated = task.checked_predictions(predicted, first_label)
+            check_rows("predicted", stated.shape, count)
             if (stated != held.predicted).any():
                 held = replace(held, arrays={**arrays, "predicted": stated})
         columns = {"trace": trace, "encoded": encoded, "attributes": attributes, "signals": signals}
@@ -114,7 +125,7 @@ class Outputs:
     def __repr__(self) -> str:
         held = self._content
         parts = [*held.arrays, *held.texts, *held.frames, *(["layers"] if self.layers else [])]
-        about = f"{len(self.classes):,} classes" if self.task == "classification" else self.task
+        about = f"{len(self.classes):,} classes" if self.task.one_class else self.task
         return f"<Outputs: {len(self):,} inputs, {about}; {', '.join(parts)}>"
 
     def _repr_html_(self) -> str:
@@ -156,10 +167,7 @@ class Outputs:
     @cached_property
     def log_probs(self) -> Floats:
         """N×C finite float64 logarithms of `probs`, exact where the softmax saturates."""
-        if self.task == "multilabel":
-            return read_only(np.log(np.maximum(self.probs, np.finfo(np.float32).tiny), dtype=np.float64))
-        logits = self.logits
-        return read_only(scores.log_of_probs(self.probs) if logits is None else scores.log_softmax(logits))
+        return read_only(self.task.log_probabilities(self))
 
     @property
     def predicted(self) -> Array:
@@ -247,6 +255,16 @@ class Outputs:
         """JSON values that say where the outputs came from."""
         return dict(self._content.provenance)
 
+    @property
+    def opinions(self) -> dict[str, "Outputs"]:
+        """What other models said of the same inputs, by the names that `with_opinion` gave them."""
+        held = stored_opinions(self._content)
+        return {name: Outputs(ids=self.id_texts, **arguments) for name, arguments in held.items()}
+
+    def column(self, name: str) -> Array | None:
+        """A column of numbers or texts by its name, such as one of a plug-in's task."""
+        return self._content.column(name)
+
     def take(self, rows: Any) -> "Outputs":
         """The table of some `rows`: numbers, a mask or a slice."""
         return _table(self._content.take(rows))
@@ -265,6 +283,21 @@ class Outputs:
             return self
         return _table(self._content.with_columns(columns))
 
+    def with_opinion(self, other: "Outputs", name: str | None = None) -> "Outputs":
+        """The same table with what the `other` model said of its inputs, which are matched by id.
+
+        The `name` is by default the other's model, or a number. It replaces an opinion of that name.
+        """
+        if not isinstance(other, Outputs):
+            raise FaultsiftError(
+                f"An opinion is an Outputs table, not a {type(other).__name__}. Read it first."
+            )
+        if missing := [shown(each) for each in self.ids if each not in other.row_of]:
+            raise FaultsiftError(
+                f"The opinion lacks the id {listing(missing)}. Run its model on every input."
+            )
+        return _table(add_opinion(self._content, other.content.take(other.rows(self.ids)), name))
+
     def with_provenance(self, **entries: Any) -> "Outputs":
         """The same table, with more to say about where it came from."""
         return self._with(provenance=self.provenance | entries)
@@ -273,7 +306,12 @@ class Outputs:
         """The same table under another tolerance, other thresholds or other names for its classes."""
         if (task.name, len(task.classes)) != (self.task.name, len(self.classes)):
             raise FaultsiftError(f"This {self.task} table cannot become that {task} one. Make a new table.")
-        return self if task == self.task else self._with(task=task)
+        if task == self.task:
+            return self
+        arrays = dict(self._content.arrays)
+        if task.settings() | {"classes": self.classes} != self.task.settings():
+            arrays.pop("predicted", None)  # a new threshold decides anew
+        return self._with(task=task, arrays=arrays)
 
     def without_labels(self) -> "Outputs":
         """The same table, sharing its arrays, with no way to reach the labels."""
@@ -326,12 +364,12 @@ class Outputs:
         columns |= {
             name: each.values for name, each in texts.items() if name not in ("ids", "digest", MESSAGES)
         }
-        if self.classes:
-            columns |= {"predicted": task.show_outputs(self), "confidence": 1 - task.uncertainty(self)}
-        elif self.value is not None:
+        if self.value is not None:
             columns["value"] = self.value
+        elif "output" not in task.holds:
+            columns |= {"predicted": task.show_outputs(self), "confidence": 1 - task.uncertainty(self)}
         if self.labels is not None:
-            columns["label"] = task.show_all(self.labels) if task.choices else self.labels
+            columns["label"] = task.show_all(self.labels) if self.value is None else self.labels
             with suppress(FaultsiftError):  # a regression without a tolerance
                 columns["fault"] = pd.Series(self.faults, dtype="boolean").where(task.labelled(self.labels))
         frames = {"signal_": self.signals, "grade_": self.grades, "attribute_": self.attributes}
@@ -346,11 +384,6 @@ class Outputs:
 
         with ContentWriter(path) as writer:
             writer.append(self._content)
-
-    def require_classifier(self) -> None:
-        """Refuse a table of any other task."""
-        if self.task != "classification":
-            raise FaultsiftError(f"This is a {self.task} table, and only a classifier's will do here.")
 
     def check_joins(self, other: "Outputs") -> None:
         """Refuse `other` as more rows of this table, unless it has the same task, classes and vectors."""
@@ -378,6 +411,15 @@ class Outputs:
 
     def _with(self, **changes: Any) -> "Outputs":
         return _table(replace(self._content, **changes))
+
+
+def _checked_columns(task: type[Task], said: Mapping[str, Any]) -> dict[str, Array]:
+    """The task's own columns, which no later change to the caller's arrays can reach."""
+    arrays = {name: read_only(array, said[name]) for name, array in task.checked_columns(said).items()}
+    if len({array.shape[: 2 if name in ("probs", "logits") else 1] for name, array in arrays.items()}) > 1:
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        raise FaultsiftError(f"The shapes disagree: {shapes}. Give each a row per input.")
+    return arrays
 
 
 def _table(held: Content) -> Outputs:

@@ -9,7 +9,7 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Ints
 from faultsift.core.errors import FaultsiftError
-from faultsift.outputs.checks import RowError, shown
+from faultsift.outputs.checks import RowError, for_json, shown
 
 MISSING_ID = "the id is missing. Give every input one."
 
@@ -33,11 +33,6 @@ def as_text(value: object) -> str | None:
     if isinstance(value, dict | list):
         return writable(json.dumps(value, ensure_ascii=False, default=for_json))
     return None if type(value).__name__ == "NAType" else writable(str(value))
-
-
-def for_json(value: Any) -> Any:
-    """What JSON holds in place of a value that it has no type for."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 class Texts:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from faultsift.ranking.base import ScoreRanker as ScoreRanker
     from faultsift.ranking.base import Session as Session
     from faultsift.ranking.base import Step as Step
+    from faultsift.ranking.base import TasksWith as TasksWith
 
 __all__, __getattr__, __dir__ = lazy_exports(
     __name__,
@@ -28,6 +29,7 @@ __all__, __getattr__, __dir__ = lazy_exports(
             "ScoreRanker",
             "Session",
             "Step",
+            "TasksWith",
         ],
         "base",
     ),

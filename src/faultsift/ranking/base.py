@@ -16,6 +16,7 @@ from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.registry import Registry
 from faultsift.outputs.table import Outputs
+from faultsift.outputs.tasks.base import TASKS
 
 T = TypeVar("T")
 
@@ -23,9 +24,24 @@ Need: TypeAlias = Literal["trace", "layers", "encoded", "embedding", "signals", 
 """Columns are needed of the pool, and of the reference too if that is needed. ``embedding`` is a trace or
 ``encoded``."""
 
-ANY_TASK = ("classification", "multilabel", "regression", "verdict")
-
 Arrays: TypeAlias = Mapping[str, Array]
+
+
+class TasksWith:
+    """The tasks that hold or give all of some columns, whenever they were registered."""
+
+    def __init__(self, *columns: str) -> None:
+        self.columns = frozenset(columns)
+
+    def __contains__(self, task: object) -> bool:
+        member = TASKS.get(str(task))
+        return self.columns <= {*member.holds, *member.gives}
+
+    def __iter__(self) -> Iterator[str]:
+        return filter(self.__contains__, TASKS.names())
+
+
+ANY_TASK = TasksWith()
 
 
 @dataclass(frozen=True)
@@ -125,8 +141,8 @@ class Ranker(ABC):
     name: ClassVar[str]
     citation: ClassVar[str] = ""
     needs: ClassVar[tuple[Need, ...]] = ()
-    tasks: ClassVar[tuple[str, ...]] = ("classification",)
-    """The tasks that it suits."""
+    tasks: ClassVar[TasksWith | tuple[str, ...]] = TasksWith("distribution")
+    """The tasks that it suits: those with the columns that it reads, or some by name."""
     adaptive: ClassVar[bool] = True
     """Whether answers change what it proposes."""
     settings: ClassVar[tuple[str, ...]] = ()

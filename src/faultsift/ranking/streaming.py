@@ -157,7 +157,7 @@ class _Scorer:
         self._start += len(chunk)
 
     def _predicted(self, part: Outputs) -> Ints:
-        if part.task == "classification":
+        if part.task.one_class:
             return part.predicted.astype(np.int32)
         self.said += part.task.show_outputs(part)
         return np.arange(len(self.said) - len(part), len(self.said))

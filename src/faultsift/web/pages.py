@@ -5,6 +5,7 @@ from dataclasses import asdict
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
+from faultsift.core.options import option_defaults
 from faultsift.outputs.classes import NO_CLASS_TEXT, UNSURE_TEXT
 from faultsift.outputs.readers.options import ROLES
 from faultsift.outputs.tasks.base import TASKS
@@ -36,13 +37,13 @@ def pools(store: Pools) -> Response:
 @router.get("/pools/{pool}")
 @router.get("/pools/{pool}/{page}")
 def pool_page(served: Pool, request: Request, page: str = "label") -> Response:
-    pool = served.describe()
-    classifies = pool.task == "classification"
-    suits = {"grid": classifies, "suspects": classifies, "change": pool.baseline}
+    pool = {**asdict(served.describe()), "widget": served.campaign.pool.task.widget}
+    classifies = pool["widget"] == "one-class"
+    suits = {"grid": classifies, "suspects": classifies, "change": pool["baseline"]}
     pages = [name for name in _POOL_PAGES if suits.get(name, True)]
     if page not in pages:
         raise HTTPException(404, f"This pool has no such page. It has: {', '.join(pages)}.")
-    settings = {**asdict(pool), "noClass": NO_CLASS_TEXT, "unsure": UNSURE_TEXT}
+    settings = {**pool, "noClass": NO_CLASS_TEXT, "unsure": UNSURE_TEXT}
     return render(
         f"{page}.html", pool=pool, settings=settings, page=page, pages=pages, query=request.query_params
     )
@@ -50,7 +51,8 @@ def pool_page(served: Pool, request: Request, page: str = "label") -> Response:
 
 @router.get("/uploads/{upload}")
 def reading(store: Pools, upload: str) -> Response:
-    return render("reading.html", name=store.draft(upload).name, roles=ROLES, tasks=TASKS.names())
+    tasks = {name: " ".join(option_defaults(TASKS.get(name))) for name in TASKS.names()}
+    return render("reading.html", name=store.draft(upload).name, roles=ROLES, tasks=tasks)
 
 
 @router.get("/art")

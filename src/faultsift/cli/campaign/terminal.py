@@ -29,10 +29,11 @@ if TYPE_CHECKING:
     from faultsift.outputs.table import Outputs
 
 _ANSWERS = {
-    "classification": "A class, or the start of its name: the true one.  /n: none of these classes.",
-    "multilabel": "Classes, or the starts of their names, with commas: the true ones.  /n: none.",
-    "regression": "A number: the true value.",
-    "verdict": "f: it is wrong, with room for a note and the right output.",
+    "one-class": "A class, or the start of its name: the true one.  /n: none of these classes.",
+    "some-classes": "Classes, or the starts of their names, with commas: the true ones.  /n: none.",
+    "number": "A number: the true value.",
+    "pass-fail": "f: it is wrong, with room for a note and the right output.",
+    "text": "Or type the right answer.",
 }
 _LEASE = 900
 """Seconds until the input on a killed terminal's screen goes to someone else."""
@@ -83,8 +84,8 @@ def label(
 
 
 def _keys(pool: "Outputs") -> str:
-    right = "" if pool.task == "regression" else "Enter: the model is right.  "
-    return f"{right}{_ANSWERS.get(pool.task.name, 'Type the true answer.')}\n?: unsure.  /u: undo.  /q: quit."
+    right = "" if pool.task.widget == "number" else "Enter: the model is right.  "
+    return f"{right}{_ANSWERS[pool.task.widget]}\n?: unsure.  /u: undo.  /q: quit."
 
 
 def _converse(
@@ -119,10 +120,10 @@ def _converse(
 def _answer(campaign: "Campaign", name: str, reply: str, by: str | None) -> None:
     pool, old = campaign.pool, campaign.baseline
     answer, remarks, rights, verdicts = _meaning(reply, pool, name), {}, {}, {}
-    if pool.output is not None and answer == "fail":
+    if pool.task.judges_output and answer == "fail":
         remarks[name], rights[name] = input("Note, if any> "), input("The right output, if you know it> ")
-    if old and old.output is not None and name in old.row_of and answer in pool.task.choices:
-        said = old.output[old.row_of[name]]
+    if old and old.task.judges_output and name in old.row_of and answer in pool.task.choices:
+        (said,) = old.task.show_outputs(old, old.rows([name]))
         if said != pool.task.show_outputs(pool, pool.rows([name]))[0] and not campaign.baseline_verdict(name):
             _show_text("The baseline said:", said)
             verdicts[name] = _meaning(input("> ").strip(), old, name)
@@ -142,7 +143,7 @@ def _show(campaign: "Campaign", name: str) -> None:
         print(printable(f"  {listing(cells, _ATTRIBUTES)}"))
     if one.output is not None:
         _show_text("The model says:", one.output[0])
-    elif one.task == "classification":
+    elif one.task.one_class:
         likeliest = dict.fromkeys([one.predicted[0], *(-one.probs[0]).argsort(kind="stable")[:_GUESSES]])
         guesses = (f"{one.classes[number]} {one.probs[0, number]:.0%}" for number in likeliest)
         print(printable(f"The model says: {', '.join(guesses)}"))
@@ -164,16 +165,16 @@ def _meaning(reply: str, pool: "Outputs", name: str) -> str:
     from faultsift.outputs.tasks.base import NoAnswer
 
     task = pool.task
-    if not reply and task.choices:
+    if not reply and task.widget != "number":
         return task.show_all(pool.predicted[pool.rows([name])])[0] or ""
     try:
         label = task.parse(NO_CLASS_TEXT if reply == "/n" else reply)
     except FaultsiftError:
-        if not task.choices:
+        if task.widget in ("number", "text"):
             raise
-        parts = reply.split(",") if task == "multilabel" else [reply]
+        parts = reply.split(",") if task.many_classes else [reply]
         found = [_completed(part.strip(), task.choices) for part in parts]
-        label = task.parse(found if task == "multilabel" else found[0])
+        label = task.parse(found if task.many_classes else found[0])
     if label is NoAnswer.EMPTY:
         raise FaultsiftError(f"{reply!r} is no answer.")
     return label.value if isinstance(label, NoAnswer) else task.show(label)

@@ -117,7 +117,7 @@ def behaviour(
 
 def _classify(model: Any, texts: Any, **options: Any) -> Outputs:
     outputs = capture(model, texts, **options)
-    if outputs.task != "classification":
+    if not outputs.task.one_class:
         raise FaultsiftError(f"Behavioural tests need a classifier, and this model's task is {outputs.task}.")
     if outputs.input is None:
         raise FaultsiftError(

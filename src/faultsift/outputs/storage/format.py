@@ -3,25 +3,21 @@
 The schema's metadata holds, as JSON under ``faultsift``, the format version, the class names, the rest of
 the task and the provenance. ``label`` holds labels in the task's form, with null for none: class numbers, of
 which -2 is "none of these"; values; 0 for pass and 1 for fail; or a multi-label row of 0 and 1, all -1 for
-none. ``predicted`` is null where it is the largest score. ``attributes``, ``signals``, ``grades`` and
-their ``reasons`` are structs. ``messages`` holds each chat as JSON, and ``input`` the same as readable text.
+none; any other label is text. The task stores its own columns. ``attributes``, ``signals``, ``grades``, their
+``reasons`` and ``opinions`` are structs. ``messages`` holds each chat as JSON, and ``input`` as text.
 
-Version 2 lacks grades and chats. Version 1 also lacks the task, and the columns that came with it: it is a
-classifier's, or with ``value`` a regression's.
+Version 2 lacks grades, opinions and chats. Version 1 also lacks the task, and the columns that came with it:
+it is a classifier's, or with ``value`` a regression's.
 """
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from faultsift.core.arrays import Array, Ints
 from faultsift.outputs.checks import parsing
-from faultsift.outputs.content import VIEWS
 
 VERSION = 3
 LAYERS_VERSION = 1
-VECTORS = ("probs", "logits", *VIEWS)
 KEY = b"faultsift"
 LAYERS_KEY = b"faultsift.layers"
 CHECKED_KEY = b"faultsift.checked_ids"
@@ -45,8 +41,3 @@ def has_checked_ids(file: pq.ParquetFile) -> bool:
     The mark is in the footer alone. pyarrow drops it from a copy, or else puts it in the schema too.
     """
     return CHECKED_KEY in file.metadata.metadata and CHECKED_KEY not in file.schema_arrow.metadata
-
-
-def largest(columns: Mapping[str, Array]) -> Ints:
-    """The class of each row's largest score."""
-    return columns["logits" if "logits" in columns else "probs"].argmax(axis=1)

@@ -14,21 +14,19 @@ import pyarrow.parquet as pq
 
 from faultsift.core.files import StrPath, atomic_path
 from faultsift.outputs import arrow
-from faultsift.outputs.checks import FileError, chunk_rows, located
+from faultsift.outputs.checks import FileError, chunk_rows, for_json, located
 from faultsift.outputs.content import FRAMES, MESSAGES, TEXTS, VIEWS, Content, joined
 from faultsift.outputs.storage.format import (
     CHECKED_KEY,
     KEY,
     LAYERS_KEY,
     LAYERS_VERSION,
-    VECTORS,
     VERSION,
-    largest,
     open_parquet,
 )
 from faultsift.outputs.storage.layers_file import LayersWriter, layers_path
 from faultsift.outputs.storage.unique_ids import IdCheck
-from faultsift.outputs.texts import Texts, for_json
+from faultsift.outputs.texts import Texts
 
 
 class ContentWriter:
@@ -138,15 +136,11 @@ class ContentWriter:
 def _to_arrow(held: Content) -> pa.Table:
     task, labels = held.task, held.labels
     columns = {"id": arrow.from_texts(held.texts["ids"].values.tolist())}
-    if "value" in held.arrays:
-        columns["value"] = arrow.from_vector(held.arrays["value"])
-    arrays = {**held.arrays, "probs": held.probs} if task.classes else held.arrays
-    columns |= {name: arrow.from_matrix(arrays[name]) for name in VECTORS if name in arrays}
-    if task == "classification":
-        likeliest = largest(held.arrays)
-        stated = held.arrays.get("predicted", likeliest)
-        columns["predicted"] = arrow.from_vector(stated.astype(np.int32), stated != likeliest)
-    if labels.ndim == 2:
+    columns |= task.to_arrow(held)
+    columns |= {name: arrow.from_matrix(held.arrays[name]) for name in VIEWS if name in held.arrays}
+    if labels.dtype == object:
+        columns["label"] = arrow.from_texts(task.show_all(labels))
+    elif labels.ndim == 2:
         columns["label"] = arrow.from_matrix(labels)
     else:
         narrow = labels.astype(np.int32) if labels.dtype.kind == "i" else labels

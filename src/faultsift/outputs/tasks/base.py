@@ -6,9 +6,9 @@ per input. A table's `predicted` has the same form, so the two can be set side b
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from enum import Enum
-from typing import Any, ClassVar, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -19,8 +19,13 @@ from faultsift.outputs.checks import RowError
 from faultsift.outputs.classes import NO_LABEL, UNSURE, UNSURE_TEXT, reserved_word
 from faultsift.outputs.texts import as_text
 
-Label: TypeAlias = int | float | tuple[int, ...]
-"""One input's truth: a class's or a verdict's number, a value, or the numbers of several classes."""
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Label: TypeAlias = int | float | str | tuple[Any, ...]
+"""One input's truth: a class's or a verdict's number, a value, a text, or several things such as classes."""
+
+Widget: TypeAlias = Literal["one-class", "some-classes", "number", "pass-fail", "text"]
 
 NO_GROUP = -1
 
@@ -30,6 +35,19 @@ class NoAnswer(Enum):
 
     EMPTY = ""
     UNSURE = UNSURE_TEXT
+
+
+class Counts(NamedTuple):
+    """How each row's prediction compares with its label. All are 0 in a row without one."""
+
+    hits: Floats
+    """How many things were both predicted and true."""
+    misses: Floats
+    """True, but not predicted."""
+    extras: Floats
+    """Predicted, but not true."""
+    errors: Floats
+    """How far off the row is: wrong classes, a distance, edits."""
 
 
 class Predictions(Protocol):
@@ -44,6 +62,8 @@ class Predictions(Protocol):
     @property
     def output(self) -> Array | None: ...
 
+    def column(self, name: str) -> Array | None: ...
+
 
 @dataclass(frozen=True, eq=False)
 class Task(ABC):
@@ -51,7 +71,19 @@ class Task(ABC):
 
     name: ClassVar[str]
     holds: ClassVar[tuple[str, ...]]
-    """The columns of which its table has at least one."""
+    """The columns of which its table has at least one. ``output`` is text; the rest are its own."""
+    gives: ClassVar[tuple[str, ...]] = ()
+    """What else rankers can ask of it: a ``distribution``, independent ``chances``, an ``allowance``."""
+    widget: ClassVar[Widget] = "text"
+    """How the app, the terminal and a batch ask for an answer."""
+    simple_rule: ClassVar[str] = "random"
+    """The ranker that others have to beat."""
+    one_class: ClassVar[bool] = False
+    """Whether a label is one class's number, and a row of `probs` sums to 1."""
+    many_classes: ClassVar[bool] = False
+    """Whether a label is a set of classes, each with a probability of its own."""
+    judges_output: ClassVar[bool] = False
+    """Whether an answer is about the output that was seen. Otherwise it holds for any model."""
 
     classes: tuple[str, ...] = ()
 
@@ -72,6 +104,36 @@ class Task(ABC):
     def choices(self) -> tuple[str, ...]:
         """What a labeller picks from, in the order of their numbers. Empty where answers are typed."""
         return self.classes
+
+    @property
+    def output_title(self) -> str:
+        """The heading over what the model said."""
+        return "output" if "output" in self.holds else "predicted"
+
+    # Its columns, and their storage
+
+    @classmethod
+    def checked_columns(cls, columns: Mapping[str, Any]) -> dict[str, Array]:
+        """A caller's values for those of its own columns that were given, as arrays with a row per input."""
+        return {name: np.array(values) for name, values in columns.items()}
+
+    def checked_predictions(self, predicted: Any, first_label: int) -> Array:
+        """Predictions that the caller states, where the columns would give others."""
+        raise FaultsiftError(f"A {self} table works out its own predictions. Leave predicted out.")
+
+    def to_arrow(self, pool: Predictions) -> dict[str, "pa.Array"]:
+        """The columns for its file, which `from_arrow` reads."""
+        from faultsift.outputs.arrow import from_array
+
+        held = {name: pool.column(name) for name in self.holds if name != "output"}
+        return {name: from_array(array) for name, array in held.items() if array is not None}
+
+    def from_arrow(self, columns: Mapping[str, "pa.Array"]) -> dict[str, Any]:
+        """Arguments of `Outputs`, from some rows of its file."""
+        from faultsift.outputs.arrow import to_array
+
+        own = [name for name in self.holds if name in columns and name != "output"]
+        return {name: to_array(columns[name], name) for name in own}
 
     # Answers and labels
 
@@ -125,31 +187,49 @@ class Task(ABC):
 
     def faults(self, predicted: Array, labels: Array) -> Bools:
         """Which rows have a label that shows a fault."""
-        return self.labelled(labels) & self._wrong(predicted, labels)
+        return self.labelled(labels) & self.wrong(predicted, labels)
 
-    def is_fault(self, predicted: Any, label: Label) -> bool:
-        """`faults` for one row of a table's `predicted`."""
-        return bool(self.faults(np.asarray(predicted)[None], self.stack([label]))[0])
+    def counts(self, predicted: Array, labels: Array, of: int | None = None) -> Counts:
+        """Each row's hits, misses, extras and errors: of the class numbered `of`, or of everything."""
+        known = self.labelled(labels)
+        counts = np.zeros((4, len(labels)))
+        counts[:, known] = self.count(predicted[known], labels[known], of)
+        return Counts(*counts)
 
     def fault_groups(self, predicted: Array, labels: Array) -> Ints:
         """A number that faults of the same mistake share; `NO_GROUP` where there is no fault."""
-        return np.where(self.faults(predicted, labels), self._mistakes(predicted, labels), NO_GROUP)
+        return np.where(self.faults(predicted, labels), self.mistakes(predicted, labels), NO_GROUP)
 
-    @abstractmethod
     def name_group(self, group: int) -> str:
         """One of `fault_groups` in words: ``cat taken for dog``, ``too high``."""
+        return "wrong"
 
-    def _wrong(self, predicted: Array, labels: Array) -> Bools:
+    def wrong(self, predicted: Array, labels: Array) -> Bools:
+        """`faults`, with any value where there is no label."""
         return predicted != labels
 
-    @abstractmethod
-    def _mistakes(self, predicted: Array, labels: Array) -> Ints: ...
+    def mistakes(self, predicted: Array, labels: Array) -> Ints:
+        """`fault_groups`, with any number where there is no fault."""
+        return np.zeros(len(labels), np.int64)
+
+    def count(self, predicted: Array, labels: Array, of: int | None) -> Any:
+        """The four `counts` of rows that all have labels. By default a row is one thing, right or wrong."""
+        wrong = self.wrong(predicted, labels)
+        return ~wrong, wrong, wrong, wrong
 
     # The model's side
 
     @abstractmethod
     def predict(self, pool: Predictions, columns: Mapping[str, Array]) -> Array:
-        """A table's `predicted`, from the numeric `columns` that it holds."""
+        """A table's `predicted`, from its own `columns` or the ``output``."""
+
+    def probabilities(self, logits: Floats | None) -> Floats:
+        """A table's `probs`, where it does not hold them."""
+        raise FaultsiftError(f"This {self} table has no classes. Give a classifier's outputs.")
+
+    def log_probabilities(self, pool: Predictions) -> Floats:
+        """A table's `log_probs`."""
+        return np.log(np.maximum(pool.probs, np.finfo(np.float32).tiny), dtype=np.float64)
 
     def uncertainty(self, pool: Predictions) -> Floats:
         """The model's own chance that each output is wrong. All zeros if the model gives none."""
@@ -167,8 +247,36 @@ class Task(ABC):
         """The rows on which one of two models may be right and the other wrong."""
         return (old.predicted != new.predicted).reshape(len(new.predicted), -1).any(axis=1)
 
+    def agreement(self, old: Predictions, new: Predictions) -> Floats:
+        """How alike two models' outputs are: from 0, for nothing in common, to 1 for the same."""
+        return 1.0 - self.differ(old, new)
+
 
 TASKS: Registry[Task] = Registry("task", "faultsift.outputs.tasks", "tasks")
+
+
+def task_for(task: Task | str | None, columns: Iterable[str]) -> type[Task]:
+    """The task that was stated, or else the usual one for the `columns` that were given."""
+    given = [name for name in columns if name != "output"] or list(
+        columns
+    )  # any model may have words to show
+    for name in [str(task)] if task else ["classification", "regression", "verdict"]:
+        if given and set(given) <= set(TASKS.get(name).holds):
+            return TASKS.get(name)
+    if task:
+        wanted = " or ".join(TASKS.get(str(task)).holds)
+        raise FaultsiftError(f"A {task} table holds {wanted}, not {' and '.join(given) or 'nothing'}.")
+    raise FaultsiftError(
+        "Give a classifier's probs or logits, a regression's value, or any model's output as text."
+    )
+
+
+def make_task(kind: type[Task], **options: Any) -> Task:
+    """A task with those of its `options` that are not None."""
+    options = {key: value for key, value in options.items() if value is not None}
+    for key in sorted(options.keys() - {each.name for each in fields(kind)}):
+        raise FaultsiftError(f"A {kind.name} table takes no {key}. Leave it out.")
+    return kind(**options)
 
 
 def task_from(settings: Mapping[str, Any]) -> Task:

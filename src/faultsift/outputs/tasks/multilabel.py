@@ -11,6 +11,8 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
+from faultsift.outputs import scores
+from faultsift.outputs.checks import RowError
 from faultsift.outputs.classes import NO_CLASS, NO_CLASS_TEXT, NO_LABEL, label_codec, reserved_word
 from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Task, no_answer
 
@@ -23,6 +25,10 @@ class Multilabel(Task):
     """A label is a tuple of class numbers; an array is N×C of 0 and 1, with rows of `NO_LABEL` for none."""
 
     holds = ("probs", "logits")
+    gives = ("chances",)
+    widget = "some-classes"
+    simple_rule = "product"
+    many_classes = True
 
     threshold: Any = 0.5
     """The least probability at which a class is predicted: one for all, one each, or some by class name.
@@ -41,6 +47,42 @@ class Multilabel(Task):
             f"The threshold is {listing(np.ravel(stated))}. Give one probability above 0, "
             f"or one for each of the {len(self.classes)} classes."
         )
+
+    @classmethod
+    def checked_columns(cls, columns: Mapping[str, Any]) -> dict[str, Array]:
+        arrays = {name: scores.finite(scores.as_matrix(each, name), name) for name, each in columns.items()}
+        if (probs := arrays.get("probs")) is not None:
+            if (outside := np.abs(probs - 0.5) > 0.501).any():
+                row, column = np.argwhere(outside)[0]
+                cure = "If these are logits, give them as logits."
+                raise RowError(row, f"{probs[row, column]:g} is not a probability. {cure}")
+            arrays["probs"] = probs.clip(0, 1)
+        return arrays
+
+    def checked_predictions(self, predicted: Any, first_label: int) -> Array:
+        is_matrix = isinstance(predicted, np.ndarray) and predicted.shape[1:] == (len(self.classes),)
+        if is_matrix and np.isin(predicted, (0, 1)).all():
+            return predicted.astype(np.int8)
+        if not (known := self.labelled(matrix := self.encode(predicted, first_label))).all():
+            raise RowError(
+                int(known.argmin()), "the predicted classes are missing. Fill them in, or remove the row."
+            )
+        return matrix
+
+    def to_arrow(self, pool: Predictions) -> dict[str, Any]:
+        from faultsift.outputs.arrow import from_matrix
+
+        return {
+            "probs": from_matrix(pool.probs),
+            **super().to_arrow(pool),
+            "predicted": from_matrix(pool.predicted),
+        }
+
+    def from_arrow(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+        from faultsift.outputs.arrow import to_matrix
+
+        stated = {"predicted": to_matrix(columns["predicted"], "predicted")} if "predicted" in columns else {}
+        return super().from_arrow(columns) | stated
 
     def parse(self, answer: object, first_label: int = 0) -> Label | NoAnswer:
         if isinstance(answer, Iterable) and not isinstance(answer, str | bytes):
@@ -96,10 +138,10 @@ class Multilabel(Task):
             )
         return super().encode(answers, first_label)
 
-    def _wrong(self, predicted: Array, labels: Array) -> Bools:
+    def wrong(self, predicted: Array, labels: Array) -> Bools:
         return np.any(predicted != labels, axis=1)
 
-    def _mistakes(self, predicted: Array, labels: Array) -> Ints:
+    def mistakes(self, predicted: Array, labels: Array) -> Ints:
         """The first class that was missed, or else the first that was added."""
         return np.hstack([labels > predicted, labels < predicted]).argmax(axis=1)
 
@@ -107,7 +149,16 @@ class Multilabel(Task):
         added, number = divmod(group, len(self.classes))
         return f"{self.classes[number]} {'added' if added else 'missed'}"
 
+    def count(self, predicted: Array, labels: Array, of: int | None) -> Any:
+        said, true = (each[:, slice(None) if of is None else [of]] > 0 for each in (predicted, labels))
+        return [each.sum(axis=1) for each in (said & true, true & ~said, said & ~true, said != true)]
+
+    def probabilities(self, logits: Any) -> Floats:
+        return np.exp(-np.logaddexp(0, -logits))
+
     def predict(self, pool: Predictions, columns: Mapping[str, Array]) -> Array:
+        if "predicted" in columns:
+            return columns["predicted"]
         return (pool.probs >= np.array(self.threshold, np.float32)).astype(np.int8)
 
     def uncertainty(self, pool: Predictions) -> Floats:
@@ -116,6 +167,11 @@ class Multilabel(Task):
 
     def output_groups(self, pool: Predictions) -> Ints:
         return np.unique(np.packbits(pool.predicted, axis=1), axis=0, return_inverse=True)[1].ravel()
+
+    def agreement(self, old: Predictions, new: Predictions) -> Floats:
+        """The share of the classes that either gives which both give."""
+        either = (old.predicted | new.predicted).sum(axis=1)
+        return 1 - (old.predicted != new.predicted).sum(axis=1) / np.maximum(either, 1)
 
 
 def _split(text: str) -> list[Any]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
+from faultsift.outputs import scores
 from faultsift.outputs.checks import shown
 from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Task, given, no_answer
 
@@ -24,6 +25,9 @@ class Regression(Task):
     """A label is the true value; an array has NaN where there is none."""
 
     holds = ("value",)
+    gives = ("allowance",)
+    widget = "number"
+    simple_rule = "distance"
 
     tolerance: float | str | None = None
     """The largest error that passes: a number, or a share of the true value such as ``"10%"``."""
@@ -40,6 +44,13 @@ class Regression(Task):
                     f"The tolerance is {shown(text)}. Give a number, 0 or more, or a share such as 10%."
                 )
             object.__setattr__(self, "tolerance", f"{amount:g}%" if text.endswith("%") else amount)
+
+    @classmethod
+    def checked_columns(cls, columns: Mapping[str, Any]) -> dict[str, Array]:
+        scores.finite(matrix := scores.as_matrix(columns["value"], "value"), "value")
+        if matrix.shape[1] > 1:
+            raise FaultsiftError(f"value has shape {matrix.shape}. Give one number per input.")
+        return {"value": matrix.ravel()}
 
     def parse(self, answer: object, first_label: int = 0) -> Label | NoAnswer:
         if isinstance(answer, Real) and not isinstance(answer, bool) and math.isfinite(answer):
@@ -72,15 +83,23 @@ class Regression(Task):
             return float(self.tolerance.removesuffix("%")) / 100 * np.abs(values, dtype=np.float64)
         return np.full(len(values), self.tolerance, np.float64)
 
-    def _wrong(self, predicted: Array, labels: Array) -> Bools:
+    def wrong(self, predicted: Array, labels: Array) -> Bools:
         rounding = np.spacing(np.abs(predicted)) + 2 * np.spacing(np.abs(labels))  # 1.1 is within 1 of 0.1
         return np.abs(predicted - labels) > self.allowance(labels) + rounding
 
-    def _mistakes(self, predicted: Array, labels: Array) -> Ints:
+    def mistakes(self, predicted: Array, labels: Array) -> Ints:
         return (predicted > labels).astype(np.int64)
 
     def name_group(self, group: int) -> str:
         return ("too low", "too high")[group]
+
+    def count(self, predicted: Array, labels: Array, of: int | None) -> Any:
+        return *super().count(predicted, labels, of)[:3], np.abs(predicted - labels)
+
+    def agreement(self, old: Predictions, new: Predictions) -> Floats:
+        """It falls evenly with the gap, to 0 where no true value would let both pass."""
+        gaps = np.abs(new.predicted - old.predicted)
+        return 1 - np.minimum(gaps / np.maximum(2 * self.allowance(new.predicted), 1e-30), 1)
 
     def predict(self, pool: Predictions, columns: Mapping[str, Array]) -> Floats:
         return columns["value"]

@@ -1,12 +1,13 @@
 """Any output that a person can judge. A fault is one that they fail."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from faultsift.core.arrays import Array, Bools, Ints
+from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
 from faultsift.outputs.classes import NO_LABEL
@@ -27,6 +28,9 @@ class Verdict(Task):
     """A label is `PASS` or `FAIL`; an array has `NO_LABEL` for none. Every prediction is `PASS`."""
 
     holds = ("output",)
+    widget = "pass-fail"
+    simple_rule = "log-prob"
+    judges_output = True
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -48,9 +52,6 @@ class Verdict(Task):
     def labelled(self, labels: Array) -> Bools:
         return labels != NO_LABEL
 
-    def _mistakes(self, predicted: Array, labels: Array) -> Ints:
-        return np.zeros(len(labels), np.int64)
-
     def name_group(self, group: int) -> str:
         return "failed"
 
@@ -62,6 +63,15 @@ class Verdict(Task):
 
     def differ(self, old: Predictions, new: Predictions) -> Bools:
         return _outputs(old) != _outputs(new)
+
+    def agreement(self, old: Predictions, new: Predictions) -> Floats:
+        """The share of the words that either output has which both have."""
+        words = (
+            [set(re.findall(r"\w+", text.casefold())) for text in self.show_outputs(each)]
+            for each in (old, new)
+        )
+        shares = [len(one & other) / max(len(one | other), 1) for one, other in zip(*words, strict=True)]
+        return np.where(self.differ(old, new), shares, 1.0)
 
 
 def _outputs(pool: Predictions) -> Array:

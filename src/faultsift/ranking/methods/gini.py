@@ -26,6 +26,6 @@ class Gini(RowRanker):
         return gini(chunk)
 
     def ceiling(self, chunk: Outputs) -> Floats | None:
-        if chunk.logits is not None or chunk.task != "classification":
+        if chunk.logits is not None:
             return None
         return 1.001 - np.einsum("ij,ij->i", chunk.probs, chunk.probs)  # with room for float32's rounding

@@ -7,7 +7,7 @@ import numpy as np
 from faultsift.core.arrays import Floats
 from faultsift.core.errors import suggest
 from faultsift.outputs.frames import as_matrix
-from faultsift.ranking.base import RANKERS, Evidence, ScoreRanker
+from faultsift.ranking.base import RANKERS, Evidence, ScoreRanker, TasksWith
 from faultsift.ranking.needs import UnmetNeed
 
 
@@ -20,7 +20,7 @@ class LogProb(ScoreRanker):
     """
 
     needs = ("signals",)
-    tasks = ("verdict",)
+    tasks = TasksWith("output")
 
     signal: str = "logprob_sum"
     """Any signal that is lower for a likelier failure."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from faultsift.core.arrays import Floats
-from faultsift.ranking.base import RANKERS, Evidence, ScoreRanker
+from faultsift.ranking.base import RANKERS, Evidence, ScoreRanker, TasksWith
 
 
 @RANKERS.register("product")
@@ -14,7 +14,7 @@ class Product(ScoreRanker):
     With a threshold of 0.5, (0.9, 0.2) scores 1 − 0.9 × 0.8 = 0.28.
     """
 
-    tasks = ("multilabel",)
+    tasks = TasksWith("chances")
 
     def score(self, evidence: Evidence) -> Floats:
         return evidence.pool.task.uncertainty(evidence.pool)

@@ -45,7 +45,7 @@ class StockAnswers(RefittedRanker):
         views = [leading_axes(view, _WIDTH) for view in (vectors(pool), words(pool)) if view is not None]
         if signals := pool.content.frames.get("signals"):
             views.append(standardised(as_matrix(signals)))
-        features = np.hstack(views or [pool.probs if pool.classes else prior[:, None]])
+        features = np.hstack(views or [pool.probs if "probs" in pool.task.holds else prior[:, None]])
 
         def fit(rows: Ints, outcomes: Ints) -> Floats:
             if len(np.unique(outcomes)) < 2:

@@ -18,7 +18,7 @@ from faultsift.ranking.base import ANY_TASK, Evidence, Need, OrderRanker, Ranker
 @dataclass(frozen=True, kw_only=True)
 class _CoverageRanker(Ranker, Criterion):
     needs: ClassVar[tuple[Need, ...]] = ("layers",)
-    tasks: ClassVar[tuple[str, ...]] = ANY_TASK
+    tasks = ANY_TASK
     settings: ClassVar[tuple[str, ...]] = ("neurons=all",)
 
     neurons: Literal["hidden", "all"] = "hidden"

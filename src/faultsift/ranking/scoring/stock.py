@@ -40,12 +40,12 @@ def standardised(block: Floats) -> Floats:
 
 def outcomes(task: Task, predicted: Array, labels: Array) -> Ints:
     """What a classifier can learn of `labels`: true classes, or for other tasks 1 for a fault and else 0."""
-    return labels if task == "classification" else task.faults(predicted, labels).astype(np.int64)
+    return labels if task.one_class else task.faults(predicted, labels).astype(np.int64)
 
 
 def passing(pool: Outputs) -> Ints:
     """For each input, the one of its possible `outcomes` that is no fault."""
-    return outcomes(pool.task, pool.predicted, pool.predicted)
+    return pool.predicted if pool.task.one_class else np.zeros(len(pool), np.int64)
 
 
 def words(*tables: Outputs) -> Any:
@@ -96,7 +96,7 @@ class ReferenceVote(Step):
         from sklearn.neural_network import MLPClassifier
 
         pool, reference = evidence.pool, evidence.reference
-        own = doubt(pool) if pool.task == "classification" else pool.task.uncertainty(pool)
+        own = doubt(pool) if pool.task.one_class else pool.task.uncertainty(pool)
         doubts, size = [own], len(pool)
         if reference is not None and reference.labels is not None:
             truth = outcomes(pool.task, reference.predicted, reference.labels)

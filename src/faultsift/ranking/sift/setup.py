@@ -9,7 +9,7 @@ from scipy import sparse
 from faultsift.core.arrays import Array, Floats
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
-from faultsift.ranking.base import Evidence
+from faultsift.ranking.base import Evidence, TasksWith
 from faultsift.ranking.sift.arrays import sample
 from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals
 from faultsift.ranking.sift.clusters import Clusters, Survey
@@ -24,11 +24,11 @@ _SCORES_ALONE = 0.3
 """What the model's view is worth without a trace."""
 
 _FORECASTS = {
-    "classification": classification.forecast,
-    "multilabel": multilabel.forecast,
-    "regression": regression.forecast,
-    "verdict": verdict.forecast,
+    ("probs", "distribution"): classification.forecast,
+    ("probs", "chances"): multilabel.forecast,
+    ("value", "allowance"): regression.forecast,
 }
+"""By the columns that each reads. Any other task is forecast as pass or fail."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class Setup:
 
 def set_up(evidence: Evidence, parts: Parts) -> Setup:
     sources, pool = Sources(evidence, parts), evidence.pool
-    forecast = _FORECASTS[pool.task.name](sources)
+    suited = (each for columns, each in _FORECASTS.items() if pool.task in TasksWith(*columns))
+    forecast = next(suited, verdict.forecast)(sources)
     candidates, by_outcome = forecast.candidates, dict(forecast.outcome_signals)
     vectors = _vectors(sources, forecast.scores)
     doubt, traced = 1 - candidates.probs[0], bool(sources.hidden(pool))
@@ -63,7 +64,7 @@ def set_up(evidence: Evidence, parts: Parts) -> Setup:
         name: _view(name, blocks, parts, doubt, trust[name], _survey(name, pool, forecast))
         for name, blocks in vectors.items()
     }
-    if pool.task == "classification":
+    if pool.task.one_class:
         by_outcome |= _neighbours_dissent(views, forecast, traced=traced)
     by_fault = {"base rate": np.ones(len(pool)), **forecast.fault_signals}
     return Setup(pool.task, pool.predicted, candidates, _single(by_outcome), _single(by_fault), views)

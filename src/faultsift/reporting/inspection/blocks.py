@@ -57,7 +57,7 @@ def blocks(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
         first = ((row, f"{place}. ") for place, row in enumerate(exam.likeliest[:_SHOWN], start=1))
         yield from viewer.gallery("likeliest-inputs", "The likeliest faults", first)
         yield _likeliest(exam, viewer)
-    if exam.pool.task == "classification" and (exam.pool.faults.any() or len(exam.likeliest)):
+    if exam.pool.task.one_class and (exam.pool.faults.any() or len(exam.likeliest)):
         yield _confusions(exam)
     if exam.pool.faults.any():
         yield from _types(exam.pool, types, viewer)
@@ -78,8 +78,9 @@ def _overview(exam: Examination, types: Ints) -> Table:
     row |= {"Labelled": exam.labelled, "Faults found": faults, "Fault types": len(set(types[pool.faults]))}
     if exam.is_complete:
         row["Accuracy"] = 1 - faults / len(pool), ".1%"
-        if pool.task == "regression":
-            row["Mean absolute error"] = float(np.abs(pool.predicted - pool.content.labels).mean()), ".3g"
+        if pool.value is not None:
+            errors = pool.task.counts(pool.predicted, pool.content.labels).errors
+            row["Mean absolute error"] = float(errors.mean()), ".3g"
     elif estimate and estimate.audited:
         row["Accuracy"] = (
             _cell(estimate) if estimate.supported else f"{estimate.low:.1%} to {estimate.high:.1%}",
@@ -128,9 +129,9 @@ def _likeliest(exam: Examination, viewer: InputViewer) -> Table:
     doubts = pool.task.uncertainty(pool.take(exam.likeliest))
     for place, row in enumerate(exam.likeliest):
         entry: Row = {"Rank": (place + 1, "d"), "Id": pool.ids[row]}
-        entry["Output" if pool.task == "verdict" else "Predicted"] = shortened(viewer.output(row), 80)
+        entry[pool.task.output_title.title()] = shortened(viewer.output(row), 80)
         entry["Confidence"] = 1 - float(doubts[place]) if pool.classes else None, ".1%"
-        if pool.task == "classification":
+        if pool.task.one_class:
             entry["Second guess"] = pool.classes[_second_guess(pool, row)]
         entry |= {
             "Score": None if exam.scores is None else float(exam.scores[place]),

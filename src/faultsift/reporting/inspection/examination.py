@@ -71,7 +71,7 @@ def examine(
             if campaign
             else as_frame(pool, find_slices(pool, labels, pictures=folder, seed=seed))
         )
-        if pool.task == "classification":
+        if pool.task.one_class:
             doubted = suspects(pool, seed=seed).query("score >= @_SUSPECT")
     accuracy, scores = campaign.accuracy() if campaign else None, None if scores is None else scores[rows]
     return Examination(

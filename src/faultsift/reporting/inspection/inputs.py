@@ -59,7 +59,7 @@ class InputViewer:
 
     def _example(self, row: int, start: str) -> Example:
         pool = self.pool
-        facts = {"Output" if pool.task == "verdict" else "Predicted": shortened(self.output(row))}
+        facts = {pool.task.output_title.title(): shortened(self.output(row))}
         if (label := self.label(row)) is not None:
             facts["Label"] = label
         if pool.kind is not None and pool.kind[row] not in (None, "clean"):

@@ -7,14 +7,6 @@ NO_ANSWERS = SIFT + UNANSWERED
 TRACE_ONLY = "sift:layers=false,words=false,encoded=false"
 NO_ENCODER = "sift:encoded=false"
 
-SIMPLE_RULES = {
-    "classification": "gini",
-    "verdict": "log-prob",
-    "multilabel": "product",
-    "regression": "distance",
-}
-"""The baseline of each task."""
-
 CONTROLS = ("stock-reference", "stock-answers")
 """Stock classifiers that are given all that Sift is."""
 

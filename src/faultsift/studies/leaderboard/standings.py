@@ -11,6 +11,7 @@ from faultsift.core.arrays import Bools
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.jobs import JobContext
 from faultsift.outputs.read import read_outputs
+from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.evaluate import labelled_part
 from faultsift.ranking.evaluation.measures import why_undefined
 from faultsift.ranking.evaluation.truth import truth_of
@@ -18,7 +19,7 @@ from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Cell
 from faultsift.studies.findings import Findings
 from faultsift.studies.leaderboard.orders import load_orders, load_setting
-from faultsift.studies.leaderboard.roles import SIMPLE_RULES, is_sift
+from faultsift.studies.leaderboard.roles import is_sift
 from faultsift.studies.statistics import across_data_sets
 
 SCORE = "apfd_normalized"
@@ -55,7 +56,8 @@ class Standing:
     def baseline(self) -> str:
         """The simple rule of its task, or else a random order; empty if neither has a score."""
         return (
-            next((name for name in (SIMPLE_RULES.get(self.task), "random") if name in self.scores), "") or ""
+            next((name for name in (TASKS.get(self.task).simple_rule, "random") if name in self.scores), "")
+            or ""
         )
 
     @property

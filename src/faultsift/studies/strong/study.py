@@ -5,10 +5,11 @@ from typing import ClassVar
 from pydantic import Field
 
 from faultsift.core.jobs import Job
+from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.evaluate import ALL
 from faultsift.studies.base import check_known
 from faultsift.studies.leaderboard.jobs import Budget, Protocol, RankingStudy
-from faultsift.studies.leaderboard.roles import CONTROLS, NO_ANSWERS, NO_ENCODER, SIFT, SIMPLE_RULES
+from faultsift.studies.leaderboard.roles import CONTROLS, NO_ANSWERS, NO_ENCODER, SIFT
 from faultsift.studies.subjects.plan import Subjects
 
 
@@ -32,7 +33,8 @@ class StrongStudy(RankingStudy):
             check_known("strong", name, self.subjects, "its subjects")
         for name in self.held_out:
             check_known("strong.held_out", name, {*self.subjects} - {*self.tuned_on}, "those not tuned on")
-        always = [SIFT, NO_ANSWERS, NO_ENCODER, *SIMPLE_RULES.values(), "random", *CONTROLS]
+        rules = dict.fromkeys([*(TASKS.get(name).simple_rule for name in TASKS.names()), "random"])
+        always = [SIFT, NO_ANSWERS, NO_ENCODER, *rules, *CONTROLS]
         return self.compare(subjects, self.subjects, self.rivals, also=always)
 
 

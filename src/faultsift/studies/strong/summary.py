@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
+from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.measures import budget_name
 from faultsift.reporting.build import Row, chart, mark_best, series, table
 from faultsift.reporting.section import HEADLINE, Block, Section, Table
@@ -91,7 +92,8 @@ def _entry(standing: Standing, study: Mapping[str, Any], budget: str) -> Entry:
         figures[measure], winners[measure] = {role: values[name] for role, name in best.items()}, best
     gaps = {role: gap_closed(score, figures[SCORE][RULE]) for role, score in figures[SCORE].items()}
     figures[GAP] = {role: gap for role, gap in gaps.items() if gap is not None and role != RULE}
-    group = OTHER if standing.task != "classification" else SHIFTED if subject in study["shifted"] else CLEAN
+    classifies = TASKS.get(standing.task).one_class
+    group = OTHER if not classifies else SHIFTED if subject in study["shifted"] else CLEAN
     seen = "tuned on" if subject in study["tuned_on"] else "held out" if subject in study["held_out"] else ""
     return Entry(standing, group, seen, figures, winners)
 

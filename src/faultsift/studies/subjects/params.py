@@ -96,7 +96,7 @@ class ModelParams(Params):
     layer: str | None = None
     preprocess: str | None = None
     image_size: PositiveInt | tuple[PositiveInt, PositiveInt] | None = None
-    task: Literal["classification", "regression", "multilabel", "verdict"] | None = None
+    task: str | None = None
     threshold: float | list[float] | None = None
     judge: str | None = None
     max_new_tokens: PositiveInt | None = None

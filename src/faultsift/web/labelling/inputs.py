@@ -18,6 +18,7 @@ LONGEST_TEXT = 20_000
 BRIEF_TEXT = 600
 
 _GUESSES = 10
+_CLASS_WIDGETS = ("one-class", "some-classes")
 _ATTRIBUTES = 100
 _LONGEST_ATTRIBUTE = 200
 _SPAN = re.compile(r"\[([^\[\]]+)\]\(([\w.:-]+)\)")
@@ -98,9 +99,9 @@ def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input
         guesses=_guesses(pool, row),
         predicted=pool.task.show_outputs(pool, [row])[0][:longest],
         agreement=_value(pool, pool.task.unstack(pool.predicted[[row]])[0]),
-        output=_output(pool, row, longest) if differs or not pool.classes else None,
+        output=_output(pool, row, longest) if differs or pool.task.widget not in _CLASS_WIDGETS else None,
         baseline=_output(old, old.row_of[name], longest) if old and differs else None,
-        baseline_verdict=campaign.baseline_verdict(name) if differs and pool.task == "verdict" else None,
+        baseline_verdict=campaign.baseline_verdict(name) if differs and pool.task.judges_output else None,
         attributes=attributes,
         original=original,
         answer=None if state.answer is None else _answer(pool, row, state.answer),
@@ -144,7 +145,7 @@ def _with_original(served: ServedPool, row: int, longest: int) -> tuple[InputCon
 
 def _guesses(pool: Outputs, row: int) -> list[Guess]:
     """The model's prediction, and then the next likeliest classes."""
-    if not pool.classes:
+    if pool.task.widget not in _CLASS_WIDGETS:
         return []
     predicted = class_numbers(pool.task.unstack(pool.predicted[[row]])[0])
     likeliest = np.argsort(-pool.probs[row], kind="stable")[:_GUESSES].tolist()
@@ -188,7 +189,7 @@ def _answer(pool: Outputs, row: int, answer: Label) -> ShownAnswer:
 
 
 def _value(pool: Outputs, label: Any) -> str | list[str]:
-    return [pool.classes[number] for number in label] if isinstance(label, tuple) else pool.task.show(label)
+    return [pool.classes[number] for number in label] if pool.task.many_classes else pool.task.show(label)
 
 
 def _cut(text: str, longest: int) -> str:

@@ -98,7 +98,7 @@ $("answering").addEventListener("mousedown", (event) => {
 document.addEventListener("keydown", (event) => {
   const [key, target] = [event.key.toLowerCase(), event.target];
   if (event.ctrlKey || event.metaKey || event.altKey || !$("answering").checkVisibility()) return;
-  const commanding = target === $("value") && (key === "enter" || (!target.value && ["s", "u"].includes(key)));
+  const commanding = target === $("value") && (key === "enter" || (!target.value && !task.takesLetters && ["s", "u"].includes(key)));
   if ((target.matches("input[type=text]") && !commanding) || (key === "enter" && target.matches("a, button:enabled"))) return;
   if (task.focus && NUMERAL.test(key)) return task.focus();
   if (SCROLL.has(key) && !target.matches("input") && $("stage").scrollHeight > $("stage").clientHeight) {

@@ -62,8 +62,8 @@ function draw(reading) {
   $("preview").replaceChildren(preview(reading.first_rows));
   $("preview").hidden = !reading.first_rows.length;
   if (reading.columns.length) drawColumns(reading.columns);
-  $("tolerance").hidden = task !== "regression" && !form.elements.tolerance.value;
-  $("threshold").hidden = task !== "multilabel" && !form.elements.threshold.value;
+  const options = [...form.elements.task.options].find(({ value }) => value === task)?.dataset.options?.split(" ") ?? [];
+  for (const name of ["tolerance", "threshold"]) $(name).hidden = !options.includes(name) && !form.elements[name].value;
   $("start").disabled = Boolean(reading.error);
 }
 

@@ -1,4 +1,4 @@
-// Each task's way of answering. A task is given `give(label, extras)`, and returns:
+// The widgets, of which each task names one. A widget is given `give(label, extras)`, and returns:
 //   draw(input)  fills the controls, and returns what each key does
 //   confirm()    what Enter does
 import { notify } from "./alerts.js";
@@ -44,7 +44,7 @@ function enableClasses(pick, none) {
   $("none").onclick = none;
 }
 
-function classification(give) {
+function oneClass(give) {
   let predicted;
   const none = () => give(pool.noClass);
   enableClasses(give, none);
@@ -59,7 +59,7 @@ function classification(give) {
   };
 }
 
-function multilabel(give) {
+function someClasses(give) {
   let input, chosen, offered;
   const keys = {};
   const none = () => give([]);
@@ -89,7 +89,7 @@ function multilabel(give) {
   };
 }
 
-function regression(give) {
+function number(give) {
   const confirm = () => ($("value").value.trim() ? give($("value").value) : $("value").focus());
   return {
     confirm,
@@ -101,12 +101,24 @@ function regression(give) {
   };
 }
 
-function verdict(give) {
+// The model's answer is there to be edited.
+function text(give) {
+  return {
+    ...number(give),
+    takesLetters: true,
+    draw(input) {
+      $("value").value = input.answer?.value ?? input.agreement;
+      return {};
+    },
+  };
+}
+
+function passFail(give) {
   let baseline; // the verdict on the baseline's output, where that differs
   const olds = [...$("old").querySelectorAll("button")];
-  const text = (id) => $(id).value.trim() || null;
+  const typed = (id) => $(id).value.trim() || null;
   const [pass, fail] = pool.choices.map((label) => () => {
-    if ($("old").hidden || baseline) give(label, { note: text("note"), correction: text("correction"), baseline });
+    if ($("old").hidden || baseline) give(label, { note: typed("note"), correction: typed("correction"), baseline });
     else notify("Judge the baseline's output first.");
   });
   const judgeOld = (label) => () => {
@@ -134,4 +146,4 @@ function verdict(give) {
   };
 }
 
-export const startTask = { classification, multilabel, regression, verdict }[pool.task];
+export const startTask = { "one-class": oneClass, "some-classes": someClasses, number, text, "pass-fail": passFail }[pool.widget];

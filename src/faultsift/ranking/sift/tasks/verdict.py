@@ -1,4 +1,4 @@
-"""A verdict's outcomes are pass and fail."""
+"""Outcomes that are pass and fail: a verdict's, and those of any task that Sift knows no better."""
 
 import re
 
@@ -51,6 +51,8 @@ def forecast(sources: Sources) -> Forecast:
 def _measures(table: Outputs, *, words: bool) -> dict[tuple[str, str], Floats]:
     """The signals, whether each is missing, and some plain measures of the texts, by sort and name."""
     measures = {}
+    if (doubt := table.task.uncertainty(table)).any():
+        measures["signal", "log-probability of no fault"] = np.log1p(-doubt.clip(0, 1 - 1e-12))
     if (signals := table.content.frames.get("signals")) is not None:
         for name, values in zip(signals.column_names, as_matrix(signals).T, strict=True):
             measures["signal", name] = values
