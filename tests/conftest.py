@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_checkout(tmp_path_factory):
     """Shared fixtures must not meet the checkout's `results/` or `params.yaml`, or leave files there."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
     with chdir(tmp_path_factory.mktemp("shared")):
         yield tmp_path_factory.mktemp("working")
 

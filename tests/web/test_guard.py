@@ -1,6 +1,7 @@
 """Who gets in. Servers on other addresses are tested by their rules alone, with no socket."""
 
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -14,14 +15,16 @@ TOKEN = "a-token-of-enough-length"
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "127.0.0.2", "localhost", "::1"])
-def test_loopback_needs_no_token(host):
-    assert Access.of(host).token is None
+def test_only_loopback_may_go_without_a_token(host):
+    assert Access.of(host).token and Access.of(host, no_token=True).token is None
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "", "::", "192.0.2.7", "lab.example", "localhost.example"])
 def test_any_other_address_gets_a_fresh_token(host):
     tokens = {Access.of(host).token for _ in range(2)}
     assert len(tokens) == 2 and all(len(token) >= 32 for token in tokens)
+    with pytest.raises(FaultsiftError, match="Leave out --no-token"):
+        Access.of(host, no_token=True)
 
 
 def test_a_proxy_needs_a_token_and_a_weak_one_is_refused():
@@ -134,12 +137,20 @@ def started(cli, tmp_path, monkeypatch):
 
 def test_the_command_binds_to_loopback_unless_told(started, monkeypatch):
     result, seen = started()
-    assert seen["host"] == "127.0.0.1" and "token" not in result.out
+    assert seen["host"] == "127.0.0.1" and "/?token=" in result.out
+    assert "token" not in started("--no-token")[0].out
     assert "/?token=" in started("--host", "0.0.0.0")[0].out
     assert "/?token=" in started("--allow-host", "lab.example")[0].out
     assert f"/?token={TOKEN} " in started("--token", TOKEN)[0].out
     monkeypatch.setenv("FAULTSIFT_TOKEN", TOKEN.upper())
     assert f"/?token={TOKEN.upper()} " in started()[0].out
+
+
+def test_the_page_that_signs_in_is_its_users_alone():
+    with server.private_link(f"{HOME}/?token={TOKEN}") as link:
+        page = Path(link.removeprefix("file://"))
+        assert TOKEN not in link and TOKEN in page.read_text() and not page.stat().st_mode & 0o077
+    assert not page.exists()
 
 
 def test_the_command_passes_its_options_on(started, tmp_path):

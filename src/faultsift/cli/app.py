@@ -16,6 +16,7 @@ from faultsift.cli import commands
 from faultsift.cli.options import Panel
 from faultsift.cli.printing import only_json
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.guard import working
 from faultsift.core.progress import logger
 
 _HELP = ["-h", "--help"]
@@ -67,9 +68,10 @@ def main(arguments: list[str] | None = None) -> None:
     logger.addHandler(handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' text need not fit the locale
-    words = set(sys.argv[1:] if arguments is None else arguments)
+    words = sys.argv[1:] if arguments is None else arguments
+    prints_json = "--json" in words and set(words).isdisjoint(_HELP)
     try:
-        with only_json() if "--json" in words and words.isdisjoint(_HELP) else nullcontext():
+        with working(name=words[0] if words else ""), only_json() if prints_json else nullcontext():
             build_app()(arguments, prog_name="faultsift")
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import faultsift.core.guard as guard
 from faultsift.core.errors import FaultsiftError
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -35,21 +36,32 @@ def is_disk_full(error: BaseException) -> bool:
 
 @contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path, with the same suffix, that replaces `path` when the block succeeds."""
+    """Yield a temporary path, with the same suffix, that replaces `path` when the block succeeds.
+
+    `core.guard` may refuse, and has the last word on who can read the file. One that exists keeps its mode.
+    """
     target = Path(path)
     if target.is_dir():
         raise FaultsiftError(f"{target} is a folder. Name a file to write.")
     if target.exists() and not target.is_file():  # a pipe or a device, which must not be replaced
         yield target
         return
+    guard.check_target(target)
     final = target.resolve()  # write through a link
     partial = final.with_name(f".{final.stem}.{secrets.token_hex(4)}.partial{target.suffix}")
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch(exist_ok=False)
+        usual = partial.stat()  # what the umask and the folder give a new file
+        partial.unlink()
+        partial.touch(0o600, exist_ok=False)
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
+        guard.check_answers(target, partial)
+        guard.set_access(partial, final.stat() if final.exists() else usual)
         partial.replace(final)
+        guard.note_written(final)
     except Exception as error:
         # Some writers, such as torch's, do not say why they failed.
         if is_disk_full(error) or (os.path.lexists(partial) and shutil.disk_usage(partial).free < _NO_ROOM):

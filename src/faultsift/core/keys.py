@@ -17,6 +17,7 @@ UNKEYED = {
     "faultsift.core.errors": "words the messages",
     "faultsift.core.progress": "shows progress",
     "faultsift.core.files": "writes whole files",
+    "faultsift.core.guard": "refuses to write over people's work",
     "faultsift.core.lazy": "imports on first use",
     "faultsift.core.plugins": "imports users' files",
     "faultsift.core.jobs": "describes jobs",

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, Unpack, cast
 
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.guard import work
 from faultsift.core.progress import note
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.carrying import carried
 from faultsift.labelling.exchange.exporting import export_answers
+from faultsift.labelling.exchange.keeping import CampaignKeeper
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import campaign_path
@@ -40,7 +42,9 @@ def kept_options(path: Path) -> dict[str, Any]:
 def open_log(path: Path) -> Iterator[EventLog]:
     """The campaign at `path`, as far as it goes without its pool."""
     with closing(Database(_existing(path))) as database:
-        yield EventLog.without_pool(database)
+        log = EventLog.without_pool(database)
+        work().keepers.append(CampaignKeeper(path))
+        yield log
 
 
 def count_answers(path: Path) -> int:

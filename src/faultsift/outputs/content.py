@@ -10,6 +10,7 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Floats
 from faultsift.core.errors import FaultsiftError, listing
+from faultsift.core.guard import Privacy
 from faultsift.outputs import chats, scores
 from faultsift.outputs.checks import for_json
 from faultsift.outputs.layers import Layers, read_only
@@ -36,6 +37,8 @@ class Content:
     frames: Mapping[str, "pa.Table"] = field(default_factory=dict)
     layers: Layers | None = None
     provenance: Mapping[str, Any] = field(default_factory=dict)
+    privacy: Privacy = frozenset()
+    """Who may not read the file that it came from, and so may not read what is made from it."""
 
     def __post_init__(self) -> None:
         arrays = {

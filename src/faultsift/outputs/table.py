@@ -12,6 +12,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import StrPath
+from faultsift.core.guard import working
 from faultsift.outputs.checks import shown
 from faultsift.outputs.classes import NO_CLASS, NO_LABEL, class_names
 from faultsift.outputs.content import MESSAGES, Content, check_rows, joined
@@ -382,7 +383,7 @@ class Outputs:
         """Write the table as Parquet, and its layers beside it."""
         from faultsift.outputs.storage.writer import ContentWriter
 
-        with ContentWriter(path) as writer:
+        with working(privacy=self._content.privacy), ContentWriter(path) as writer:
             writer.append(self._content)
 
     def check_joins(self, other: "Outputs") -> None:

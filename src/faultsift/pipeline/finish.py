@@ -1,16 +1,22 @@
 """The last, cheap step: gives the current results plain names under ``results/``."""
 
 import os
+import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import atomic_path, read_json, write_json, write_text
+from faultsift.core.guard import reading, set_access, working
+from faultsift.core.progress import note
+from faultsift.labelling.storage.places import KEPT_FOLDER, campaign_path, rescue
 from faultsift.pipeline.layout import REPORT_FILE, SUMMARY_FILE
 from faultsift.pipeline.records import find_damage, find_difference, read_record
+from faultsift.pipeline.sparing import holds_work
 
 _PLAIN_FILES = (REPORT_FILE, "metrics.json", "runs.parquet", SUMMARY_FILE)
 _PLAIN_FOLDERS = ("plots", "sections", "tables")
@@ -35,13 +41,17 @@ def finish(wanted: Mapping[str, Any]) -> None:
     if damaged := next(filter(None, map(find_damage, map(Path, wanted["jobs"]))), None):
         raise FaultsiftError(f"{damaged} is missing or damaged. `faultsift run` makes it again.")
     shutil.rmtree(marker.parent, ignore_errors=True)
-    for name in _PLAIN_FILES:
-        _copy(report / name, results / name)
-    for name in _PLAIN_FOLDERS:
-        _copy_folder(report / name, results / name)
-    for study, folder in wanted["studies"].items():
-        if (files := Path(folder, "files")).is_dir():
-            _copy_folder(files, results / study)
+    records = [read_record(each) for rule in ("summarise", "report") for each in results.glob(f"cache/{rule}/*/*")]
+    written = {checksum for record in records for _, checksum in record.get("files", {}).values()}
+    with working(privacy=reading(report)):
+        for name in _PLAIN_FILES:
+            _copy(report / name, results / name)
+        for name in _PLAIN_FOLDERS:
+            _copy_folder(report / name, results / name, written)
+        for study, folder in wanted["studies"].items():
+            if (files := Path(folder, "files")).is_dir():
+                _copy_folder(files, results / study, written)
+    _advise_carrying(results / "subjects", wanted["links"])
     _link(results / "subjects", wanted["links"], keep_others=wanted["keep_other_links"])
     write_json(results / _TIMES_FILE, _times(map(Path, wanted["jobs"])))
     write_text(marker, "")
@@ -65,11 +75,30 @@ def _copy(source: Path, target: Path) -> None:
         shutil.copyfile(source, partial)
 
 
-def _copy_folder(source: Path, target: Path) -> None:
-    shutil.rmtree(target, ignore_errors=True)
+def _copy_folder(source: Path, target: Path, written: Container[str]) -> None:
+    """People's work in `target` stays, or moves aside if its name is needed."""
+    for old in sorted(target.rglob("*"), reverse=True):
+        if old.is_dir() and not old.is_symlink():
+            with suppress(OSError):
+                old.rmdir()
+        elif not (old.is_file() and holds_work(old, written)):
+            old.unlink()
+        elif (source / old.relative_to(target)).exists():
+            rescue(old, target.parent / KEPT_FOLDER / old.relative_to(target.parent))
     target.mkdir(parents=True, exist_ok=True)
     if source.exists():
         shutil.copytree(source, target, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    set_access(target)
+
+
+def _advise_carrying(root: Path, links: Mapping[str, str]) -> None:
+    """Say what to do with each campaign whose pool is about to change."""
+    for name, folder in links.items():
+        before, after = (read_record(each).get("files", {}) for each in (root / name, Path(folder)))
+        for file in (file for file in after if after[file] != before.get(file) and file.endswith(".parquet")):
+            if campaign_path(Path(folder, file)).exists():
+                pool = shlex.quote(str(root / name / file))
+                note(f"{pool} has changed. Take its answers along: faultsift campaign carry {pool} {pool}")
 
 
 def _link(root: Path, links: Mapping[str, str], *, keep_others: bool) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from faultsift.core.jobs import Job
 
 _PACKAGE = Path(__file__).parents[1]
+_KEY = "[0-9a-f]" * 12
 
 WORKFLOW_ROOT = _PACKAGE / "_bundle" if (_PACKAGE / "_bundle").is_dir() else _PACKAGE.parents[1]
 """The folder with the Snakefile: inside an installed package, or else the checkout."""
@@ -48,6 +49,15 @@ class RunFolders:
     def root(self, rule: str) -> Path:
         """The folder with every result of `rule`."""
         return Path("data/prepared") if rule == "prepare" and not self.preset else self.cache / rule
+
+    def stored(self) -> list[Path]:
+        """The folder of every result and of every unfinished job, whatever its key."""
+        roots = {*self.cache.glob("*"), self.root("prepare")}
+        return sorted(folder for root in roots for folder in root.glob(f"*/{_KEY}") if folder.is_dir())
+
+    def links(self) -> list[Path]:
+        """The plain names of the subjects' present results."""
+        return list(self.results.glob("subjects/*/*"))
 
     def folder(self, job: Job) -> Path:
         return self.root(job.rule) / job.slug / job.key

@@ -19,7 +19,7 @@ FORMAT_VERSION = 2
 def write_record(folder: Path, fields: Mapping[str, object]) -> None:
     """Write `fields`, with the size and checksum of every file in `folder`."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    files = {path.relative_to(folder).as_posix(): [path.stat().st_size, _checksum(path)] for path in paths}
+    files = {path.relative_to(folder).as_posix(): [path.stat().st_size, checksum(path)] for path in paths}
     write_json(folder / RECORD_FILE, {"version": FORMAT_VERSION, **fields, "files": files})
 
 
@@ -45,14 +45,14 @@ def find_damage(folder: Path) -> Path | None:
 
 def find_difference(folder: Path, files: Mapping[str, Any], checked: int = 0) -> Path | None:
     """Which of a record's `files` differs in `folder`. One untouched since `checked` is not read."""
-    for name, (size, checksum) in files.items():
+    for name, (size, kept) in files.items():
         if not (path := folder / name).is_file() or (status := path.stat()).st_size != size:
             return path
-        if status.st_ctime_ns >= checked and _checksum(path) != checksum:
+        if status.st_ctime_ns >= checked and checksum(path) != kept:
             return path
     return None
 
 
-def _checksum(path: Path) -> str:
+def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxh3_64).hexdigest()

@@ -22,6 +22,7 @@ from typing import Any
 
 from faultsift.core.errors import FaultsiftError, describe
 from faultsift.core.files import is_disk_full, read_json, write_json, write_text
+from faultsift.core.guard import reading, set_access, working
 from faultsift.core.jobs import FAILURE_FILE, JobContext, failure
 from faultsift.core.keys import code_digest, parse_cache
 from faultsift.core.plugins import load_plugins
@@ -29,6 +30,7 @@ from faultsift.core.progress import write_line
 from faultsift.pipeline.layout import DOWNLOADS, PARSE_CACHE
 from faultsift.pipeline.locks import own_gpu, try_lock
 from faultsift.pipeline.records import find_damage, read_record, write_record
+from faultsift.pipeline.sparing import spare_results
 
 WORK_FOLDER = ".work"
 
@@ -71,6 +73,7 @@ class Worker:
         load_plugins(map(Path, job.plugins))
         parts = [JobFile(**read_json(path)) for path in job.parts]
         if read_record(Path(job.folder)) and find_damage(Path(job.folder)):  # Snakemake was told to force it
+            spare_results(Path(part.folder) for part in parts)
             for part in parts:
                 shutil.rmtree(part.folder, ignore_errors=True)
         self._make_apart(parts)
@@ -113,6 +116,7 @@ class Worker:
                 context = self._context(job, scratch)
                 try:
                     _run_recorded(job, stage, context)
+                    spare_results([folder])
                     shutil.rmtree(folder, ignore_errors=True)
                     folder.parent.mkdir(exist_ok=True)
                     context.out.rename(folder)
@@ -129,6 +133,8 @@ class Worker:
         out.mkdir(parents=True)
         checkpoints.mkdir(exist_ok=True)
         inputs = {name: Path(path) for name, path in (job.inputs | job.files).items()}
+        with working(privacy=frozenset().union(*map(reading, inputs.values()))):
+            set_access(out)
         return JobContext(
             job.params, inputs, out, checkpoints, DOWNLOADS, self.mirror, self.device, self.threads
         )

@@ -21,6 +21,7 @@ from faultsift.pipeline.layout import PARSE_CACHE
 from faultsift.pipeline.locks import lock_results
 from faultsift.pipeline.plan import STAGES, make_plan, stage_of
 from faultsift.pipeline.records import find_damage, read_record
+from faultsift.pipeline.sparing import spare_results
 from faultsift.pipeline.worker import JobFile
 
 Wildcards = Any
@@ -113,6 +114,7 @@ class Pipeline:
         with _plain_errors():
             self._lock = lock_results(self.folders)
             check_unclaimed(self.folders.results, self.plan.sections)
+            spare_results(self.folders.stored(), self.folders.links())  # Snakemake clears what it is to remake
 
     def announce(self) -> None:
         if self._announce and self.marker.exists():
@@ -154,6 +156,7 @@ class Pipeline:
                 note(f"{damaged} is missing or damaged, so {job.rule} {job.name} will run again.")
             if damaged or read_record(folder)["provisional"]:
                 unsound |= {job, self.plan.batch_of.get(key, job)}
+        spare_results(map(self.folders.folder, unsound))
         for job in unsound:
             shutil.rmtree(self.folders.folder(job), ignore_errors=True)
         if unsound or not is_finished(self._describe_finish()):

@@ -16,7 +16,7 @@ _TOKEN = re.compile(r"[A-Za-z0-9._~-]{16,200}")
 
 @dataclass(frozen=True)
 class Access:
-    """By default, this machine alone, with no token."""
+    """Its fields default to this machine alone, with no token. A server's own come from `of`."""
 
     names: frozenset[str] = _LOOPBACK
     token: str | None = None
@@ -24,8 +24,8 @@ class Access:
     """Whether every numeric address will do as a name. Another site can only pass for us under its own."""
 
     @classmethod
-    def of(cls, host: str, token: str | None = None, names: Iterable[str] = ()) -> "Access":
-        """The rules of a server on `host`. If other machines can reach it, a missing token is made up.
+    def of(cls, host: str, token: str | None = None, names: Iterable[str] = (), *, no_token: bool = False) -> "Access":
+        """The rules of a server on `host`. A missing token is made up, since a machine may have other users.
 
         Further `names` imply a proxy or a tunnel, and so other machines.
         """
@@ -37,8 +37,9 @@ class Access:
         remote = not (address.is_loopback if address else host.lower() == "localhost")
         further = {_host_name(name.lower()) or name for name in names}
         known = {*_LOOPBACK, host.lower(), *further, *([socket.gethostname().lower()] if remote else [])}
-        if token is None and (remote or further):
-            token = secrets.token_urlsafe(24)
+        if no_token and (remote or further):
+            raise FaultsiftError("Other machines could use this server. Leave out --no-token.")
+        token = None if no_token else token or secrets.token_urlsafe(24)
         return cls(frozenset(known), token, any_address=remote)
 
     def knows(self, host_header: str) -> bool:

@@ -1,7 +1,11 @@
 """The socket, and the server on it."""
 
+import html
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
 from fastapi import FastAPI
@@ -31,6 +35,16 @@ def address(host: str, port: int, token: str | None) -> str:
     """What to open in a browser."""
     name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     return f"http://{name}:{port}/" + (f"?token={token}" if token else "")
+
+
+@contextmanager
+def private_link(target: str) -> Iterator[str]:
+    """A page that only this user can read, and that leads to `target`. Anyone can read a command line."""
+    with TemporaryDirectory(prefix="faultsift-") as folder:
+        page = Path(folder, "open.html")
+        page.touch(0o600)
+        page.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(target)}">')
+        yield page.as_uri()
 
 
 def serve(app: FastAPI, listener: socket.socket) -> None:

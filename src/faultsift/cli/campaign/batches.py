@@ -69,6 +69,7 @@ def next_batch(
 
     Example: faultsift campaign next pool.parquet --count 100 --out batch.xlsx
     """
+    from faultsift.labelling.arguments import labeller
     from faultsift.labelling.opening import open_campaign
 
     check_distinct(out, pool, reference, baseline)
@@ -86,9 +87,8 @@ def next_batch(
         create=not again,
         **reading,
     ) as campaign:
-        if out and out.is_file() and out.stat().st_size:
-            _check_imported(out, campaign)
         earlier = campaign.outstanding(by if again else None)
+        by = labeller(by)  # somebody holds a batch, and so it outlasts this command
         if again:
             ids = earlier
         elif skipped:
@@ -197,30 +197,6 @@ def _slice(campaign: "Campaign", name: str) -> list[str]:
             return list(ids)
     advice = "`faultsift slices` lists them" if len(found) else "None stands out yet, so label more first"
     raise FaultsiftError(f"No slice is {name!r}. {advice}.")
-
-
-def _check_imported(path: Path, campaign: "Campaign") -> None:
-    """Refuse to write over somebody's work."""
-    from faultsift.labelling.exchange.importing import are_imported
-    from faultsift.labelling.opening import kept_options
-    from faultsift.outputs.exchange.answers import read_answers
-
-    assert campaign.path is not None
-    check_distinct(path, campaign.path)
-    first_label = kept_options(campaign.path).get("first_label", 0)
-    try:
-        answers = read_answers(path, campaign.pool, need_answers=False, first_label=first_label)
-    except FaultsiftError:
-        if path.suffix.lower() == ".json":  # Label Studio's tasks hold no answers
-            return
-        raise FaultsiftError(f"{path} exists, and is no batch. Write to another file.") from None
-    with campaign.transaction() as state:
-        held = are_imported(state, campaign.assess().baseline, answers)
-    if not held:
-        raise FaultsiftError(
-            f"{path} holds answers or corrections that are not imported. Import it (with --overwrite for "
-            "corrections), or write another file."
-        )
 
 
 def _write(out: Path | None, campaign: "Campaign", ids: list[str]) -> None:

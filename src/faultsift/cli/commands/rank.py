@@ -69,8 +69,10 @@ def command(
 
 
 def _mention_campaign(pool: Path) -> None:
-    if any(pool.parent.glob("*.campaign.sqlite")):  # the look-up costs an import of all that labels
-        from faultsift.labelling.opening import count_answers, find_campaign
+    from faultsift.labelling.storage.places import campaign_path
 
-        if (beside := find_campaign(pool)) and (count := count_answers(beside)):
+    if (beside := campaign_path(pool)).is_file():
+        from faultsift.labelling.opening import count_answers  # which costs an import of all that labels
+
+        if count := count_answers(beside):
             note(f"{beside} has {counted(count, 'answer')}. To rank with its answers, give --campaign.")

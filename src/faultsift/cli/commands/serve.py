@@ -1,5 +1,6 @@
 """``faultsift serve``."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from faultsift.cli.campaign.options import AUDIT_SHARE, AuditShare, Baseline, File, Method, Seed
 from faultsift.cli.options import Panel, Plugins, Reference, reads_tables
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.progress import note
 from faultsift.outputs.readers.options import ReadOptions
 
 PANEL = Panel.FIND
@@ -18,16 +20,17 @@ def command(
     pool: Annotated[
         Path | None, typer.Argument(metavar="[POOL]", help="The model's outputs. Without it, upload them.")
     ] = None,
-    host: Annotated[
-        str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
-    ] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port, or 0 for any free one.")] = 8000,
     token: Annotated[
         str | None,
         typer.Option(
-            envvar="FAULTSIFT_TOKEN", help="The secret that users need. Made up where one is needed."
+            envvar="FAULTSIFT_TOKEN", help="The secret that users need. By default a new one is made up."
         ),
     ] = None,
+    no_token: Annotated[
+        bool, typer.Option("--no-token", help="Let every user of this machine in without the token.")
+    ] = False,
     names: Annotated[
         list[str] | None,
         typer.Option("--allow-host", help="A further host name, such as a proxy's. Repeatable."),
@@ -58,7 +61,7 @@ def command(
     from faultsift.web.labelling.pictures import FolderPictures
     from faultsift.web.labelling.pools import SERVED, PoolStore
     from faultsift.web.labelling.served import ServedPool
-    from faultsift.web.server import address, listen, serve
+    from faultsift.web.server import address, listen, private_link, serve
 
     if pool is None and (
         reading or any(one is not None for one in (file, method, reference, seed, baseline))
@@ -67,7 +70,9 @@ def command(
             "--campaign, --method, --reference, --baseline, --seed and the options for reading a file "
             "describe a pool. Name one."
         )
-    access = Access.of(host, token, names or ())
+    access = Access.of(host, token, names or (), no_token=no_token)
+    if token and token != os.environ.get("FAULTSIFT_TOKEN"):
+        note("Every user of this machine can read a command line. Give the token in FAULTSIFT_TOKEN instead.")
     load_plugins(plugins)
     with listen(host, port) as listener:
         served = None
@@ -81,5 +86,9 @@ def command(
             print(f"Labels: {campaign.path}")
         store = PoolStore(uploads, served, upload_limit=upload_limit * MEGABYTE, audit_share=audit_share)
         app = create_app(store, access, [plugin.resolve() for plugin in plugins or ()])
-        print(f"Open {address(host, listener.getsockname()[1], access.token)} (Ctrl+C stops)", flush=True)
-        serve(app, listener)
+        link = address(host, listener.getsockname()[1], access.token)
+        with private_link(link) as page:
+            if access.token:
+                print(f"To start a browser without showing other users the token, give it {page}")
+            print(f"Open {link} (Ctrl+C stops)", flush=True)
+            serve(app, listener)

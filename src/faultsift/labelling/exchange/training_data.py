@@ -12,6 +12,7 @@ import pandas as pd
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import atomic_path
+from faultsift.core.guard import set_access
 from faultsift.core.progress import note
 from faultsift.labelling.answers import Label
 from faultsift.labelling.exchange.exporting import label_columns
@@ -93,6 +94,7 @@ def _write_folder(path: Path, table: pd.DataFrame, pool: Outputs, folders: Seque
                 parents=True, exist_ok=True
             )
             shutil.copyfile(file, folder / f"{name}{file.suffix}")
+        set_access(whole)
         whole.replace(path)
 
 

@@ -17,12 +17,13 @@ from typing import Any
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, check_version
+from faultsift.core.guard import CAMPAIGN_MARK, create, reading
 from faultsift.core.progress import note
 
 VERSION = 2
 """Version 1 has the same tables. It lacks the record of the pool's inputs, and some kinds of event."""
 
-_APPLICATION = int.from_bytes(b"sift", "big")
+_APPLICATION = int.from_bytes(CAMPAIGN_MARK, "big")
 _PATIENCE = 120.0
 """Seconds to wait for another process to finish writing."""
 _SCHEMA = (
@@ -61,6 +62,9 @@ class Database:
             if self.path.is_dir():
                 raise FaultsiftError(f"{path} is a folder. Name a file for the campaign.")
             self.path.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(OSError):  # SQLite's own error has the cure
+                create(self.path)
+            reading(self.path)
         self.openings = 0
         """Grows whenever the file is found changed by others, who may even have replaced it."""
         self._connect()
@@ -114,6 +118,9 @@ class Database:
     def time_of(self, number: int) -> float | None:
         """When event `number` happened, which tells it from that of a copy that went its own way."""
         return self._run("SELECT max(time) FROM events WHERE number = ?", number)[0][0]
+
+    def times(self) -> list[float]:
+        return [at for (at,) in self._run("SELECT time FROM events ORDER BY number")]
 
     def copy_to(self, other: "Database") -> None:
         with other._explained():
@@ -205,13 +212,6 @@ class Database:
         except sqlite3.Error as error:
             cure = _CURES.get(getattr(error, "sqlite_errorname", ""), "Check the path and its permissions.")
             raise FaultsiftError(f"Cannot use {self.name}: {error}. {cure}") from error
-
-
-def is_campaign(path: Path) -> bool:
-    """Whether a file's header is that of a campaign."""
-    with path.open("rb") as file:
-        header = file.read(72)
-    return header.startswith(b"SQLite format 3") and header[68:] == _APPLICATION.to_bytes(4, "big")
 
 
 def _json(value: object) -> str:

@@ -80,7 +80,15 @@ class EventLog:
         return ids
 
     def hand(self, rows: Ints | Sequence[int], lease: Lease, **details: object) -> list[str]:
-        return self.append(lease.by, "hand", rows, until=lease.until, holder=lease.holder, **details)
+        details |= {"until": lease.until, "holder": lease.holder, "sitting": lease.sitting}
+        return self.append(lease.by, "hand", rows, **details)
+
+    def release_sitting(self, name: str) -> None:
+        """Free what is still out under a sitting's `name`. If nothing is, the file is not touched."""
+        with self._lock:
+            if any(lease.sitting == name for lease in self._state.leases.values()):
+                with self.editing() as state:
+                    self.append("", "release", [row for row, one in state.leases.items() if one.sitting == name])
 
     def answer(self, by: str, replies: Mapping[int, Reply], **details: object) -> None:
         """Add one event with the `replies`, by row."""

@@ -11,9 +11,10 @@ from contextlib import closing
 from itertools import count
 from pathlib import Path
 
+from faultsift.core.guard import is_campaign
 from faultsift.core.jobs import RECORD_FILE
 from faultsift.core.progress import note
-from faultsift.labelling.storage.database import Database, is_campaign
+from faultsift.labelling.storage.database import Database
 
 KEPT_FOLDER = "campaigns"
 SUFFIX = ".campaign.sqlite"

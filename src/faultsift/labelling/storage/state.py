@@ -14,6 +14,7 @@ from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.labelling.audit.sampling import GONE, Round
 from faultsift.labelling.storage.database import Event
 from faultsift.labelling.storage.inputs import Inputs
+from faultsift.labelling.storage.sittings import has_ended
 from faultsift.outputs.classes import UNSURE
 from faultsift.outputs.tasks.base import Label
 
@@ -44,8 +45,12 @@ class Lease:
     until: float | None
     holder: str | None = None
     """Tells apart two clients of one labeller, such as a browser's tabs."""
+    sitting: str | None = None
+    """If nobody was named to hold it, the `Sitting` with which it ends."""
 
     def is_over(self) -> bool:
+        if self.sitting:
+            return has_ended(self.sitting)
         return self.until is not None and self.until <= time.time()
 
 
@@ -136,9 +141,8 @@ class State:
         return self._masks[packed]
 
     def _on_hand(self, event: Event, rows: list[int]) -> None:
-        self.leases.update(
-            dict.fromkeys(rows, Lease(event.by, event.details["until"], event.details.get("holder")))
-        )
+        lease = Lease(event.by, *map(event.details.get, ("until", "holder", "sitting")))
+        self.leases.update(dict.fromkeys(rows, lease))
         self._out[rows] = True
         self.handed += len(rows)
         self.generators.update(event.details.get("generators", {}))

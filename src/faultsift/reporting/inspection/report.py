@@ -8,6 +8,7 @@ import numpy as np
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, write_text
+from faultsift.core.guard import working
 from faultsift.core.progress import note
 from faultsift.labelling.campaign import Campaign
 from faultsift.outputs.table import Outputs
@@ -66,7 +67,9 @@ def report(
     content.notes[:0] = notes
     model = pool.provenance.get("model")
     subtitle = f"The outputs of {model}." if model else "A model's outputs."
-    write_text(out, render_report([content], title=title, subtitle=subtitle, versions=library_versions()))
+    page = render_report([content], title=title, subtitle=subtitle, versions=library_versions())
+    with working(privacy=pool.content.privacy):
+        write_text(out, page)
     return Path(out)
 
 

@@ -1,0 +1,67 @@
+"""Whether a file holds answers that would be lost if it were written over."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from faultsift.core.errors import FaultsiftError
+from faultsift.core.guard import Keeper, is_campaign
+from faultsift.core.wording import counted
+from faultsift.outputs.checks import collected_notes, parsing
+from faultsift.outputs.exchange.answer_columns import ANSWER_NAMES
+from faultsift.outputs.readers import label_studio
+from faultsift.outputs.readers.cells import flattened
+from faultsift.outputs.readers.names import key, says_id, says_truth
+from faultsift.outputs.readers.tabular import format_of, read_table
+from faultsift.outputs.storage.format import is_ours, open_parquet
+
+_SHEETS = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
+_ANSWERS = {*ANSWER_NAMES, "verdict"}
+_BESIDE = {"note", "notes", "correction", "baseline_label"}
+_RANKED = {"rank", "predicted", "output", "score"}
+
+
+def find_loss(old: Path, others: Iterable[Path] = (), keepers: Iterable[Keeper] = ()) -> str | None:
+    """What is wrong with replacing `old`. Its answers are safe if the `others`, or the `keepers`, have them."""
+    try:
+        answers = _answers(old)
+    except FaultsiftError:
+        if old.suffix.lower() in _SHEETS:
+            return "cannot be read, and may hold answers. Write to another file, or remove it."
+        return None
+    with collected_notes():
+        if not answers or any(keeper.holds(old) for keeper in keepers):
+            return None
+    for file in others:
+        with suppress(FaultsiftError):
+            answers -= _answers(file) if answers and not is_campaign(file) else set()
+    if not answers:
+        return None
+    return (
+        f"holds {counted(len(answers), 'answer')} that would be lost: not imported, nor in what is written. "
+        "Import it with `faultsift campaign import` (--overwrite for corrections), or write to another file."
+    )
+
+
+def _answers(path: Path) -> set[tuple[str | None, str, str]]:
+    """The id, the kind and the text of each cell that a person may have filled in. No pool is needed."""
+    with collected_notes(), parsing(path, "labels"):
+        if format_of(path) == "parquet":
+            with open_parquet(path) as file:
+                if is_ours(file):  # a model's outputs, whose labels came from elsewhere
+                    return set()
+        table = flattened(label_studio.by_annotation(read_table(path)))
+        ids = table.find_nested(label_studio.ID_FIELD) or next(filter(says_id, table.names), None)
+        labels = [name for name in table.names if key(name) in _ANSWERS or says_truth(name)]
+        if table.names and all(name.startswith((label_studio.DATA, "predictions")) for name in table.names):
+            return set()  # Label Studio's tasks
+        if not labels and (ids or len(table.names) == 2 or table.unit == "task"):
+            labels = [name for name in table.names if name != ids and key(name) not in _RANKED]
+        kinds = dict.fromkeys(labels, "label") | {name: name for name in table.names if key(name) in _BESIDE}
+        return {
+            (row, kind, text.strip().casefold())
+            for name, kind in kinds.items()
+            if not name.startswith(label_studio.DATA)
+            for row, text in zip(table.texts(ids or table.names[0]), table.texts(name), strict=True)
+            if text and text.strip()
+        }

@@ -1,0 +1,35 @@
+"""What the pipeline deletes can be computed again. So people's files are first moved out of its way."""
+
+from collections.abc import Container, Iterable
+from pathlib import Path
+
+from faultsift.core.guard import is_campaign
+from faultsift.core.jobs import RECORD_FILE
+from faultsift.labelling.storage.places import kept_folder, rescue
+from faultsift.pipeline.records import checksum, read_record
+
+
+def spare_results(folders: Iterable[Path], links: Iterable[Path] = ()) -> None:
+    """Empty the `folders` of results of all that people put there. Those that `links` name keep their names."""
+    linked = {link.resolve() for link in links}
+    for folder in sorted(folders, key=lambda folder: folder.resolve() not in linked):
+        if folder.parent.name.startswith("."):  # an unfinished job's
+            continue
+        written = read_record(folder).get("files", {})
+        checksums = {each for _, each in written.values()}
+        for file in sorted(folder.rglob("*")):
+            name = file.relative_to(folder).as_posix()
+            is_added = bool(written) and name not in written and name != RECORD_FILE and name[0] != "."
+            if file.is_file() and (is_added or holds_work(file, checksums)):
+                rescue(file, kept_folder(folder) / name)
+
+
+def holds_work(file: Path, written: Container[str]) -> bool:
+    """Whether this is a campaign, or a sheet of answers whose checksum is none that a job has `written`."""
+    if file.suffix.lower() not in (".csv", ".xlsx"):
+        return is_campaign(file)
+    if checksum(file) in written:
+        return False
+    from faultsift.outputs.exchange.overwriting import find_loss
+
+    return find_loss(file) is not None
