@@ -112,7 +112,7 @@ def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         truth = write_pool(pool := Path(folder, "pool.parquet"))
         names = [f"client {number}" for number in range(CLIENTS)]
-        with server(folder, pool) as address:
+        with server(folder, pool, "--no-token") as address:
             yield key_presses(address, truth)
             start = time.perf_counter()
             with ThreadPoolExecutor(CLIENTS) as threads:
@@ -127,7 +127,7 @@ def figures() -> Iterator[Figure]:
             with campaign.transaction():
                 for name in rest:
                     campaign.record({name: truth[name]})
-        with server(folder, pool) as address:
+        with server(folder, pool, "--no-token") as address:
             yield review(address)
     lost = len(set(given) - set(kept)) + abs(PRESSES - sum(by not in names for _, _, by in kept))
     repeated = sum(times - 1 for times in Counter(name for name, _, _ in given).values())

@@ -1,6 +1,8 @@
 """Users' own models, files and rankers in the real pipeline."""
 
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,3 +83,30 @@ def test_new_weights_rerun_the_capture_under_dvc(project):
     assert "'models' didn't change" in project.run("dvc repro")
     save_weights(1)
     assert {"capture mine", "rank mine-gini"} <= project.computed("dvc repro")
+
+
+def test_answers_outlive_a_rerun_a_repair_and_pruning(project, cli, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    np.save("scores.npy", made_up().probs)
+    Path("scores.npy").chmod(0o600)
+    project.write_params(own({"ready": {"outputs": "scores.npy"}}, ["gini"]))
+    project.run("faultsift run")
+    assert not Path("results/report.html").stat().st_mode & 0o077
+
+    pool = Path("results/subjects/ready/outputs/pool.parquet")
+    Path("answers.csv").write_text("id,label\n7,1\n")
+    assert cli("campaign", "import", pool, "answers.csv").code == 0
+    (report,) = Path("results/cache/report/report").glob("*/report.html")
+    report.write_text("damaged")
+    filled = [pool.with_name("batch.csv"), report.with_name("more.csv"), Path("results/inspection/ready.csv")]
+    for number, path in enumerate(filled):
+        path.write_text(f"id,label\n{number},1\n")
+
+    np.save("scores.npy", made_up(seed=1).probs)
+    advice = re.search("faultsift (campaign carry .*)", project.run("faultsift run"))[1]
+    assert "Deleted 0" not in project.run("faultsift prune")
+    kept = {path.read_text() for path in Path("results/campaigns").rglob("*.csv")}
+    assert kept == {f"id,label\n{number},1\n" for number in range(3)}
+    assert cli(*advice.split()).code == 0
+    assert "\n7,1," in cli("campaign", "export", pool).out
+    assert cli("campaign", "status", pool).code == 0

@@ -115,13 +115,14 @@ def check_target(path: Path) -> None:
         raise FaultsiftError(f"{path} is one of the inputs, and would be lost. Write to another file.")
 
 
-def check_answers(path: Path, new: Path) -> None:
-    """Refuse to put `new` in the place of `path` if people's answers would be lost with it."""
+def check_answers(path: Path, new: Path | None = None) -> None:
+    """Refuse to replace `path`, by `new` or else by a file with no answers, if people's would be lost."""
     now = work()
-    if not _may_be_table(path, new) or _is_own_output(path):
+    if not _may_be_table(path, new or path) or _is_own_output(path):
         return
+    others = [new, *now.sources] if new else now.sources
     # Looking at these files is no part of the work.
-    loss = Context().run(pkgutil.resolve_name(_FIND_LOSS), path, [new, *now.sources], now.keepers)
+    loss = Context().run(pkgutil.resolve_name(_FIND_LOSS), path, others, now.keepers)
     if loss:
         raise FaultsiftError(f"{path} {loss}")
 

@@ -95,6 +95,7 @@ def open_campaign(
         baseline=read_outputs(baseline, need_labels=False, **readings["baseline"]) if baseline else None,
     )
     campaign.folder = pool.parent
+    work().keepers.append(CampaignKeeper(path, campaign.pool, campaign.baseline))
     if remember:
         others = {f"{role}_reading": options for role, options in given.items()}
         _remember(path, for_pool, files, **others, **{"baseline": None} if no_baseline else {})

@@ -41,7 +41,9 @@ def finish(wanted: Mapping[str, Any]) -> None:
     if damaged := next(filter(None, map(find_damage, map(Path, wanted["jobs"]))), None):
         raise FaultsiftError(f"{damaged} is missing or damaged. `faultsift run` makes it again.")
     shutil.rmtree(marker.parent, ignore_errors=True)
-    records = [read_record(each) for rule in ("summarise", "report") for each in results.glob(f"cache/{rule}/*/*")]
+    records = [
+        read_record(each) for rule in ("summarise", "report") for each in results.glob(f"cache/{rule}/*/*")
+    ]
     written = {checksum for record in records for _, checksum in record.get("files", {}).values()}
     with working(privacy=reading(report)):
         for name in _PLAIN_FILES:

@@ -10,7 +10,7 @@ from faultsift.pipeline.records import checksum, read_record
 
 
 def spare_results(folders: Iterable[Path], links: Iterable[Path] = ()) -> None:
-    """Empty the `folders` of results of all that people put there. Those that `links` name keep their names."""
+    """Move what people put into the `folders` of results. Those that `links` name are served first."""
     linked = {link.resolve() for link in links}
     for folder in sorted(folders, key=lambda folder: folder.resolve() not in linked):
         if folder.parent.name.startswith("."):  # an unfinished job's

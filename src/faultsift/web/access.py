@@ -24,7 +24,9 @@ class Access:
     """Whether every numeric address will do as a name. Another site can only pass for us under its own."""
 
     @classmethod
-    def of(cls, host: str, token: str | None = None, names: Iterable[str] = (), *, no_token: bool = False) -> "Access":
+    def of(
+        cls, host: str, token: str | None = None, names: Iterable[str] = (), *, no_token: bool = False
+    ) -> "Access":
         """The rules of a server on `host`. A missing token is made up, since a machine may have other users.
 
         Further `names` imply a proxy or a tunnel, and so other machines.

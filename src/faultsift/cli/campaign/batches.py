@@ -25,6 +25,7 @@ from faultsift.cli.options import Json, Plugins, Pool, Reference, reads_tables
 from faultsift.cli.printing import print_json, printable
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import check_distinct
+from faultsift.core.guard import check_answers, check_target
 from faultsift.core.plugins import load_plugins
 from faultsift.core.progress import note
 from faultsift.core.wording import counted
@@ -87,6 +88,9 @@ def next_batch(
         create=not again,
         **reading,
     ) as campaign:
+        if out:  # asked early, so that nothing is handed out in vain
+            check_target(out)
+            check_answers(out)
         earlier = campaign.outstanding(by if again else None)
         by = labeller(by)  # somebody holds a batch, and so it outlasts this command
         if again:

@@ -21,14 +21,17 @@ class CampaignKeeper:
 
     path: Path
     pool: Outputs | None = None
-    baseline: Baseline | None = None
+    baseline: Outputs | None = None
 
     def holds(self, file: Path) -> bool:
         with closing(Database(self.path)) as database, EventLog.without_pool(database).reading() as state:
-            pool = self.pool or SimpleNamespace(content=Content(state.task, {}, {}), row_of=state.inputs.row_of)
+            pool = self.pool or SimpleNamespace(
+                content=Content(state.task, {}, {}), row_of=state.inputs.row_of
+            )
             first_label = database.settings().get("first_label", 0)
+            baseline = Baseline(self.baseline, self.pool) if self.pool and self.baseline else None
             try:
-                return are_imported(state, self.baseline, read_answers(file, pool, first_label=first_label))
+                return are_imported(state, baseline, read_answers(file, pool, first_label=first_label))
             except FaultsiftError:
                 return False
 

@@ -88,7 +88,9 @@ class EventLog:
         with self._lock:
             if any(lease.sitting == name for lease in self._state.leases.values()):
                 with self.editing() as state:
-                    self.append("", "release", [row for row, one in state.leases.items() if one.sitting == name])
+                    self.append(
+                        "", "release", [row for row, one in state.leases.items() if one.sitting == name]
+                    )
 
     def answer(self, by: str, replies: Mapping[int, Reply], **details: object) -> None:
         """Add one event with the `replies`, by row."""

@@ -141,7 +141,7 @@ class State:
         return self._masks[packed]
 
     def _on_hand(self, event: Event, rows: list[int]) -> None:
-        lease = Lease(event.by, *map(event.details.get, ("until", "holder", "sitting")))
+        lease = Lease(event.by, event.details["until"], *map(event.details.get, ("holder", "sitting")))
         self.leases.update(dict.fromkeys(rows, lease))
         self._out[rows] = True
         self.handed += len(rows)

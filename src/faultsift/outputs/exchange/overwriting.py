@@ -22,7 +22,7 @@ _RANKED = {"rank", "predicted", "output", "score"}
 
 
 def find_loss(old: Path, others: Iterable[Path] = (), keepers: Iterable[Keeper] = ()) -> str | None:
-    """What is wrong with replacing `old`. Its answers are safe if the `others`, or the `keepers`, have them."""
+    """What is wrong with replacing `old`. Answers that the `others` or the `keepers` have are safe."""
     try:
         answers = _answers(old)
     except FaultsiftError:
