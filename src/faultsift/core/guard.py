@@ -69,7 +69,7 @@ def working(name: str = "", privacy: Privacy = frozenset()) -> Iterator[Work]:
         _WORK.reset(token)
 
 
-def reading(path: Path) -> Privacy:
+def note_read(path: Path) -> Privacy:
     """Note that the work in hand reads `path`. It will not replace it, nor write anything more readable."""
     privacy: Privacy = frozenset()
     with suppress(OSError):

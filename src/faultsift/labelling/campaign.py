@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from faultsift.core.arrays import Bools
+from faultsift.core.arrays import Bools, Ints
 from faultsift.core.errors import FaultsiftError
-from faultsift.core.files import StrPath, check_distinct
+from faultsift.core.files import StrPath
+from faultsift.core.guard import note_read, working
 from faultsift.core.progress import note
 from faultsift.labelling import arguments
 from faultsift.labelling.answers import (
@@ -30,6 +32,7 @@ from faultsift.labelling.choosing.live_ranker import LiveRanker
 from faultsift.labelling.decision import Decision, decide
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.importing import Imported, import_answers
+from faultsift.labelling.exchange.keeping import CampaignKeeper
 from faultsift.labelling.explaining import SliceFinder, corrected_labels, list_suspects
 from faultsift.labelling.recording import Recorder, parse_verdicts
 from faultsift.labelling.status import Status, summarise
@@ -37,6 +40,8 @@ from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import bind
 from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.log import EventLog
+from faultsift.labelling.storage.places import outside_cache
+from faultsift.labelling.storage.sittings import Sitting
 from faultsift.labelling.storage.state import Lease, State
 from faultsift.outputs.exchange.answers import read_answers
 from faultsift.outputs.table import Outputs
@@ -85,7 +90,8 @@ class Campaign:
         self.baseline = self._baseline and self._baseline.outputs
         inputs = Inputs.of(pool)
 
-        database = path if isinstance(path, Database) else Database(path)
+        with working(privacy=pool.content.privacy):
+            database = path if isinstance(path, Database) else Database(path and outside_cache(Path(path)))
         with database.writing():
             is_new, kept = bind(database, pool, inputs), database.settings()
             self.method: str = method or kept.get("method", DEFAULT_METHOD)
@@ -95,9 +101,11 @@ class Campaign:
             self._log = EventLog(database, inputs)
 
         self.path, self._first, self._doubts = database.path, inputs.first, doubt(pool)
+        self._rows = partial(_rows, self.pool, self._first)
         ranker = LiveRanker(self.method, evidence, self.seed)
         self._assigner = Assigner(self._log, ranker, self._doubts, self._baseline, self.seed)
         self._recorder = Recorder(self._log, self._rows)
+        self._sitting = Sitting(self._log.release_sitting)
         self._slices = SliceFinder(self._log, self._assigner, self.seed)
         self.folder = self.path and self.path.parent
         """Where the paths of pictures start, if not in the working folder."""
@@ -128,11 +136,12 @@ class Campaign:
 
         With an `audit_share`, that share of what is handed out, over all calls, is audit inputs, and the ids
         are shuffled so that nobody can tell which. A share to `steer` is chosen to test suspected slices.
-        Nobody else is handed them until they are released, or `lease` seconds have passed.
+        Nobody else is handed them until they are released, or `lease` seconds have passed. With neither
+        `by` nor `lease`, they are also freed when this campaign is closed or its process ends.
         """
         share = arguments.share("audit_share", audit_share)
         mask = None if among is None else self._mask(among)
-        count, out, ids = self._count(count), _lease(by, lease, holder), []
+        count, out, ids = self._count(count), self._lease(by, lease, holder), []
         if steer := arguments.share("steer", steer):
             ids = self._slices.steer(self.assess(), self.find_picture or self.folder, count, steer, out)
         return self._assigner.assign(count - len(ids), share, out, mask) + ids
@@ -154,15 +163,15 @@ class Campaign:
         """
         if among is None or (members := self._mask(among)).all():
             return self._assigner.assign(
-                self._count(count), 1, _lease(by, lease, holder), disputes=among is None
+                self._count(count), 1, self._lease(by, lease, holder), disputes=among is None
             )
-        return self._slices.sample(self.assess(), members, self._count(count), _lease(by, lease, holder))
+        return self._slices.sample(self.assess(), members, self._count(count), self._lease(by, lease, holder))
 
     def claim(
         self, ids: Ids, *, by: str | None = None, lease: float | None = None, holder: str | None = None
     ) -> list[str]:
         """Hand out these very inputs, answered or not, but for those that are out with someone else."""
-        return self._assigner.claim(self._rows(ids), _lease(by, lease, holder))
+        return self._assigner.claim(self._rows(ids), self._lease(by, lease, holder))
 
     def leases(self) -> dict[str, Lease]:
         """Who has each input that is out, oldest first."""
@@ -237,7 +246,7 @@ class Campaign:
         are handed back to `by`. Returns the ids.
         """
         rows = None if ids is None else self._rows(ids)
-        return self._recorder.undo(rows, _lease(by, lease, holder), hand_back=lease != 0)
+        return self._recorder.undo(rows, self._lease(by, lease, holder), hand_back=lease != 0)
 
     def transaction(self) -> AbstractContextManager[State]:
         """Shut other threads and processes out, so that a check and a change are one step."""
@@ -335,16 +344,18 @@ class Campaign:
         Lines, Parquet or an image folder. With `given` it has the pool's own labels too, as corrected.
         """
         path = None if path is None else Path(path)
-        if inputs or given:
+        with working("campaign", self.pool.content.privacy) as work:
+            if self.path:
+                note_read(self.path)
+                work.keepers.append(CampaignKeeper(self.path, self.pool, self.baseline))
+            if not (inputs or given):
+                return export_answers(self._log, path)
             from faultsift.labelling.exchange.training_data import training_table, write_training_data
 
-            check_distinct(path, self.path)
             with self._log.reading() as state:
                 labels = corrected_labels(state, self.given if given else None)
                 table = training_table(self.pool, labels, list_labels(state))
-            write_training_data(path, table, self.pool, [Path(), self.folder or Path()])
-        else:
-            export_answers(self._log, path)
+            return write_training_data(path, table, self.pool, [Path(), self.folder or Path()])
 
     # The file
 
@@ -363,12 +374,14 @@ class Campaign:
         trained on the audit's inputs.
         """
         _prepare(pool, self.method, reference, baseline)
-        with self._log.reading():
+        with self._log.reading(), working(privacy=pool.content.privacy | self.pool.content.privacy):
+            path = path and outside_cache(Path(path))
             database = carried(self._log.database, path, pool, self.pool, new_audit=new_audit)
         return Campaign(pool, reference=reference, path=database, baseline=baseline)
 
     def close(self) -> None:
         """Let go of the file. Nothing is lost without this."""
+        self._sitting.end()
         self._log.close()
 
     def __enter__(self) -> Self:
@@ -383,10 +396,9 @@ class Campaign:
     def _count(self, count: int) -> int:
         return min(whole("count", count), len(self.pool))
 
-    def _rows(self, ids: object) -> list[int]:
-        """The row that stands for one id, or for each of many."""
-        many = ids if isinstance(ids, Iterable) and not isinstance(ids, str | bytes) else [ids]
-        return self._first[self.pool.rows(many)].tolist()
+    def _lease(self, by: str | None, seconds: float | None, holder: str | None) -> Lease:
+        sitting = self._sitting.name if (by, seconds, holder) == (None, None, None) else None
+        return Lease(arguments.labeller(by), arguments.deadline(seconds), holder, sitting)
 
     def _mask(self, ids: Ids) -> Bools:
         return np.bincount(self.pool.rows(ids), minlength=len(self.pool)) > 0
@@ -403,5 +415,7 @@ def _prepare(
     return evidence, None if baseline is None else Baseline(baseline, pool)
 
 
-def _lease(by: str | None, seconds: float | None, holder: str | None) -> Lease:
-    return Lease(arguments.labeller(by), arguments.deadline(seconds), holder)
+def _rows(pool: Outputs, first: Ints, ids: object) -> list[int]:
+    """The row that stands for one id, or for each of many."""
+    many = ids if isinstance(ids, Iterable) and not isinstance(ids, str | bytes) else [ids]
+    return first[pool.rows(many)].tolist()

@@ -11,7 +11,7 @@ from typing import Any
 
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import atomic_path, read_json, write_json, write_text
-from faultsift.core.guard import reading, set_access, working
+from faultsift.core.guard import note_read, set_access, working
 from faultsift.core.progress import note
 from faultsift.labelling.storage.places import KEPT_FOLDER, campaign_path, rescue
 from faultsift.pipeline.layout import REPORT_FILE, SUMMARY_FILE
@@ -45,7 +45,7 @@ def finish(wanted: Mapping[str, Any]) -> None:
         read_record(each) for rule in ("summarise", "report") for each in results.glob(f"cache/{rule}/*/*")
     ]
     written = {checksum for record in records for _, checksum in record.get("files", {}).values()}
-    with working(privacy=reading(report)):
+    with working(privacy=note_read(report)):
         for name in _PLAIN_FILES:
             _copy(report / name, results / name)
         for name in _PLAIN_FOLDERS:

@@ -22,7 +22,7 @@ from typing import Any
 
 from faultsift.core.errors import FaultsiftError, describe
 from faultsift.core.files import is_disk_full, read_json, write_json, write_text
-from faultsift.core.guard import reading, set_access, working
+from faultsift.core.guard import note_read, set_access, working
 from faultsift.core.jobs import FAILURE_FILE, JobContext, failure
 from faultsift.core.keys import code_digest, parse_cache
 from faultsift.core.plugins import load_plugins
@@ -133,7 +133,7 @@ class Worker:
         out.mkdir(parents=True)
         checkpoints.mkdir(exist_ok=True)
         inputs = {name: Path(path) for name, path in (job.inputs | job.files).items()}
-        with working(privacy=frozenset().union(*map(reading, inputs.values()))):
+        with working(privacy=frozenset().union(*map(note_read, inputs.values()))):
             set_access(out)
         return JobContext(
             job.params, inputs, out, checkpoints, DOWNLOADS, self.mirror, self.device, self.threads

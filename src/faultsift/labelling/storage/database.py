@@ -17,7 +17,7 @@ from typing import Any
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, check_version
-from faultsift.core.guard import CAMPAIGN_MARK, create, reading
+from faultsift.core.guard import CAMPAIGN_MARK, create, note_read
 from faultsift.core.progress import note
 
 VERSION = 2
@@ -64,7 +64,8 @@ class Database:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with suppress(OSError):  # SQLite's own error has the cure
                 create(self.path)
-            reading(self.path)
+                if self.path.stat().st_size:
+                    note_read(self.path)
         self.openings = 0
         """Grows whenever the file is found changed by others, who may even have replaced it."""
         self._connect()
