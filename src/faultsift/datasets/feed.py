@@ -6,11 +6,11 @@ from itertools import groupby, takewhile
 from typing import Any, Self
 
 import numpy as np
-from xxhash import xxh3_64_hexdigest
 
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError
 from faultsift.datasets.examples import Examples
+from faultsift.outputs.chats import as_messages, conversation
 
 TEXTS_A_CHUNK = 1024
 
@@ -31,6 +31,12 @@ class Pair(str):
         return Pair, self.parts
 
 
+class Chat(str):
+    """Messages that are one input. It reads as their conversation."""
+
+    messages: list[dict[str, Any]]
+
+
 @dataclass(frozen=True, eq=False)
 class Chunk:
     """Some consecutive inputs. Each column is None, or has an entry per input."""
@@ -43,6 +49,8 @@ class Chunk:
     paths: Any = None
     pictures: Any = None
     """The PIL images that the inputs were made from, where they have no paths."""
+    digests: Any = None
+    """Those of the pictures that the inputs were made from."""
     kind: Any = None
     source: Any = None
     attributes: Any = None
@@ -80,18 +88,6 @@ class Chunk:
     def head(self) -> "Chunk":
         """The first input alone."""
         return self.part(0, 1)
-
-    def digests(self) -> list[str] | None:
-        """The 64-bit XXH3 hash of each input, in hexadecimal: equal for the very same input."""
-        if self.is_text:
-            return [xxh3_64_hexdigest(text.encode(errors="surrogatepass")) for text in self.inputs]
-        if isinstance(self.inputs, Mapping):
-            rows = zip(*(np.ascontiguousarray(array) for array in self.inputs.values()), strict=True)
-            return [xxh3_64_hexdigest(b"".join(part.tobytes() for part in row)) for row in rows]
-        if isinstance(self.inputs, np.ndarray) and self.inputs.dtype != object:
-            flat: Any = np.ascontiguousarray(self.inputs).reshape(len(self), -1)
-            return list(map(xxh3_64_hexdigest, flat))
-        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,9 +208,20 @@ def joined_texts(columns: Sequence[Any]) -> Array:
     return texts[0] if len(texts) == 1 else np.fromiter(map(Pair, *texts), object)
 
 
+def is_chat(cell: Any) -> bool:
+    return isinstance(cell, list | dict) and bool(as_messages(cell))
+
+
 def as_texts(cells: Any) -> Array:
     """An object array of strings, in which a missing cell is the empty text."""
-    missing = (cell is None or type(cell).__name__ == "NAType" or cell != cell for cell in cells)
-    return np.array(
-        ["" if gone else str(cell) for cell, gone in zip(cells, missing, strict=True)], dtype=object
-    )
+    return np.fromiter(map(_as_text, cells), object)
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell if isinstance(cell, Pair | Chat) else str(cell)
+    if messages := as_messages(cell):
+        chat = Chat(conversation(messages))
+        chat.messages = messages
+        return chat
+    return "" if cell is None or type(cell).__name__ == "NAType" or np.any(cell != cell) else str(cell)

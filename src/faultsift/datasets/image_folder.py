@@ -12,8 +12,9 @@ from PIL import Image
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.progress import note
+from faultsift.datasets.digests import picture_digest
 from faultsift.datasets.feed import Chunk, Feed, rows_a_chunk, shard_rows
-from faultsift.datasets.pictures import eight_bit, open_picture
+from faultsift.datasets.pictures import as_planes, eight_bit, open_picture
 from faultsift.outputs.pictures import PICTURE_SUFFIXES
 from faultsift.outputs.scores import as_array
 
@@ -42,8 +43,7 @@ class ImageFormat:
             picture = picture.resize(self.size[::-1], Image.Resampling.BILINEAR)
         if self.preprocess is not None:
             return as_array(self.preprocess(picture), "the preprocessed image")
-        planes = np.atleast_3d(np.asarray(picture)).transpose(2, 0, 1)
-        return np.divide(planes, 255, dtype=np.float32, order="C")
+        return as_planes(picture)
 
 
 def feed_folder(folder: Path, form: ImageFormat, shard: tuple[int, int] | None = None) -> Feed:
@@ -69,6 +69,7 @@ def chunk_pictures(
     """Named pictures as chunks. With a `folder`, the names are paths in it."""
     names: list[str] = []
     arrays: list[Array] = []
+    digests: list[str] = []
     first: tuple[str, tuple[int, ...]] | None = None
     for name, picture in pictures:
         form = form if first else form.settled(picture)
@@ -81,19 +82,20 @@ def chunk_pictures(
             )
         names.append(name)
         arrays.append(array)
+        digests.append(picture_digest(picture))
         if len(names) % 32 == 0 and len(names) >= rows_a_chunk(array.shape):
-            yield _chunk(names, arrays, folder)
-            names, arrays = [], []
+            yield _chunk(names, arrays, digests, folder)
+            names, arrays, digests = [], [], []
     if names:
-        yield _chunk(names, arrays, folder)
+        yield _chunk(names, arrays, digests, folder)
 
 
-def _chunk(names: list[str], arrays: list[Array], folder: Path | None) -> Chunk:
+def _chunk(names: list[str], arrays: list[Array], digests: list[str], folder: Path | None) -> Chunk:
     if folder is None:
-        return Chunk(np.stack(arrays))
+        return Chunk(np.stack(arrays), digests=digests)
     root = folder.resolve()
     ids, paths = [_printable(name) for name in names], [_printable(str(root / name)) for name in names]
-    return Chunk(np.stack(arrays), ids, [_label(name) for name in names], paths)
+    return Chunk(np.stack(arrays), ids, [_label(name) for name in names], paths, digests=digests)
 
 
 def _label(name: str) -> str | None:

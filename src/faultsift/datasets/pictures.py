@@ -40,6 +40,11 @@ def eight_bit(picture: Image.Image, *, stretch: bool = False) -> Image.Image:
     return picture.convert("RGBA" if picture.has_transparency_data else "L" if grey else "RGB")
 
 
+def as_planes(picture: Image.Image) -> Array:
+    """A picture of 8 bits as C×H×W in [0, 1]."""
+    return np.divide(np.atleast_3d(np.asarray(picture)).transpose(2, 0, 1), 255, dtype=np.float32, order="C")
+
+
 def on_white(picture: Image.Image) -> Image.Image:
     """`picture` in the mode RGB as a person sees it: white where it is transparent."""
     picture = eight_bit(picture, stretch=True)

@@ -65,19 +65,22 @@ def load_transformers(loader: Any, name: str, **options: Any) -> tuple[Any, set[
 
 
 def model_file(name: str, file: str) -> Path | None:
-    """One of a model's files on this machine; None if the model has no such file."""
-    from transformers.utils import cached_file
+    """One of a model's files on this machine; None only if the model is known to have no such file."""
+    import huggingface_hub as hub
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
+    if not is_hub_name(name):
+        return Path(name, file) if Path(name, file).is_file() else None
     repository, revision = _split(name)
     with _fetching(name):
-        path = cached_file(
-            repository,
-            file,
-            revision=revision,
-            _raise_exceptions_for_missing_entries=False,
-            _raise_exceptions_for_connection_errors=False,
-        )
-    return None if path is None else Path(path)
+        try:
+            return Path(hub.hf_hub_download(repository, file, revision=revision))
+        except LocalEntryNotFoundError:
+            if hub.try_to_load_from_cache(repository, file, revision=revision) is None:
+                raise OSError(f"the hub is out of reach, and the cache does not know of {file}") from None
+        except EntryNotFoundError:
+            pass
+    return None
 
 
 def _split(name: str) -> tuple[str, str | None]:

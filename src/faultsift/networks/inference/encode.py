@@ -17,9 +17,8 @@ from faultsift.core.keys import digest
 from faultsift.core.progress import progress
 from faultsift.datasets.feed import TEXTS_A_CHUNK, Chunk, as_texts, in_chunks
 from faultsift.networks.inference.checkpoint import ResumeCache, parquet_path
-from faultsift.networks.inference.encoder import Encoder, EncoderChoice
+from faultsift.networks.inference.encoder import Encoder, EncoderChoice, texts_or_paths
 from faultsift.outputs.parquet import OutputsWriter
-from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.read import iter_outputs, read_outputs
 from faultsift.outputs.readers.tabular import format_of
 from faultsift.outputs.storage.format import is_ours, open_parquet
@@ -85,7 +84,7 @@ def encode_inputs(
     device: str | torch.device = "auto",
 ) -> Floats:
     """N×d vectors for texts, for the paths of pictures, or for an array of images."""
-    whole = Chunk(inputs) if np.ndim(inputs[0]) else _chunk(as_texts(inputs), None)
+    whole = Chunk(inputs) if np.ndim(inputs[0]) else texts_or_paths(as_texts(inputs), None)
     with Encoder(encoder, device, batch_size) as running, progress("Encoding", len(whole)) as advance:
         return np.concatenate([running.run(chunk, advance)["encoded"] for chunk in in_chunks(whole)])
 
@@ -113,25 +112,13 @@ def _encoded(
 def _pool_chunk(pool: Outputs, folder: Path | None, pictures: bool | None) -> Chunk:
     outputs = pool.output if pool.task == "verdict" else None
     if pool.input is not None:
-        return replace(_chunk(as_texts(pool.input), folder, pictures), outputs=outputs)
+        return replace(texts_or_paths(as_texts(pool.input), folder, pictures), outputs=outputs)
     if outputs is None:
         raise FaultsiftError(
             "The pool has no `input` column, so there is nothing to encode. Add each input's text or the "
             "path of its picture, or capture it again with --encode (encode=True in Python)."
         )
     return Chunk(as_texts(outputs))
-
-
-def _chunk(texts: Array, folder: Path | None, pictures: bool | None = None) -> Chunk:
-    """Texts, or paths if most of them name pictures. Those are sought from here, and then from `folder`."""
-    if pictures is None:
-        pictures = 2 * sum(map(is_picture, texts)) > sum(map(bool, texts))
-    if not pictures:
-        return Chunk(texts)
-    return Chunk(
-        texts,
-        paths=[text if not folder or os.access(text, os.F_OK) else str(folder / text) for text in texts],
-    )
 
 
 def _digests(chunk: Chunk) -> list[str]:

@@ -1,6 +1,7 @@
 """Running an encoder over texts or pictures."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ from faultsift.networks.hub import DEFAULT_ENCODERS
 from faultsift.networks.loading.encoders import load_encoder
 from faultsift.networks.running.device import evaluating, resolve_device
 from faultsift.networks.running.runner import Advance, Results, Runner, no_progress
+from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.scores import as_matrix
 
 EncoderChoice: TypeAlias = StrPath | Callable[[Any], Any] | None
@@ -31,6 +33,10 @@ EncoderChoice: TypeAlias = StrPath | Callable[[Any], Any] | None
 _PICTURES_AT_ONCE = (64, 256)
 """On the CPU, and on a GPU."""
 _MOST_NAMED = 10
+_OTHER_FILE = re.compile(
+    r".+\.(wav|mp3|flac|ogg|opus|m4a|aac|aiff?|wma|sph|mp4|mov|avi|mkv|webm|pdf|docx|dcm|nii|nii\.gz|np[yz])",
+    re.IGNORECASE,
+)
 
 
 class Encoder(ExitStack):
@@ -67,6 +73,12 @@ class Encoder(ExitStack):
             raise FaultsiftError(
                 "The inputs are neither texts nor pictures, so no pretrained encoder reads them. Give a "
                 "table's features as a DataFrame, or name a function as the encoder."
+            )
+        if _modality(chunk) == "text" and _mostly(_OTHER_FILE.fullmatch, chunk.inputs):
+            raise FaultsiftError(
+                f"The inputs name files, such as {next(filter(_OTHER_FILE.fullmatch, chunk.inputs))}, and the "
+                "pretrained encoders read only texts and pictures. Name a function that takes these paths: "
+                "--encoder package.module:function."
             )
         self._runner(_modality(chunk), self.name(chunk))
 
@@ -156,6 +168,20 @@ class Encoder(ExitStack):
                 f"The encoder gave {len(vectors)} rows for {len(inputs)} inputs. Give one each."
             )
         return vectors.astype(np.float32)
+
+
+def texts_or_paths(texts: Array, folder: Path | None, pictures: bool | None = None) -> Chunk:
+    """Texts, or paths if most of them name pictures. Those are sought from here, and then from `folder`."""
+    if not (_mostly(is_picture, texts) if pictures is None else pictures):
+        return Chunk(texts)
+    return Chunk(
+        texts,
+        paths=[text if not folder or os.access(text, os.F_OK) else str(folder / text) for text in texts],
+    )
+
+
+def _mostly(holds: Callable[[str], Any], texts: Array) -> bool:
+    return 2 * sum(bool(holds(text)) for text in texts) > sum(map(bool, texts))
 
 
 def _array_picture(pixels: Array) -> Image.Image:

@@ -1,6 +1,7 @@
 """Capturing models that are not torch modules: functions, and estimators like scikit-learn's."""
 
-from collections.abc import Callable, Mapping
+import copy
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.datasets.feed import Chunk, as_texts, take_rows
+from faultsift.networks.loading.wrappers import innermost, with_categories
 from faultsift.networks.running.batch_size import Batches
 from faultsift.networks.running.logits import classes_of
 from faultsift.networks.running.runner import Advance, Results, model_failure
 from faultsift.outputs.scores import as_array, recognise
 
 _COLUMNS = ("probs", "logits", "value", "output", "trace", "signals")
+_SCORES = {"predict_proba": "probs", "decision_function": "logits"}
 _TEXTS_A_CALL = 32
 
 
@@ -29,8 +32,10 @@ class FunctionPredictor:
         self._scores: str | None = None
 
     def run(self, chunk: Chunk, advance: Advance) -> Results:
+        inputs = with_categories(self.model, chunk.inputs)
+
         def work(rows: slice) -> Results:
-            results = self._columns(_called(self._function, take_rows(chunk.inputs, rows), chunk.is_text))
+            results = self._columns(_called(self._function, take_rows(inputs, rows), chunk.is_text))
             for name, column in results.items():
                 if column.shape[:1] != (rows.stop - rows.start,):
                     raise FaultsiftError(
@@ -68,6 +73,11 @@ class FunctionPredictor:
 
     def _recognised(self, scores: Array) -> str:
         if self.task == "regression":
+            if scores[0].size > 1:
+                raise FaultsiftError(
+                    f"{type(self.model).__name__} predicts {scores[0].size} targets. Capture a function that "
+                    "returns one of them."
+                )
             return "value"
         if scores.dtype.kind in "biu" and scores[0].size == 1:
             raise FaultsiftError(
@@ -88,58 +98,108 @@ class FunctionPredictor:
 
 
 class EstimatorPredictor:
-    """Runs a classifier's ``predict_proba``. Its ``predict`` shows a tuned threshold, or many labels."""
+    """Takes a classifier's prediction from its ``predict``, and only its doubt from its scores."""
 
-    def __init__(self, model: Any, task: str | None) -> None:
-        self.model, self.task = model, task
+    def __init__(self, model: Any, task: str | None, classes: Sequence[object] | None) -> None:
+        self.model, self.task, self._names = _against_the_rest(model), task, classes
+        self._method = next((name for name in _SCORES if hasattr(model, name)), None)
+        if self._method is None:
+            note(f"{type(model).__name__} gives no scores, so all its predictions count as certain.")
 
     def run(self, chunk: Chunk, advance: Advance) -> Results:
-        scores = _called(self.model.predict_proba, chunk.inputs, chunk.is_text)
-        if isinstance(scores, list) and np.ndim(scores[0]) == 2:
-            self.task, scores = self.task or "multilabel", self._one_column_each(scores)
-        results = {"probs": as_array(scores, "probs")}
-        if hasattr(self.model, "predict") and hasattr(self.model, "classes_") and self.task != "multilabel":
-            said, classes = (
-                np.asarray(_called(self.model.predict, chunk.inputs, chunk.is_text)),
-                self.model.classes_,
+        inputs = with_categories(self.model, chunk.inputs)
+        scores = self._method and _called(getattr(self.model, self._method), inputs, chunk.is_text)
+        said = _dense(_called(self.model.predict, inputs, chunk.is_text))
+        if said.shape[:1] != (len(chunk),):
+            raise self._refusal(
+                f"gives shape {said.shape} for {len(chunk):,} inputs",
+                "If it reads texts, name their column with --text-column (text_column= in Python).",
             )
-            if said.shape == results["probs"].shape and said.ndim == 2:
-                self.task = self.task or "multilabel"
-            elif (matches := said.reshape(-1, 1) == np.asarray(classes)).any(axis=1).all():
-                results["predicted"] = matches.argmax(axis=1)
+        if isinstance(scores, list) and np.ndim(scores[0]) == 2:
+            scores = self._one_column_each(scores)
+        scores = None if scores is None else _dense(scores)
+        if said[0].size > 1 and np.isin(said, (0, 1)).all():
+            self.task, predicted = self.task or "multilabel", said.astype(np.int8)
+            certain = predicted
+        elif said[0].size > 1:
+            raise self._refusal("chooses among classes for several targets", "Capture one at a time.")
+        else:
+            classes = self._classes(said, scores)
+            predicted = self._places(said.ravel(), classes)
+            certain = np.eye(len(classes))[predicted]
         advance(len(chunk))
-        return results
+        if scores is None:
+            return {"probs": certain, "predicted": predicted}
+        if max(2, scores[0].size) != max(2, certain.shape[1]):
+            raise self._refusal(
+                f"gives {scores[0].size} scores for {certain.shape[1]} classes", "Give a score for each."
+            )
+        return {_SCORES[str(self._method)]: scores, "predicted": predicted}
+
+    def _classes(self, said: Array, scores: Array | None) -> Array:
+        if hasattr(self.model, "classes_"):
+            return np.ravel(self.model.classes_)
+        if self._names is not None and said.dtype.kind in "OU":
+            return np.asarray(self._names)
+        return np.arange(2 if scores is None else max(2, scores[0].size))
+
+    def _places(self, said: Array, classes: Array) -> Array:
+        matches = said[:, None] == classes
+        if not (known := matches.any(axis=1)).all():
+            raise self._refusal(
+                f"predicts {said[known.argmin()]}, and its classes are {listing(classes)}",
+                "Name them in the order of its scores, with --classes (classes= in Python).",
+            )
+        return matches.argmax(axis=1)
 
     def _one_column_each(self, scores: list[Array]) -> Array:
         """A label that was always absent or always present in training has only one column."""
         known = getattr(self.model, "classes_", [(0, 1)] * len(scores))
         if not all(set(classes) <= {0, 1} for classes in known):
-            raise FaultsiftError(
-                "The model chooses among classes for several targets. Capture one at a time."
-            )
+            raise self._refusal("chooses among classes for several targets", "Capture one at a time.")
         return np.column_stack([part @ np.asarray(c, float) for part, c in zip(scores, known, strict=True)])
+
+    def _refusal(self, problem: str, cure: str) -> FaultsiftError:
+        return FaultsiftError(f"{type(self.model).__name__} {problem}. {cure}")
 
 
 def plain_predictor(
-    model: Any, task: str | None, batch_size: int | None
+    model: Any, task: str | None, batch_size: int | None, classes: Sequence[object] | None
 ) -> FunctionPredictor | EstimatorPredictor:
-    """The predictor of a function, a classifier with ``predict_proba``, or a regressor with ``predict``."""
-    if hasattr(model, "predict_proba"):
-        return EstimatorPredictor(model, task)
-    tags = model.__sklearn_tags__().estimator_type if hasattr(model, "__sklearn_tags__") else None
-    methods = ["decision_function"] if tags == "classifier" else ["inplace_predict", "predict", "__call__"]
+    """The predictor of a function, a classifier or a regressor."""
+    kind = model.__sklearn_tags__().estimator_type if hasattr(model, "__sklearn_tags__") else None
+    classifies = kind == "classifier" or (not kind and hasattr(model, "classes_"))
+    if hasattr(model, "predict") and (classifies or hasattr(model, "predict_proba")):
+        return EstimatorPredictor(model, task, classes)
+    if kind in ("clusterer", "outlier_detector"):
+        raise FaultsiftError(
+            f"{type(model).__name__} is neither a classifier nor a regressor, so no label can show its "
+            "faults. Capture a function that turns its results into a score for each class."
+        )
+    methods = ("predict_proba", "inplace_predict", "predict", "__call__")
     if (method := next((name for name in methods if hasattr(model, name)), None)) is None:
         raise FaultsiftError(
-            f"A {type(model).__name__} is not a torch module or a function, and has no predict_proba. Run it "
+            f"A {type(model).__name__} is not a torch module or a function, and has no predict. Run it "
             "yourself, and give its outputs to faultsift.Outputs."
         )
-    task = task or {"classifier": "classification", "regressor": "regression"}.get(tags or "")
-    return FunctionPredictor(model, task, batch_size, method)
+    return FunctionPredictor(model, task or ("regression" if kind == "regressor" else None), batch_size, method)
+
+
+def _against_the_rest(model: Any) -> Any:
+    """`model`, or a copy whose support vector machine scores each class, and not each pair of classes."""
+    if getattr(innermost(model, -1), "decision_function_shape", None) == "ovo":
+        model = copy.deepcopy(model)
+        innermost(model, -1).decision_function_shape = "ovr"
+    return model
+
+
+def _dense(values: Any) -> Array:
+    return as_array(values.toarray() if hasattr(values, "toarray") else values, "the model's result")
 
 
 def _called(function: Callable[[Any], Any], inputs: Any, are_texts: bool) -> Any:
     try:
-        return function(list(inputs) if are_texts else inputs)
+        return function([getattr(text, "messages", text) for text in inputs] if are_texts else inputs)
     except (FaultsiftError, MemoryError):
         raise
     except Exception as error:  # a user's code raises errors of every type

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from faultsift.datasets.feed import Chunk
 from faultsift.networks.activations.hooks import find_layer, read_layer, read_plain_head
 from faultsift.networks.activations.neurons import NeuronRecorder
-from faultsift.networks.inference.encoder import Encoder
+from faultsift.networks.inference.encoder import Encoder, texts_or_paths
 from faultsift.networks.loading.layout import InputLayout
 from faultsift.networks.running.logits import LogitsView, declared_task
 from faultsift.networks.running.runner import Advance, Results, Runner, no_progress
@@ -84,11 +84,23 @@ class EncodingPredictor:
     def __init__(self, predictor: Predictor, encoder: Encoder) -> None:
         self.model, self.task = predictor.model, predictor.task
         self._predictor, self._encoder = predictor, encoder
+        self._pictures: bool | None = None
+
+    def encoder_name(self, chunk: Chunk) -> str:
+        return self._encoder.name(self._seen(chunk))
+
+    def _seen(self, chunk: Chunk) -> Chunk:
+        """The model may take the paths of pictures as texts, and the encoder must not."""
+        if chunk.is_text:
+            chunk = texts_or_paths(chunk.inputs, None, self._pictures)
+            self._pictures = chunk.paths is not None
+        return chunk
 
     def run(self, chunk: Chunk, advance: Advance) -> Results:
-        self._encoder.load_for(chunk)  # first, so that a missing encoder costs no run of the model
+        seen = self._seen(chunk)
+        self._encoder.load_for(seen)  # first, so that a missing encoder costs no run of the model
         results = self._predictor.run(chunk, advance)
         judged = not results.keys() & {"logits", "probs", "value"}
         return results | self._encoder.run(
-            replace(chunk, outputs=results["output"] if judged else None), no_progress
+            replace(seen, outputs=results["output"] if judged else None), no_progress
         )

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor, nn
@@ -11,6 +10,7 @@ from torch import Tensor, nn
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import read_json
+from faultsift.datasets.pictures import as_planes
 from faultsift.networks.hub import from_pretrained, load_transformers, model_file
 from faultsift.networks.loading.pretrained import load_processor
 from faultsift.networks.loading.weights import load_weights
@@ -59,7 +59,7 @@ class ImageEncoder(ImageModel):
     def prepare_picture(self, picture: Image.Image) -> Array:
         if self.config.model_type.startswith("dinov2") and max(picture.size) <= _SMALL:
             enlarged = picture.resize((_SMALL, _SMALL), Image.Resampling.BICUBIC)
-            return np.divide(np.asarray(enlarged).transpose(2, 0, 1), 255, dtype=np.float32)
+            return as_planes(enlarged)
         return super().prepare_picture(picture.convert("L") if self.blueprint.shape[0] == 1 else picture)
 
     def forward(self, images: Tensor) -> Tensor:
@@ -75,6 +75,8 @@ def load_encoder(name: str, modality: str) -> TextEncoder | ImageEncoder:
     import transformers
 
     config = from_pretrained(transformers.AutoConfig, name)
+    if hasattr(config, "mask_ratio"):  # a masked autoencoder would see a random quarter of each picture
+        config.mask_ratio = 0.0
     only_encodes = modality == "text" and type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     loader = transformers.AutoModelForTextEncoding if only_encodes else transformers.AutoModel
     model, missing = load_transformers(loader, name, config=config, dtype=torch.float32)
@@ -99,6 +101,8 @@ def load_encoder(name: str, modality: str) -> TextEncoder | ImageEncoder:
 
 def _add_step(encoder: TextEncoder, name: str, step: str, folder: str) -> None:
     settings = _settings(name, f"{folder}/config.json") if step in ("Pooling", "Dense") else {}
+    if step in ("Pooling", "Dense") and not settings:
+        raise FaultsiftError(f"{name} lacks {folder}/config.json, its {step} step. Copy the whole model.")
     if step == "Transformer":
         reading = _settings(name, "sentence_bert_config.json")
         prompting = _settings(name, "config_sentence_transformers.json")

@@ -23,6 +23,8 @@ from faultsift.datasets.feed import (
     count_rows,
     feed_examples,
     in_chunks,
+    is_chat,
+    joined_texts,
     numbered_chunks,
     regrouped,
     shard_rows,
@@ -32,7 +34,9 @@ from faultsift.datasets.feed import (
 from faultsift.datasets.image_folder import ImageFormat, chunk_pictures, feed_folder
 from faultsift.datasets.tables import TableOptions, feed_frame
 from faultsift.datasets.user_files import feed_file
+from faultsift.networks.loading.wrappers import innermost
 from faultsift.networks.modules.network import Network
+from faultsift.networks.pretrained.base import TextModel
 from faultsift.outputs.readers.options import Columns
 from faultsift.outputs.scores import as_array
 
@@ -112,6 +116,8 @@ def _open_feed(
         if first is not None and not isinstance(first, str):
             return Feed(regrouped(_batch_chunks(data)), None)
         data = list(data)
+    if isinstance(model, TextModel) and (pairs := _as_pairs(data)) is not None:
+        return Feed(in_chunks(Chunk(pairs)), len(pairs))
     keep = not isinstance(model, nn.Module) and hasattr(data, "shape") and np.ndim(data) != 1
     inputs = data if keep and not isinstance(data, Tensor) else _as_inputs(data)  # a sparse matrix stays one
     return Feed(in_chunks(Chunk(inputs)), count_rows(inputs))
@@ -121,9 +127,7 @@ def _suited(table: TableOptions, model: Any, preprocess: Any, *, from_file: bool
     """`table`, with what the model tells of the columns that it reads."""
     if isinstance(model, Network) or preprocess is not None:
         return replace(table, takes_texts=getattr(model, "modality", "text") == "text")
-    if hasattr(
-        model.steps[0][1] if hasattr(model, "steps") else None, "build_analyzer"
-    ):  # TF-IDF and its like
+    if hasattr(innermost(model, 0), "build_analyzer"):  # TF-IDF and its like
         return replace(table, takes_texts=True)
     if not from_file or hasattr(model, "n_features_in_"):
         table = replace(table, takes_texts=False)
@@ -148,7 +152,7 @@ def is_raw(data: Any) -> bool:
     if isinstance(data, Mapping | Tensor | Iterator):
         return False
     if isinstance(data, Sequence):
-        return any(isinstance(item, str | Image.Image) for item in data[:100])
+        return any(isinstance(item, Image.Image) or _holds_texts(item) for item in data[:100])
     return hasattr(data, "columns") or np.asarray(data).dtype.kind in "OUT"
 
 
@@ -173,6 +177,22 @@ def _image_format(
     return ImageFormat(channels if channels in (1, 3, 4) else None, size, preprocess)
 
 
+def _as_pairs(data: Any) -> Any:
+    """Rows of two texts, as tokenizers and pipelines take them; None for any other data."""
+    if not isinstance(data, Sequence | np.ndarray) or not len(data):
+        return None
+    names = ("text", "text_pair") if isinstance(data[0], Mapping) and "text" in data[0] else ("question", "context")
+    rows = [[row.get(name) for name in names] if isinstance(row, Mapping) else row for row in data]
+    if all(np.ndim(row) == 1 and len(row) == 2 and all(isinstance(text, str) for text in row) for row in rows):
+        return joined_texts(list(zip(*rows, strict=True)))
+    return None
+
+
+def _holds_texts(item: Any) -> bool:
+    """Whether an input is a text, a pair of texts or a chat."""
+    return isinstance(item, str) or _as_pairs([item]) is not None or is_chat(item)
+
+
 def _as_inputs(data: Any) -> Any:
     if isinstance(data, Mapping):
         if not data:
@@ -183,7 +203,7 @@ def _as_inputs(data: Any) -> Any:
             f"A {type(data).__name__} cannot be the inputs. Give an array, a list of texts or pictures, a "
             "DataLoader, or the path of a file or folder."
         )
-    if isinstance(data, Sequence) and any(isinstance(item, str) for item in data[:100]):
+    if isinstance(data, Sequence) and any(isinstance(item, str) or is_chat(item) for item in data[:100]):
         return as_texts(data)
     if isinstance(data, tuple) and len({np.shape(item) for item in data}) > 1:
         raise FaultsiftError(

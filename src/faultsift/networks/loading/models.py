@@ -19,6 +19,7 @@ from faultsift.networks.hub import is_hub_name
 from faultsift.networks.loading.class_names import ClassMapping
 from faultsift.networks.loading.inputs import Source, is_raw
 from faultsift.networks.loading.layout import InputLayout
+from faultsift.networks.loading.pipelines import GivenPipeline
 from faultsift.networks.loading.pretrained import is_transformers, load_pretrained, wrap_pretrained
 from faultsift.networks.loading.saved import HEADER, load_network
 from faultsift.networks.loading.weights import load_weights
@@ -118,14 +119,15 @@ def load_data(
     return examples
 
 
-def with_preprocess(model: Any, preprocess: Any, data: Any) -> tuple[Any, Any]:
+def with_preprocess(model: Any, preprocess: Any, data: Any, classes: Any = None) -> tuple[Any, Any]:
     """A model and what is left of `preprocess`, once a transformers model is joined to its own.
 
     That happens only for raw texts and pictures: tensors are taken to be encoded already.
     """
     preprocess = load_function(preprocess) if isinstance(preprocess, str) else preprocess
-    if type(model).__module__.startswith("transformers.pipelines"):
-        model, preprocess = model.model, preprocess or model.tokenizer or model.image_processor
+    if pipeline := GivenPipeline.of(model):
+        model, own = pipeline.parts(classes)
+        preprocess = preprocess or own
     if not is_transformers(model) or not is_raw(data):
         return model, preprocess
     if preprocess is None or hasattr(preprocess, "save_pretrained"):

@@ -30,6 +30,7 @@ def load_pretrained(name: str) -> Pretrained:
     import transformers
 
     config = from_pretrained(transformers.AutoConfig, name)
+    _check_supported(name, config.architectures or [])
     takes_images = type(config) in transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING
     head = (
         _replying_head(config.architectures or [])
@@ -62,12 +63,26 @@ def load_processor(model: Any, name: str) -> Any:
 
 def wrap_pretrained(model: Any, processor: Any = None) -> Pretrained:
     """A transformers model with its tokenizer or image processor, by default from where the model came."""
+    if type(model).__module__.startswith("transformers."):
+        _check_supported("The model", [type(model).__name__])
     processor = load_processor(model, model.name_or_path) if processor is None else processor
     if head := _replying_head([kind.__name__ for kind in type(model).__mro__]):
         return _REPLYING[head][1](model, processor)
     classes = classes_of(model) or numbered(max(2, model.config.num_labels))
     classes = () if declared_task(model) == "regression" else classes
     return (ImageModel if model.main_input_name == "pixel_values" else TextModel)(model, processor, classes)
+
+
+def _check_supported(name: str, classes: list[str]) -> None:
+    import transformers
+
+    known = [kind for kind in classes if kind in dir(transformers)]
+    classifies = any("ForSequenceClassification" in kind or "ForImageClassification" in kind for kind in known)
+    if known and not classifies and not _replying_head(known):
+        raise FaultsiftError(
+            f"{name} is a {listing(known)}, without a trained head that classifies texts or pictures, tags, "
+            "answers or generates text. Capture a function that calls it, or use it with `faultsift encode`."
+        )
 
 
 def _replying_head(classes: list[str]) -> str | None:

@@ -9,6 +9,7 @@ from PIL import Image
 from torch import Tensor
 
 from faultsift.core.arrays import Array, Bools, Ints
+from faultsift.datasets.feed import Pair
 from faultsift.networks.blueprint import Blueprint
 from faultsift.networks.modules.network import Network
 from faultsift.networks.running.device import dtype_of, rounding_of
@@ -32,16 +33,21 @@ class TextModel(Pretrained):
     """
 
     pads_left = False
+    takes_pairs = True
+    """Whether a `Pair` reaches the tokenizer as two texts, and not as one."""
 
     def __init__(self, model: Any, tokenizer: Any, classes: tuple[str, ...] = ()) -> None:
         super().__init__(model, classes, ())
         self.tokenizer = tokenizer
         self.limit = min(tokenizer.model_max_length, _positions(model))
         self.fields = ["input_ids", *(name for name in tokenizer(["a"]) if name != "input_ids")]
-        self._latest: dict[str, Ints] = {}
+        self._latest: dict[Any, Ints] = {}
 
     def tokenize(self, texts: Any, **options: Any) -> Any:
         """What the tokenizer makes of `texts`. Models that take a prompt or a template override this."""
+        if self.takes_pairs and isinstance(texts[0], Pair):
+            firsts, seconds = map(encodable, zip(*(pair.parts for pair in texts), strict=True))
+            return self.tokenizer(firsts, seconds, verbose=False, **options)
         if not self.tokenizer.num_special_tokens_to_add():  # an empty text would have no token at all
             texts = [text if text.strip() else self.tokenizer.eos_token or text for text in texts]
         return self.tokenizer(encodable(texts), verbose=False, **options)
@@ -92,11 +98,16 @@ class TextModel(Pretrained):
 
     def _tokens(self, texts: Array) -> list[Ints]:
         """A chunk is measured before its batches are encoded, so the latest texts' tokens are kept."""
-        if not all(text in self._latest for text in texts):
-            encoded = self.tokenize(texts, truncation=True, max_length=self.limit)
-            rows = zip(*(encoded[name] for name in self.fields), strict=True)
-            self._latest = {text: np.array(row, np.int64) for text, row in zip(texts, rows, strict=True)}
-        return [self._latest[text] for text in texts]
+        keys = [text.parts if isinstance(text, Pair) else text for text in texts]
+        if not all(key in self._latest for key in keys):
+            self._latest = dict(zip(keys, self._cut_tokens(texts), strict=True))
+        return [self._latest[key] for key in keys]
+
+    def _cut_tokens(self, texts: Array) -> list[Ints]:
+        return self._rows(self.tokenize(texts, truncation=True, max_length=self.limit))
+
+    def _rows(self, encoded: Any) -> list[Ints]:
+        return [np.array(row, np.int64) for row in zip(*(encoded[name] for name in self.fields), strict=True)]
 
 
 class ImageModel(Pretrained):
