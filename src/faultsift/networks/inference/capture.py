@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
@@ -15,6 +15,7 @@ from torch import nn
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, check_distinct
 from faultsift.core.progress import note, progress
+from faultsift.datasets.digests import input_digests
 from faultsift.datasets.feed import Chunk, Feed
 from faultsift.networks.activations.hooks import ModuleCall, list_calls
 from faultsift.networks.inference.checkpoint import ResumeCache, parquet_path
@@ -30,6 +31,7 @@ from faultsift.networks.inference.predictors import (
 from faultsift.networks.loading.class_names import ClassMapping
 from faultsift.networks.loading.inputs import Source
 from faultsift.networks.loading.models import load_any_model, with_preprocess
+from faultsift.networks.loading.pipelines import GivenPipeline
 from faultsift.networks.modules.network import Network
 from faultsift.networks.pretrained.base import TextModel
 from faultsift.networks.pretrained.replies import Decoding, ReplyModel, TextGenerator
@@ -154,17 +156,17 @@ class Capture:
 
     def collect(self) -> Outputs:
         """All outputs, in memory."""
-        with self._opened() as (predictor, feed):
-            return Outputs.concatenate(self._tables(predictor, feed, None))
+        with self._opened() as (predictor, feed, pipeline):
+            return Outputs.concatenate(self._tables(predictor, feed, pipeline, None))
 
     def save(self, path: StrPath) -> int:
         """Stream the outputs to a Parquet file, and return how many there are. An empty shard writes none."""
         target = parquet_path(path)
         check_distinct(target, self.source.path)
-        with self._opened() as (predictor, feed):
+        with self._opened() as (predictor, feed, pipeline):
             options = [self.running.layer, self.running.layers, *self.decoding]
             cache = ResumeCache(target, predictor.model, options)
-            with closing(self._tables(predictor, feed, cache)) as tables:
+            with closing(self._tables(predictor, feed, pipeline, cache)) as tables:
                 if (first := next(tables, None)) is None:
                     return 0
                 with OutputsWriter(target) as writer:
@@ -175,7 +177,7 @@ class Capture:
 
     def calls(self) -> tuple[list[ModuleCall], int | None]:
         """The modules that `layer` may name, and the width of the trace without it."""
-        with self._opened() as (predictor, feed), torch.no_grad():
+        with self._opened() as (predictor, feed, _), torch.no_grad():
             if not isinstance(predictor, TorchPredictor):
                 raise FaultsiftError("Only a torch model that gives scores has layers to list.")
             first = next(feed.chunks).head()
@@ -184,7 +186,7 @@ class Capture:
         return calls, None if trace is None else trace.shape[1]
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[Predictor, Feed]]:
+    def _opened(self) -> Iterator[tuple[Predictor, Feed, GivenPipeline | None]]:
         if (path := self.source.path) and not path.exists():
             raise FaultsiftError(
                 f"There is no file or folder {path}. Check the path; in Python, texts go in a list."
@@ -198,10 +200,14 @@ class Capture:
             model = load_any_model(model, running.weights)
         elif running.weights is not None:
             raise FaultsiftError("`weights` goes with a model's name. Load them into a model that you hold.")
-        model, preprocess = with_preprocess(model, running.preprocess, self.source.inputs)
+        pipeline = GivenPipeline.of(model)
+        model, preprocess = with_preprocess(model, running.preprocess, self.source.inputs, meaning.classes)
         feed = self.source.feed(model, preprocess, judged=bool(meaning.judge))
         with evaluating(model, running.device) if isinstance(model, nn.Module) else ExitStack():
-            yield self._predictor(model, preprocess, task), feed
+            if pipeline:
+                pipeline.hand_options(model, self.decoding)
+                task = task or pipeline.task
+            yield self._predictor(model, preprocess, task), feed, pipeline
 
     def _predictor(self, model: Any, preprocess: Any, task: str | None) -> Predictor:
         running = self.running
@@ -224,10 +230,10 @@ class Capture:
             if task not in (None, "verdict"):
                 raise FaultsiftError(f"The model replies with texts, so its task is verdict, not {task}.")
             return ReplyPredictor(Runner(model, running.batch_size))
-        return plain_predictor(model, task, running.batch_size)
+        return plain_predictor(model, task, running.batch_size, self.meaning.classes)
 
     def _tables(
-        self, predictor: Predictor, feed: Feed, cache: ResumeCache | None
+        self, predictor: Predictor, feed: Feed, pipeline: GivenPipeline | None, cache: ResumeCache | None
     ) -> Generator[Outputs, None, None]:
         meaning, encode = self.meaning, self.running.encode
         judge = None if meaning.judge is None else find_judge(meaning.judge)
@@ -238,15 +244,20 @@ class Capture:
         running, total = EncodingPredictor(predictor, encoder) if encodes else predictor, 0
         with encoder, progress("Capturing", feed.total) as advance:
             for chunk in feed.chunks:
-                digests = chunk.digests()
+                digests = input_digests(chunk)
                 results = (
-                    cache.run(running, chunk, digests, advance) if cache else running.run(chunk, advance)
+                    cache.run(running, chunk, _resume_keys(chunk, digests), advance)
+                    if cache
+                    else running.run(chunk, advance)
                 )
-                if encodes:
-                    provenance["encoder"] = encoder.name(chunk)
+                if isinstance(running, EncodingPredictor):
+                    provenance["encoder"] = running.encoder_name(chunk)
                 if chunk.is_text:
                     builder.counts.update(_odd_texts(predictor.model, chunk))
-                yield builder.build(chunk, results, digests, provenance)
+                outputs = builder.build(chunk, results, digests, provenance)
+                if pipeline and not total:
+                    pipeline.check(predictor.model, chunk, outputs)
+                yield outputs
                 total += len(chunk)
         for what, count in (+builder.counts).items():
             note(f"{count:,} of {total:,} texts {what}.")
@@ -263,7 +274,7 @@ class _TableBuilder:
     counts: Counter[str] = field(default_factory=Counter)
     mapping: ClassMapping | None = None
 
-    def build(self, chunk: Chunk, results: Results, digests: list[str] | None, provenance: Any) -> Outputs:
+    def build(self, chunk: Chunk, results: Results, digests: list[str], provenance: Any) -> Outputs:
         columns: dict[str, Any] = {key: values for key, values in results.items() if ":" not in key}
         parts: list[Any] = [(*key.split(":", 1), values) for key, values in results.items() if ":" in key]
         self.counts.update({name: int(values.sum()) for role, name, values in parts if role == "count"})
@@ -279,7 +290,9 @@ class _TableBuilder:
                 self.feed, width, self.meaning.classes, declared, self.meaning.first_label
             )
             columns["classes"] = self.mapping.classes
-            if "predicted" in columns:
+            if self.meaning.threshold is not None:
+                columns.pop("predicted", None)
+            elif np.ndim(columns.get("predicted")) == 1:
                 columns["predicted"] = np.array(self.mapping.classes, dtype=object)[columns["predicted"]]
         with located(f"The outputs for {self.feed.name}", chunk.place):
             outputs = Outputs(
@@ -288,7 +301,9 @@ class _TableBuilder:
                 threshold=self.meaning.threshold,
                 task=self.predictor.task,
                 ids=chunk.ids,
-                input=chunk.inputs if chunk.is_text else chunk.paths,
+                input=[getattr(text, "messages", text) for text in chunk.inputs]
+                if chunk.is_text
+                else chunk.paths,
                 kind=chunk.kind,
                 source=chunk.source,
                 attributes=chunk.attributes,
@@ -312,6 +327,13 @@ class _TableBuilder:
         except RowError as error:
             hint = " If these are the expected outputs, add --judge exact." * (outputs.task == "verdict")
             raise RowError(error.row, error.problem + hint) from None
+
+
+def _resume_keys(chunk: Chunk, digests: list[str]) -> list[str] | None:
+    """Pictures count as the model gets them. A table does not resume, since an estimator has no checksum."""
+    if not isinstance(chunk.inputs, np.ndarray | Mapping):
+        return None
+    return digests if chunk.digests is None else input_digests(Chunk(chunk.inputs))
 
 
 def _odd_texts(model: object, chunk: Chunk) -> dict[str, int]:

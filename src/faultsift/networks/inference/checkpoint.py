@@ -19,7 +19,7 @@ from faultsift.networks.inference.predictors import Predictor
 from faultsift.networks.running.device import dtype_of, rounding_of
 from faultsift.networks.running.runner import Advance, Results, no_progress
 
-_VERSION = 1
+_VERSION = 2
 
 
 class ResumeCache:

@@ -182,7 +182,9 @@ def plain_predictor(
             f"A {type(model).__name__} is not a torch module or a function, and has no predict. Run it "
             "yourself, and give its outputs to faultsift.Outputs."
         )
-    return FunctionPredictor(model, task or ("regression" if kind == "regressor" else None), batch_size, method)
+    return FunctionPredictor(
+        model, task or ("regression" if kind == "regressor" else None), batch_size, method
+    )
 
 
 def _against_the_rest(model: Any) -> Any:

@@ -32,6 +32,8 @@ _SMALL = 168
 class TextEncoder(TextModel):
     """The mean of a text's last states, unless a sentence-transformers model's files set these otherwise."""
 
+    takes_pairs = False
+
     def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__(model, tokenizer)
         self.prompt, self.lower_case = "", False

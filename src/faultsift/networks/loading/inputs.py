@@ -181,9 +181,15 @@ def _as_pairs(data: Any) -> Any:
     """Rows of two texts, as tokenizers and pipelines take them; None for any other data."""
     if not isinstance(data, Sequence | np.ndarray) or not len(data):
         return None
-    names = ("text", "text_pair") if isinstance(data[0], Mapping) and "text" in data[0] else ("question", "context")
+    names = (
+        ("text", "text_pair")
+        if isinstance(data[0], Mapping) and "text" in data[0]
+        else ("question", "context")
+    )
     rows = [[row.get(name) for name in names] if isinstance(row, Mapping) else row for row in data]
-    if all(np.ndim(row) == 1 and len(row) == 2 and all(isinstance(text, str) for text in row) for row in rows):
+    if all(
+        np.ndim(row) == 1 and len(row) == 2 and all(isinstance(text, str) for text in row) for row in rows
+    ):
         return joined_texts(list(zip(*rows, strict=True)))
     return None
 

@@ -77,7 +77,9 @@ def _check_supported(name: str, classes: list[str]) -> None:
     import transformers
 
     known = [kind for kind in classes if kind in dir(transformers)]
-    classifies = any("ForSequenceClassification" in kind or "ForImageClassification" in kind for kind in known)
+    classifies = any(
+        "ForSequenceClassification" in kind or "ForImageClassification" in kind for kind in known
+    )
     if known and not classifies and not _replying_head(known):
         raise FaultsiftError(
             f"{name} is a {listing(known)}, without a trained head that classifies texts or pictures, tags, "

@@ -74,7 +74,9 @@ class TextGenerator(ReplyModel):
         """The messages that `text` stands for; None for a model without a chat template."""
         if not getattr(self.tokenizer, "chat_template", None):
             return None
-        return text.messages if isinstance(text, Chat) else [{"role": "user", "content": encodable([text])[0]}]
+        return (
+            text.messages if isinstance(text, Chat) else [{"role": "user", "content": encodable([text])[0]}]
+        )
 
     def tokenize(self, texts: Any, **options: Any) -> Any:
         if not self.chat(""):
@@ -95,7 +97,9 @@ class TextGenerator(ReplyModel):
         """A chat loses the start of what was said, and keeps its system prompt and its template's ends."""
         system = takewhile(lambda message: message["role"] in ("system", "developer"), self.chat(text) or ())
         before, _, after = self._prompt([*system, {"role": "user", "content": _MARK}]).partition(_MARK)
-        head, tail = map(len, self.tokenizer([before.rstrip(" "), after], add_special_tokens=False)["input_ids"])
+        head, tail = map(
+            len, self.tokenizer([before.rstrip(" "), after], add_special_tokens=False)["input_ids"]
+        )
         if head + tail >= self.limit:
             raise FaultsiftError(
                 f"The system prompt and the chat template fill all {self.limit:,} tokens that the model has "
@@ -114,7 +118,9 @@ class TextGenerator(ReplyModel):
         """The log-probabilities at three steps, side by side. Tokens are forced, or rounding might turn one."""
         forced = batch[0, 0, -2 if self.pads_left else 0].item()
         steps = {"max_new_tokens": 3, "num_beams": 1, "eos_token_id": -1, "forced_eos_token_id": None}
-        _, result = self._generate(batch, output_logits=True, prefix_allowed_tokens_fn=lambda *_: [forced], **steps)
+        _, result = self._generate(
+            batch, output_logits=True, prefix_allowed_tokens_fn=lambda *_: [forced], **steps
+        )
         return torch.cat([step.float().log_softmax(dim=1) for step in result.logits], dim=1).clamp(min=-20)
 
     def reply(self, texts: Array) -> Results:
@@ -303,7 +309,12 @@ class QuestionAnswerer(ReplyModel):
         allowed = torch.ones_like(sums, dtype=torch.bool).triu().tril(_LONGEST_ANSWER - 1)
         start, end = divmod(int(sums.where(allowed, -torch.inf).argmax()), len(sums))
         logs = torch.cat([logits, blank[None]]).log_softmax(dim=0)
-        span = float(sums[start, end]), offsets[start, 0], offsets[end, 1], logs[[start, end], [0, 1]].tolist()
+        span = (
+            float(sums[start, end]),
+            offsets[start, 0],
+            offsets[end, 1],
+            logs[[start, end], [0, 1]].tolist(),
+        )
         return span, (float(blank.sum()), 0, 0, logs[-1].tolist())
 
     def _windows(self, text: str) -> list[tuple[Array, int, Array]]:
