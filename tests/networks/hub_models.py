@@ -1,5 +1,6 @@
 """Tiny transformers models with random weights, and a tokenizer for them."""
 
+import pytest
 import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
@@ -52,6 +53,14 @@ def tiny(kind, head, **options):
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(kind, **sizes | text | options)
     return getattr(transformers, f"AutoModel{head}").from_config(config).eval()
+
+
+def real(loader, name):
+    """What `loader` makes of a model on the hub. Where that is out of reach, the test is skipped."""
+    try:
+        return loader.from_pretrained(name)
+    except OSError:
+        pytest.skip(f"{name} cannot be fetched")
 
 
 def processor_in(folder):

@@ -1,4 +1,4 @@
-"""One input has one digest, whatever the model, the batch and the file, and any change to it gives another."""
+"""One input has one digest, whatever the model, the batch and the file, and any change gives another."""
 
 import numpy as np
 import pandas as pd

@@ -176,3 +176,26 @@ def test_the_command_replaces_our_own_file_and_no_other(cli, tmp_path):
     pool = fs.read_outputs(out)
     assert (pool.ids.tolist(), pool.encoded.tolist()) == (["007"], [[4, 1]])
     assert ".parquet" in cli("encode", out, *options, "--out", tmp_path / "pool.csv").err
+
+
+def test_a_masked_autoencoder_sees_the_whole_picture(tmp_path):
+    processor = transformers.ViTImageProcessorPil(size={"height": 32, "width": 32})
+    folder = saved(tmp_path, tiny("vit_mae", "", image_size=32, patch_size=8), processor)
+    vectors = encode_inputs(IMAGES[[0, 0, 1]], folder)
+    np.testing.assert_allclose(vectors[0], vectors[1], atol=1e-5)
+    assert np.abs(vectors[0] - vectors[2]).max() > 0.01
+
+
+def test_the_paths_of_sounds_are_not_encoded_as_texts():
+    paths = ["calls/first call.wav", "calls/2.FLAC"]
+    with pytest.raises(fs.FaultsiftError, match=r"name files, such as calls/first call\.wav"):
+        fs.capture(lambda paths: paths, paths, encode=True)
+    with pytest.raises(fs.FaultsiftError, match="name files"):
+        fs.encode(pool_of(paths))
+    assert fs.encode(pool_of(paths), lengths).encoded[:, 0].tolist() == [20, 12]
+
+
+def test_capture_encodes_the_pictures_whose_paths_a_function_takes(tmp_path, dino):
+    paths = [str(write_folder(tmp_path, ["cat/a.png"]) / "cat/a.png")]
+    pool = fs.capture(lambda paths: [[0.2, 0.8]], paths, encode=dino[0])
+    assert_close(pool.encoded, encode_inputs(paths, dino[0]))

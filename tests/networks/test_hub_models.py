@@ -145,3 +145,14 @@ def test_a_fetched_model_is_pinned_and_loads_by_revision_without_a_network(offli
 def test_without_a_network_it_says_what_to_fetch(offline):
     with pytest.raises(fs.FaultsiftError, match="hf download sentence-transformers/all-MiniLM-L6-v2 "):
         fs.encode(fs.Outputs(probs=[0.2], input=["a text"]))
+
+
+def test_an_encoder_is_refused_offline_until_its_steps_are_known(offline):
+    commit, model = "a1" * 20, offline / "models--owner--name"
+    saved(model / "snapshots" / commit, tiny("bert", ""))
+    pool, name = fs.Outputs(probs=[0.2], input=["good"]), f"owner/name@{commit}"
+    with pytest.raises(fs.FaultsiftError, match=r"modules\.json.*hf download owner/name"):
+        fs.encode(pool, name)
+    (model / ".no_exist" / commit).mkdir(parents=True)
+    (model / ".no_exist" / commit / "modules.json").touch()
+    assert fs.encode(pool, name).encoded.shape == (1, 16)

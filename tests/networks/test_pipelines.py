@@ -11,7 +11,7 @@ from tests.networks.test_hub_models import PICTURES, SIDE
 
 PAIRS = [("good film", "bad"), ("Ada\n\nmet", "Bob in Rome ?"), ("Ada", "met\n\nBob in Rome ?")]
 TAGS = dict(enumerate(["O", "B-LOC", "I-LOC", "I-PER"]))
-SENTENCES = ["She moved to London.", "我住在北京。", "東京に住んでいます", "(Wolfgang's) café, 🙂 Zürich!"]
+SENTENCES = ["She moved to London.", "北京很大。", "東京に住んでいます", "(Wolfgang's) café, 🙂 Zürich!"]
 
 
 def pipeline(task, model, **options):
@@ -83,14 +83,14 @@ def test_a_tagger_with_the_real_xlm_r_tokenizer_marks_what_the_pipeline_finds():
     assert pool.output.tolist() == [marked(text, run(text)) for text in SENTENCES]
 
     def tag_cities(part, given, keywords, output):
-        cities = words.convert_tokens_to_ids(["▁London", "北京", "▁東京", "東京"])
+        cities = words.convert_tokens_to_ids(["▁London", "北京", "▁北京", "▁東京", "東京"])
         output.logits[..., 0] = 99
         output.logits[..., 1] = 999 * sum(keywords["input_ids"] == city for city in cities)
 
     model.register_forward_hook(tag_cities, with_kwargs=True)
     assert fs.capture(model, SENTENCES[:3], preprocess=words).output.tolist() == [
         "She moved to [London](LOC).",
-        "我住在[北京](LOC)。",
+        "[北京](LOC)很大。",
         "[東京](LOC)に住んでいます",
     ]
 

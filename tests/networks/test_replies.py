@@ -11,6 +11,7 @@ import transformers
 import faultsift as fs
 from faultsift.networks.inference.judges import contains, exact
 from faultsift.networks.loading.models import load_model
+from faultsift.networks.loading.pretrained import wrap_pretrained
 from faultsift.networks.pretrained.replies import mark_spans
 from tests.networks.hub_models import TEXTS, saved, tiny, tokenizer
 
@@ -24,23 +25,28 @@ def assert_signals(pool, logs):
 
 def generated_alone(model, prompt):
     given = tokenizer()(prompt, return_tensors="pt")
-    out = model.generate(**given, max_new_tokens=5, return_dict_in_generate=True, output_scores=True)
-    logs = model.compute_transition_scores(out.sequences, out.scores, normalize_logits=True)[0]
+    out = model.generate(
+        **given, tokenizer=tokenizer(), max_new_tokens=5, return_dict_in_generate=True, output_logits=True
+    )
+    logs = model.compute_transition_scores(out.sequences, out.logits, out.get("beam_indices"), True)[0]
     return tokenizer().decode(out.sequences[0, -len(logs) :], skip_special_tokens=True), logs.numpy()
 
 
 @pytest.mark.parametrize(
-    ("kind", "head", "penalty"),
+    ("kind", "head", "rules"),
     [
-        ("t5", "Seq2SeqLM", 1.0),
-        ("gpt2", "CausalLM", 1.0),
-        ("llama", "CausalLM", 2.0),
-        ("bart", "CausalLM", 1.0),
+        ("t5", "Seq2SeqLM", {}),
+        ("t5", "Seq2SeqLM", {"num_beams": 3}),
+        ("bart", "Seq2SeqLM", {"forced_bos_token_id": 0, "no_repeat_ngram_size": 2}),
+        ("gpt2", "CausalLM", {}),
+        ("gpt2", "CausalLM", {"num_beams": 2}),
+        ("llama", "CausalLM", {"repetition_penalty": 2.0}),
+        ("bart", "CausalLM", {}),
     ],
 )
-def test_a_reply_and_its_signals_are_those_of_the_prompt_alone(tmp_path, kind, head, penalty):
+def test_a_reply_and_its_signals_are_those_of_the_prompt_alone(tmp_path, kind, head, rules):
     model = tiny(kind, f"For{head}")
-    model.generation_config.update(repetition_penalty=penalty, eos_token_id=[2, 6])
+    model.generation_config.update(**rules, eos_token_id=[2, 6])
     replies, logs = zip(*(generated_alone(model, text) for text in TEXTS), strict=True)
     pool = fs.capture(saved(tmp_path, model), TEXTS, max_new_tokens=5, path=tmp_path / "pool.parquet")
     assert (pool.task, pool.input.tolist(), pool.output.tolist()) == ("verdict", TEXTS, list(replies))
@@ -52,6 +58,45 @@ def test_a_chat_model_gets_its_template():
     chat = tokenizer(chat_template="<s> Ada {{ messages[0].content }} ? </s>")
     pool = fs.capture(model, ["good film"], preprocess=chat, max_new_tokens=5)
     assert_signals(pool, [generated_alone(model, "Ada good film ?")[1]])
+
+
+def test_a_reply_that_a_forced_end_mark_cuts_is_counted(caplog):
+    model = tiny("bart", "ForSeq2SeqLM", forced_eos_token_id=2)
+    model.final_logits_bias[0, 4] = 50
+    pool = fs.capture(model, TEXTS[:2], preprocess=tokenizer(), max_new_tokens=3)
+    assert pool.output.tolist() == ["good good"] * 2
+    assert "2 of 2 texts had replies cut at 3 tokens" in caplog.text
+
+
+def test_a_reply_ends_at_a_stop_string(caplog):
+    words = transformers.GPT2Tokenizer({c: n for n, c in enumerate([*"abcdefghijklm", "<|endoftext|>"])}, [])
+    model = tiny("gpt2", "ForCausalLM", eos_token_id=13)
+    prompts = ["abc", "d", "gfedcba", "ll"]
+    whole = fs.capture(model, prompts, preprocess=words, max_new_tokens=9).output
+    model.generation_config.stop_strings = [stop := whole[0][1]]
+    pool = fs.capture(model, prompts, preprocess=words, max_new_tokens=9)
+    assert pool.output.tolist() == ["".join(reply.partition(stop)[:2]) for reply in whole] != whole.tolist()
+
+
+def test_a_long_chat_keeps_its_system_prompt_and_its_template(caplog):
+    model, seen = tiny("llama", "ForCausalLM", max_position_embeddings=12), []
+    turn = "{{ 'Ada' if m.role == 'system' else 'Bob' }} {{ m.content }} "
+    template = "<s> {% for m in messages %}" + turn + "{% endfor %}?"
+    chat, long = tokenizer(chat_template=template), "bad " * 30 + "good film"
+    model.model.embed_tokens.register_forward_hook(lambda part, given, _: seen.extend(given[0].tolist()))
+    messages = [{"role": "system", "content": "in Rome"}, {"role": "user", "content": long}]
+    pool = fs.capture(model, [long, messages], preprocess=chat, max_new_tokens=3)
+    prompts = {chat.decode(row) for row in seen}
+    assert {"<s> Bob bad bad bad bad good film ?", "<s> Ada in Rome Bob bad good film ?"} <= prompts
+    assert pool.messages[1] == messages and "2 of 2 texts were cut" in caplog.text
+    with pytest.raises(fs.FaultsiftError, match="system prompt and the chat template fill"):
+        fs.capture(model, [messages], preprocess=chat, max_new_tokens=7)
+
+
+@pytest.mark.parametrize(("kind", "batches"), [("llama", True), ("bart", False)])
+def test_half_precision_batches_unless_padding_matters(kind, batches):
+    model = tiny(kind, "ForCausalLM").to(torch.bfloat16)
+    assert wrap_pretrained(model, tokenizer()).ignores_padding == batches
 
 
 def test_agreement_is_seeded_and_owes_nothing_to_the_batch():
@@ -112,9 +157,25 @@ def test_an_answer_is_found_in_any_window_of_a_long_context():
     pool = fs.capture(model, frame, preprocess=tokenizer(), judge="exact")
     assert pool.output.tolist() == ["Ada met Bob", *["Ada met  Bob"] * 25]
     assert (pool.labels.tolist(), pool.input[0]) == ([0] * 26, "Bob ?\n\nfilm Ada met Bob")
-    assert_signals(pool.take([0]), [[2 - np.log(np.exp(2) + 3), 3 - np.log(np.exp(3) + 3)]])
+    assert_signals(pool.take([0]), [[2 - np.log(np.exp(2) + 4), 3 - np.log(np.exp(3) + 4)]])
     with pytest.raises(fs.FaultsiftError, match="question and context"):
         fs.capture(model, ["Bob ?"], preprocess=tokenizer())
+
+
+def test_a_model_that_points_at_its_class_mark_abstains():
+    model = tiny("bert", "ForQuestionAnswering", max_position_embeddings=16)
+
+    def point_at_rome(part, given, keywords, output):
+        tokens = keywords["input_ids"]
+        output.start_logits = output.end_logits = (tokens == 0) * 5.0 + (tokens == 12) * 9.0
+
+    model.register_forward_hook(point_at_rome, with_kwargs=True)
+    pairs = [("Bob\n\nRome ?", "good film"), ("Bob ?", "in Rome"), ("Bob ?", "film " * 30 + "Rome")]
+    pool = fs.capture(model, pairs, preprocess=tokenizer())
+    assert pool.output.tolist() == ["", "Rome", "Rome"]
+    blank = np.exp(5) / (np.exp(5) + np.array([2, 1 + np.exp(9)]))
+    np.testing.assert_allclose(pool.signals["no_answer"][:2], blank**2, rtol=1e-4)
+    assert_signals(pool.take([0]), [np.log([blank[0]] * 2)])
 
 
 def test_the_built_in_judges():

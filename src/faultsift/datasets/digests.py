@@ -3,7 +3,6 @@
 One input has one digest, whatever the model, the batch and the file's format.
 """
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -32,8 +31,10 @@ def input_digests(chunk: Chunk) -> list[str]:
         rows = (dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True))
         return [xxh3_64_hexdigest(b"".join(map(_content, _unpadded(row)))) for row in rows]
     if hasattr(inputs, "tocsr"):
-        cells = ((row.nonzero()[1], row.data[row.data != 0]) for row in inputs.tocsr().sorted_indices())
-        return [xxh3_64_hexdigest(np.concatenate(row, dtype=np.float64)) for row in cells]
+        matrix = inputs.tocsr().sorted_indices()
+        matrix.eliminate_zeros()
+        entries = np.column_stack([matrix.indices, matrix.data]).astype(np.float64)
+        return [xxh3_64_hexdigest(row.tobytes()) for row in np.split(entries, matrix.indptr[1:-1])]
     if isinstance(inputs, np.ndarray) and inputs.dtype != object:
         flat: Any = np.ascontiguousarray(inputs).reshape(len(chunk), -1)
         return list(map(xxh3_64_hexdigest, flat))
@@ -44,10 +45,13 @@ def input_digests(chunk: Chunk) -> list[str]:
 
 
 def picture_digest(picture: Image.Image) -> str:
-    """Of a picture at its own size, before any model's preparation."""
+    """Of a picture at its own size, in the fewest channels that hold it, before any model's preparation."""
     picture = eight_bit(picture)
-    is_opaque = picture.mode == "RGBA" and np.asarray(picture.getchannel("A")).min() == 255
-    return xxh3_64_hexdigest(as_planes(picture.convert("RGB") if is_opaque else picture).data)
+    if picture.mode == "RGBA" and picture.getchannel("A").getextrema()[0] == 255:
+        picture = picture.convert("RGB")
+    if picture.mode == "RGB" and len({band.tobytes() for band in picture.split()}) == 1:
+        picture = picture.getchannel(0)
+    return xxh3_64_hexdigest(as_planes(picture).data)
 
 
 def cell_texts(column: pd.Series) -> pa.Array:
@@ -65,14 +69,14 @@ def cell_texts(column: pd.Series) -> pa.Array:
 
 
 def _unpadded(row: dict[str, Any]) -> list[Any]:
-    if np.ndim(mask := row.get("attention_mask")) != 1:
+    if np.ndim(mask := row.get("attention_mask", 0)) != 1:
         return list(row.values())
     return [part[mask != 0] if np.shape(part) == np.shape(mask) else part for part in row.values()]
 
 
 def _content(cell: Any) -> bytes:
     """The path of a picture stands for the picture, which may be replaced under its name."""
-    if isinstance(cell, str) and is_picture(cell) and os.path.isfile(cell):
+    if isinstance(cell, str) and is_picture(cell):
         with suppress(OSError):
             cell = open_picture(Path(cell))
     if isinstance(cell, Image.Image):

@@ -36,7 +36,7 @@ from faultsift.networks.modules.network import Network
 from faultsift.networks.pretrained.base import TextModel
 from faultsift.networks.pretrained.replies import Decoding, ReplyModel, TextGenerator
 from faultsift.networks.running.device import evaluating
-from faultsift.networks.running.logits import classes_of
+from faultsift.networks.running.logits import classes_of, task_kind
 from faultsift.networks.running.runner import Results, Runner, no_progress
 from faultsift.outputs.checks import RowError, located
 from faultsift.outputs.layers import Layers
@@ -216,7 +216,7 @@ class Capture:
         elif self.decoding.samples or self.decoding.max_new_tokens:
             raise FaultsiftError("Only a language model takes samples and max-new-tokens. Leave them out.")
         if isinstance(model, nn.Module) and not isinstance(model, ReplyModel):
-            if task == "verdict":
+            if "output" in task_kind(task).holds:
                 raise FaultsiftError(
                     "The model gives scores, not texts to judge. Leave out the judge and task."
                 )
@@ -227,9 +227,9 @@ class Capture:
                 "Only a torch model that gives scores has layers to capture. Leave them out."
             )
         if isinstance(model, ReplyModel):
-            if task not in (None, "verdict"):
+            if task and "output" not in task_kind(task).holds:
                 raise FaultsiftError(f"The model replies with texts, so its task is verdict, not {task}.")
-            return ReplyPredictor(Runner(model, running.batch_size))
+            return ReplyPredictor(Runner(model, running.batch_size), task)
         return plain_predictor(model, task, running.batch_size, self.meaning.classes)
 
     def _tables(
@@ -284,7 +284,7 @@ class _TableBuilder:
             roles, names, values = zip(*layers, strict=True)
             columns["layers"] = Layers(names, roles, values)
         if (scores := results.get("logits", results.get("probs"))) is not None:
-            width = scores[0].size if self.predictor.task == "multilabel" else max(2, scores[0].size)
+            width = scores[0].size if task_kind(self.predictor.task).many_classes else max(2, scores[0].size)
             declared = getattr(self.predictor, "classes", None) or classes_of(self.predictor.model)
             self.mapping = self.mapping or ClassMapping(
                 self.feed, width, self.meaning.classes, declared, self.meaning.first_label
@@ -292,7 +292,7 @@ class _TableBuilder:
             columns["classes"] = self.mapping.classes
             if self.meaning.threshold is not None:
                 columns.pop("predicted", None)
-            elif np.ndim(columns.get("predicted")) == 1:
+            elif np.ndim(columns.get("predicted", 0)) == 1:
                 columns["predicted"] = np.array(self.mapping.classes, dtype=object)[columns["predicted"]]
         with located(f"The outputs for {self.feed.name}", chunk.place):
             outputs = Outputs(
@@ -315,17 +315,19 @@ class _TableBuilder:
 
     def _labelled(self, outputs: Outputs, chunk: Chunk) -> Outputs:
         if self.judge is not None:
-            if outputs.task != "verdict":
+            if not outputs.task.judges_output:
                 raise FaultsiftError(f"A judge is for texts, and this is {outputs.task}. Leave it out.")
             return outputs.with_labels(verdicts(self.judge, outputs.output, chunk.labels))
         if chunk.labels is None or (self.feed.from_folders and not outputs.classes):
             return outputs
-        if outputs.task == "classification" and self.mapping:
+        if outputs.task.one_class and self.mapping:
             return outputs.with_labels(self.mapping.labels(chunk), encoded=True)
         try:
             return outputs.with_labels(chunk.labels, first_label=self.meaning.first_label)
         except RowError as error:
-            hint = " If these are the expected outputs, add --judge exact." * (outputs.task == "verdict")
+            hint = (
+                " If these are the expected outputs, add --judge exact." if outputs.task.judges_output else ""
+            )
             raise RowError(error.row, error.problem + hint) from None
 
 

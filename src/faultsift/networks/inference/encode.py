@@ -110,7 +110,7 @@ def _encoded(
 
 
 def _pool_chunk(pool: Outputs, folder: Path | None, pictures: bool | None) -> Chunk:
-    outputs = pool.output if pool.task == "verdict" else None
+    outputs = pool.output if "output" in pool.task.holds else None
     if pool.input is not None:
         return replace(texts_or_paths(as_texts(pool.input), folder, pictures), outputs=outputs)
     if outputs is None:

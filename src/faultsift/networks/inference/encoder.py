@@ -76,9 +76,9 @@ class Encoder(ExitStack):
             )
         if _modality(chunk) == "text" and _mostly(_OTHER_FILE.fullmatch, chunk.inputs):
             raise FaultsiftError(
-                f"The inputs name files, such as {next(filter(_OTHER_FILE.fullmatch, chunk.inputs))}, and the "
-                "pretrained encoders read only texts and pictures. Name a function that takes these paths: "
-                "--encoder package.module:function."
+                f"The inputs name files, such as {next(filter(_OTHER_FILE.fullmatch, chunk.inputs))}, and "
+                "the pretrained encoders read only texts and pictures. Name a function that takes these "
+                "paths: --encoder package.module:function."
             )
         self._runner(_modality(chunk), self.name(chunk))
 

@@ -13,7 +13,7 @@ from faultsift.core.progress import note
 from faultsift.datasets.feed import Chunk, as_texts, take_rows
 from faultsift.networks.loading.wrappers import innermost, with_categories
 from faultsift.networks.running.batch_size import Batches
-from faultsift.networks.running.logits import classes_of
+from faultsift.networks.running.logits import classes_of, task_kind
 from faultsift.networks.running.runner import Advance, Results, model_failure
 from faultsift.outputs.scores import as_array, recognise
 
@@ -59,7 +59,7 @@ class FunctionPredictor:
         if not isinstance(result, Mapping):
             array = as_array(result, "the model's result")
             texts = array.ndim == 1 and (
-                self.task == "verdict" or any(isinstance(each, str) for each in array)
+                "output" in task_kind(self.task).holds or any(isinstance(each, str) for each in array)
             )
             return {"output": as_texts(result)} if texts else {"scores": array}
         if set(result) - set(_COLUMNS):
@@ -72,7 +72,7 @@ class FunctionPredictor:
         }
 
     def _recognised(self, scores: Array) -> str:
-        if self.task == "regression":
+        if "value" in task_kind(self.task).holds:
             if scores[0].size > 1:
                 raise FaultsiftError(
                     f"{type(self.model).__name__} predicts {scores[0].size} targets. Capture a function that "
@@ -108,21 +108,18 @@ class EstimatorPredictor:
 
     def run(self, chunk: Chunk, advance: Advance) -> Results:
         inputs = with_categories(self.model, chunk.inputs)
-        scores = self._method and _called(getattr(self.model, self._method), inputs, chunk.is_text)
         said = _dense(_called(self.model.predict, inputs, chunk.is_text))
         if said.shape[:1] != (len(chunk),):
             raise self._refusal(
                 f"gives shape {said.shape} for {len(chunk):,} inputs",
                 "If it reads texts, name their column with --text-column (text_column= in Python).",
             )
-        if isinstance(scores, list) and np.ndim(scores[0]) == 2:
-            scores = self._one_column_each(scores)
-        scores = None if scores is None else _dense(scores)
-        if said[0].size > 1 and np.isin(said, (0, 1)).all():
-            self.task, predicted = self.task or "multilabel", said.astype(np.int8)
-            certain = predicted
-        elif said[0].size > 1:
+        if said.size > len(chunk) and not np.isin(said, (0, 1)).all():
             raise self._refusal("chooses among classes for several targets", "Capture one at a time.")
+        scores = self._scores(inputs, chunk.is_text)
+        if said.size > len(chunk):
+            self.task = self.task or "multilabel"
+            predicted = certain = said.astype(np.float64)
         else:
             classes = self._classes(said, scores)
             predicted = self._places(said.ravel(), classes)
@@ -134,6 +131,8 @@ class EstimatorPredictor:
             raise self._refusal(
                 f"gives {scores[0].size} scores for {certain.shape[1]} classes", "Give a score for each."
             )
+        if self._method == "predict_proba" and np.abs(scores - 0.5).max() > 0.501:
+            raise self._refusal("gives probabilities outside 0 to 1", "Capture a function that gives logits.")
         return {_SCORES[str(self._method)]: scores, "predicted": predicted}
 
     def _classes(self, said: Array, scores: Array | None) -> Array:
@@ -152,8 +151,13 @@ class EstimatorPredictor:
             )
         return matches.argmax(axis=1)
 
-    def _one_column_each(self, scores: list[Array]) -> Array:
-        """A label that was always absent or always present in training has only one column."""
+    def _scores(self, inputs: Any, are_texts: bool) -> Array | None:
+        if self._method is None:
+            return None
+        scores = _called(getattr(self.model, self._method), inputs, are_texts)
+        if not isinstance(scores, list) or np.ndim(scores[0]) != 2:
+            return _dense(scores)
+        # An array for each label, with one column if it was always absent or always present in training.
         known = getattr(self.model, "classes_", [(0, 1)] * len(scores))
         if not all(set(classes) <= {0, 1} for classes in known):
             raise self._refusal("chooses among classes for several targets", "Capture one at a time.")

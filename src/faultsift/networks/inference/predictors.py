@@ -29,10 +29,8 @@ class Predictor(Protocol):
 class ReplyPredictor:
     """Collects the replies of a model that generates, answers or tags."""
 
-    task: str | None = "verdict"
-
-    def __init__(self, runner: Runner) -> None:
-        self.runner, self.model = runner, runner.model
+    def __init__(self, runner: Runner, task: str | None) -> None:
+        self.runner, self.model, self.task = runner, runner.model, task
 
     def run(self, chunk: Chunk, advance: Advance) -> Results:
         return self.runner.collect(InputLayout(self.runner).arranged(chunk), self.model.reply, advance)  # type: ignore

@@ -34,6 +34,7 @@ from faultsift.datasets.feed import (
 from faultsift.datasets.image_folder import ImageFormat, chunk_pictures, feed_folder
 from faultsift.datasets.tables import TableOptions, feed_frame
 from faultsift.datasets.user_files import feed_file
+from faultsift.networks.loading.pipelines import ZeroShot
 from faultsift.networks.loading.wrappers import innermost
 from faultsift.networks.modules.network import Network
 from faultsift.networks.pretrained.base import TextModel
@@ -127,7 +128,7 @@ def _suited(table: TableOptions, model: Any, preprocess: Any, *, from_file: bool
     """`table`, with what the model tells of the columns that it reads."""
     if isinstance(model, Network) or preprocess is not None:
         return replace(table, takes_texts=getattr(model, "modality", "text") == "text")
-    if hasattr(innermost(model, 0), "build_analyzer"):  # TF-IDF and its like
+    if isinstance(model, ZeroShot) or hasattr(innermost(model, 0), "build_analyzer"):  # TF-IDF and its like
         return replace(table, takes_texts=True)
     if not from_file or hasattr(model, "n_features_in_"):
         table = replace(table, takes_texts=False)
@@ -186,7 +187,7 @@ def _as_pairs(data: Any) -> Any:
         if isinstance(data[0], Mapping) and "text" in data[0]
         else ("question", "context")
     )
-    rows = [[row.get(name) for name in names] if isinstance(row, Mapping) else row for row in data]
+    rows: Any = [[row.get(name) for name in names] if isinstance(row, Mapping) else row for row in data]
     if all(
         np.ndim(row) == 1 and len(row) == 2 and all(isinstance(text, str) for text in row) for row in rows
     ):

@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,7 @@ class GivenPipeline:
     def parts(self, classes: Sequence[object] | None = None) -> tuple[Any, Any]:
         """The model to run, and its tokenizer or image processor."""
         if self._kind == _ZERO_SHOT:
-            return self._zero_shot(classes), None
+            return ZeroShot(self._pipeline, self._options.get("candidate_labels"), classes), None
         return self._pipeline.model, self._pipeline.tokenizer or self._pipeline.image_processor
 
     def hand_options(self, model: Any, decoding: Decoding) -> None:
@@ -74,7 +74,7 @@ class GivenPipeline:
             model.limit = min(model.limit, options["max_length"])
 
     def check(self, model: Any, chunk: Chunk, outputs: Outputs) -> None:
-        """Stop unless the first `outputs` are the pipeline's own. Taggers and zero-shot ones run it anyway."""
+        """Stop unless the first `outputs` are the pipeline's own. Tags and zero-shot scores always are."""
         if self._kind == _ZERO_SHOT or isinstance(model, Tagger):
             return
         if not (chunk.is_text or chunk.paths or chunk.pictures):  # tensors, which a pipeline does not take
@@ -88,13 +88,15 @@ class GivenPipeline:
                     f"The pipeline's result for {chunk.place(row)} cannot be had ({describe(error)}). {_CURE}"
                 ) from error
             if differing:
+                theirs, mine = differing
                 raise FaultsiftError(
-                    f"For {chunk.place(row)} the pipeline gives {differing[0]!r} and faultsift {differing[1]!r}"
-                    f", so it has an option or a step that faultsift does not follow. {_CURE}"
+                    f"For {chunk.place(row)} the pipeline gives {theirs!r} and faultsift {mine!r}, so it has "
+                    f"an option or a step that faultsift does not follow. {_CURE}"
                 )
 
     def _scores(self, model: Any, one: Chunk, ours: Outputs) -> tuple[Any, Any] | None:
         options: dict[str, Any] = {"top_k": model.config.num_labels}
+        given: Any
         if one.is_text:
             if not one.inputs[0].strip():
                 return None
@@ -105,7 +107,7 @@ class GivenPipeline:
             given = one.pictures[0] if one.pictures else open_picture(Path(one.paths[0]))
         result = self._beside(model)(given, function_to_apply="none", **options)
         names = [model.config.id2label[number] for number in range(model.config.num_labels)]
-        scores = ours.value if ours.logits is None else ours.logits[0, -len(names) :]
+        scores: Any = ours.value if ours.logits is None else ours.logits[0, -len(names) :]
         theirs = sorted((each["label"], each["score"]) for each in result)
         mine = sorted(zip(names, np.ravel(scores).tolist(), strict=True))
         slack = rounding_of(model.model.dtype) * max(1, *(abs(score) for _, score in mine))
@@ -118,7 +120,7 @@ class GivenPipeline:
         options = {"do_sample": False, "num_return_sequences": 1, "max_new_tokens": model.new_tokens}
         given = model.chat(one.inputs[0]) or encodable(one.inputs)[0]
         result = self._beside(model)(given, return_full_text=False, tokenizer=model.tokenizer, **options)
-        theirs, mine = result[0]["generated_text"].strip(), np.ravel(ours.output)[0]
+        theirs, mine = result[0]["generated_text"].strip(), ours.task.show_outputs(ours)[0]
         if theirs == mine or theirs == model.reply(one.inputs)["output"][0]:  # a batch rounds differently
             return None
         return theirs, mine
@@ -129,18 +131,19 @@ class GivenPipeline:
         pipeline.device = model.model.device
         return pipeline
 
-    def _zero_shot(self, classes: Sequence[object] | None) -> Callable[[list[str]], Any]:
-        labels = self._options.get("candidate_labels") or list(map(str, () if classes is None else classes))
-        if not labels:
+
+class ZeroShot:
+    """A zero-shot pipeline as a function from texts to a score for each candidate label."""
+
+    def __init__(self, pipeline: Any, candidates: list[str] | None, classes: Sequence[object] | None) -> None:
+        named = None if classes is None else list(map(str, classes))
+        self._pipeline, self._labels = pipeline, candidates or named
+        if not self._labels or named not in (None, self._labels):
             raise FaultsiftError(
-                "A zero-shot pipeline needs its candidate labels. Name them with --classes (classes= in Python)."
+                "A zero-shot pipeline needs candidate labels: its own, or --classes (classes= in Python)."
             )
-        if classes is not None and list(map(str, classes)) != labels:
-            raise FaultsiftError("The classes are not the pipeline's candidate labels. Leave them out.")
 
-        def zero_shot(texts: list[str]) -> pd.DataFrame:
-            results = (self._pipeline(text or " ", candidate_labels=labels) for text in encodable(texts))
-            rows = [dict(zip(each["labels"], each["scores"], strict=True)) for each in results]
-            return pd.DataFrame(rows, columns=labels)
-
-        return zero_shot
+    def __call__(self, texts: list[str]) -> pd.DataFrame:
+        results = (self._pipeline(text or " ", candidate_labels=self._labels) for text in encodable(texts))
+        rows = [dict(zip(each["labels"], each["scores"], strict=True)) for each in results]
+        return pd.DataFrame(rows, columns=self._labels)

@@ -7,7 +7,7 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.networks.hub import from_pretrained, load_transformers
 from faultsift.networks.pretrained.base import ImageModel, Pretrained, TextModel
 from faultsift.networks.pretrained.replies import QuestionAnswerer, ReplyModel, Tagger, TextGenerator
-from faultsift.networks.running.logits import classes_of, declared_task
+from faultsift.networks.running.logits import classes_of, declared_task, task_kind
 from faultsift.outputs.classes import numbered
 
 _REPLYING: dict[str, tuple[str, type[ReplyModel]]] = {
@@ -69,7 +69,7 @@ def wrap_pretrained(model: Any, processor: Any = None) -> Pretrained:
     if head := _replying_head([kind.__name__ for kind in type(model).__mro__]):
         return _REPLYING[head][1](model, processor)
     classes = classes_of(model) or numbered(max(2, model.config.num_labels))
-    classes = () if declared_task(model) == "regression" else classes
+    classes = () if "value" in task_kind(declared_task(model)).holds else classes
     return (ImageModel if model.main_input_name == "pixel_values" else TextModel)(model, processor, classes)
 
 

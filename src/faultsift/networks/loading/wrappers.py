@@ -31,7 +31,7 @@ def _passes_on(part: Any) -> bool:
 
 def with_categories(model: Any, inputs: Any) -> Any:
     """`inputs`, with the categories that XGBoost was fitted on where a file kept only their values."""
-    first = innermost(model, 0) if isinstance(inputs, pd.DataFrame) else None
+    first: Any = innermost(model, 0) if isinstance(inputs, pd.DataFrame) else None
     booster = first.get_booster() if hasattr(first, "get_booster") else first
     if not hasattr(booster, "get_categories") or "c" not in (booster.feature_types or ()):
         return inputs

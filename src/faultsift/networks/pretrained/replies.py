@@ -4,8 +4,8 @@ import copy
 import re
 import zlib
 from difflib import SequenceMatcher
-from functools import cached_property
-from itertools import takewhile
+from functools import cached_property, partial
+from itertools import count, takewhile
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -108,19 +108,17 @@ class TextGenerator(ReplyModel):
         return np.hstack([row[:, :head], row[:, head - self.limit :]])
 
     def runs_alone(self, inputs: Array) -> Bools:
-        """Rules about repeats and lengths would count the padding, and a batch hides where a reply stopped."""
+        """Rules about repeats and lengths would count the padding, and a batch hides a stop string."""
         rules = self.rules
         counts = rules.repetition_penalty not in (None, 1) or rules.no_repeat_ngram_size or rules.min_length
         alone = (counts and self.pads_left) or rules.stop_strings or self._beams > 1
         return np.full(len(inputs), bool(alone) or not self.ignores_padding)
 
     def forward(self, batch: Tensor) -> Tensor:
-        """The log-probabilities at three steps, side by side. Tokens are forced, or rounding might turn one."""
-        forced = batch[0, 0, -2 if self.pads_left else 0].item()
-        steps = {"max_new_tokens": 3, "num_beams": 1, "eos_token_id": -1, "forced_eos_token_id": None}
-        _, result = self._generate(
-            batch, output_logits=True, prefix_allowed_tokens_fn=lambda *_: [forced], **steps
-        )
+        """The log-probabilities at three steps, side by side. The tokens are fixed, so none can flip."""
+        fixed = next(token for token in count(len(self.tokenizer) // 2) if token not in self._ends)
+        steps = {"max_new_tokens": 3, "num_beams": 1, "stop_strings": None, "output_logits": True}
+        _, result = self._generate(batch, logits_processor=[partial(_only, fixed)], **steps)
         return torch.cat([step.float().log_softmax(dim=1) for step in result.logits], dim=1).clamp(min=-20)
 
     def reply(self, texts: Array) -> Results:
@@ -182,6 +180,10 @@ class TextGenerator(ReplyModel):
 
     def _decoded(self, rows: list[list[int]]) -> list[str]:
         return [self.tokenizer.decode(row, skip_special_tokens=True).strip() for row in rows]
+
+
+def _only(token: int, tokens: Tensor, scores: Tensor) -> Tensor:
+    return torch.nn.functional.one_hot(torch.full_like(tokens[:, 0], token), scores.shape[1]).to(scores)
 
 
 class _ChosenTokens:

@@ -12,6 +12,7 @@ from torch.overrides import TorchFunctionMode
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.datasets.feed import count_rows
 from faultsift.networks.modules.network import Network
+from faultsift.outputs.tasks.base import TASKS, Task
 
 _KEYS = ("logits", "logit", "scores", "out", "output", "outputs", "probs", "probabilities", "pred", "preds")
 _SQUASHES = ("softmax", "log_softmax", "sigmoid", "sigmoid_")
@@ -36,9 +37,9 @@ class LogitsView(nn.Module):
     def __init__(self, model: nn.Module, task: str | None = None) -> None:
         super().__init__()
         self.model: nn.Module = model.model if isinstance(model, LogitsView) else model
-        self.regression = (task or declared_task(self.model)) == "regression"
-        self._multilabel = task == "multilabel"
-        if task is None and declared_task(self.model) == "multilabel":
+        kind = task_kind(task or declared_task(self.model))
+        self.regression, self._multilabel = "value" in kind.holds, kind.many_classes
+        if task is None and kind.many_classes:
             raise FaultsiftError(_MULTI_LABEL)
 
     def forward(self, batch: Any) -> Tensor:
@@ -85,6 +86,11 @@ def classes_of(model: object) -> tuple[str, ...] | None:
     # ImageNet has two classes called "crane", and two called "maillot".
     repeated = {name for name in set(texts) if texts.count(name) > 1} if len(set(texts)) < len(texts) else ()
     return tuple(f"{name} ({number})" if name in repeated else name for number, name in enumerate(texts))
+
+
+def task_kind(task: str | None) -> type[Task]:
+    """The task of this name. Without one, scores are a classifier's."""
+    return TASKS.get(task or "classification")
 
 
 def declared_task(model: object) -> str | None:
