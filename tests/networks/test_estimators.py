@@ -145,7 +145,7 @@ def words(*first):
 @pytest.mark.parametrize(
     "model",
     [
-        CalibratedClassifierCV(words(), cv=2, ensemble=False),
+        CalibratedClassifierCV(words(), cv=2),
         GridSearchCV(words(), {"linearsvc__C": [1]}, cv=2),
         FixedThresholdClassifier(GridSearchCV(words(), {"linearsvc__C": [1]}, cv=2)),
         FrozenEstimator(words().fit(REVIEWS.review, REVIEWS.label)),

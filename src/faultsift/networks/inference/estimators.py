@@ -119,7 +119,7 @@ class EstimatorPredictor:
         scores = self._scores(inputs, chunk.is_text)
         if said.size > len(chunk):
             self.task = self.task or "multilabel"
-            predicted = certain = said.astype(np.float64)
+            predicted, certain = said.astype(np.int8), said.astype(np.float64)
         else:
             classes = self._classes(said, scores)
             predicted = self._places(said.ravel(), classes)

@@ -35,7 +35,7 @@ from faultsift.datasets.image_folder import ImageFormat, chunk_pictures, feed_fo
 from faultsift.datasets.tables import TableOptions, feed_frame
 from faultsift.datasets.user_files import feed_file
 from faultsift.networks.loading.pipelines import ZeroShot
-from faultsift.networks.loading.wrappers import innermost
+from faultsift.networks.loading.wrappers import reads_texts
 from faultsift.networks.modules.network import Network
 from faultsift.networks.pretrained.base import TextModel
 from faultsift.outputs.readers.options import Columns
@@ -128,7 +128,7 @@ def _suited(table: TableOptions, model: Any, preprocess: Any, *, from_file: bool
     """`table`, with what the model tells of the columns that it reads."""
     if isinstance(model, Network) or preprocess is not None:
         return replace(table, takes_texts=getattr(model, "modality", "text") == "text")
-    if isinstance(model, ZeroShot) or hasattr(innermost(model, 0), "build_analyzer"):  # TF-IDF and its like
+    if isinstance(model, ZeroShot) or reads_texts(model):
         return replace(table, takes_texts=True)
     if not from_file or hasattr(model, "n_features_in_"):
         table = replace(table, takes_texts=False)

@@ -2,31 +2,39 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.datasets.digests import cell_texts
 
-_LISTS = ("steps", "transformer_list", "calibrated_classifiers_", "estimators_")
-_SINGLE = ("best_estimator_", "regressor_", "estimator_", "estimator")
+_INNER = (
+    "final_estimator_",
+    "best_estimator_",
+    "regressor_",
+    "estimator_",
+    "calibrated_classifiers_",
+    "estimator",
+)
+
+
+def reads_texts(model: Any) -> bool:
+    """Whether an estimator takes texts. Given a table, such a one would read the columns' names."""
+    if not hasattr(model, "get_params") or hasattr(model, "n_features_in_"):
+        return False
+    try:
+        return np.shape(model.predict(["a text", "another text"]))[0] == 2
+    except Exception:  # its steps raise errors of every type
+        return False
 
 
 def innermost(model: Any, end: int) -> Any:
     """The part of `model` that gets its inputs (`end` 0), or that gives its results (`end` -1)."""
-    for name in (*(["final_estimator_"] if end else []), *_LISTS, *_SINGLE):
-        held = vars(model).get(name) if hasattr(model, "get_params") else None
-        if isinstance(held, list):
-            parts = [part[1] if isinstance(part, tuple) else part for part in held]
-            held = ([part for part in parts if not _passes_on(part)] or [None])[end]
-        if held is not None:
-            return innermost(held, end)
-    return model
-
-
-def _passes_on(part: Any) -> bool:
-    """A step that is left out, or a function that was fitted on texts and may clean them."""
-    is_function = type(part).__name__ == "FunctionTransformer" and not hasattr(part, "n_features_in_")
-    return part is None or isinstance(part, str) or is_function
+    held = vars(model) if type(model).__module__.startswith("sklearn.") else {}
+    if "steps" in held:
+        return innermost(held["steps"][end][1], end)
+    inner = next((held[name] for name in _INNER if held.get(name) is not None), None)
+    return model if inner is None else innermost(inner[0] if isinstance(inner, list) else inner, end)
 
 
 def with_categories(model: Any, inputs: Any) -> Any:
