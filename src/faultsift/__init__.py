@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from faultsift.generation.behaviour.run import behaviour as behaviour
     from faultsift.generation.joint.run import generate as generate
     from faultsift.generation.perturbation.attack import attack as attack
+    from faultsift.grading.run import grade as grade
     from faultsift.labelling.campaign import Campaign as Campaign
     from faultsift.labelling.comparison import compare as compare
     from faultsift.networks.inference.capture import capture as capture
@@ -44,6 +45,7 @@ __all__, __getattr__, __dir__ = lazy_exports(
         "encode": "networks.inference.encode",
         "evaluate": "ranking.evaluation.compare",
         "generate": "generation.joint.run",
+        "grade": "grading.run",
         "rank": "ranking.rank",
         "ranking": "ranking",
         "read_outputs": "outputs.read",

@@ -9,6 +9,8 @@ from faultsift.core.options import option_defaults
 
 _REGISTRIES = {
     "rankers": "ranking.base:RANKERS",
+    "tasks": "outputs.tasks.base:TASKS",
+    "graders": "grading.base:GRADERS",
     "criteria": "coverage.base:CRITERIA",
     "lstm-criteria": "coverage.lstm.base:LSTM_CRITERIA",
     "attacks": "generation.attacks.base:ATTACKS",

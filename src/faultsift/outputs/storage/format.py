@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from faultsift.core.errors import FaultsiftError
+from faultsift.core.files import StrPath
 from faultsift.outputs.checks import parsing
 
 VERSION = 3
@@ -41,3 +43,19 @@ def has_checked_ids(file: pq.ParquetFile) -> bool:
     The mark is in the footer alone. pyarrow drops it from a copy, or else puts it in the schema too.
     """
     return CHECKED_KEY in file.metadata.metadata and CHECKED_KEY not in file.schema_arrow.metadata
+
+
+def parquet_path(path: StrPath) -> Path:
+    """`path`, if outputs may be written there."""
+    if Path(path).suffix.lower() not in (".parquet", ".pq"):
+        raise FaultsiftError(f"Outputs are written as Parquet. Name a .parquet file, not {path}.")
+    return Path(path)
+
+
+def extended_path(pool: Path, word: str) -> Path:
+    """Where a pool goes once it has more columns: in its own place if we wrote it, since nothing is lost."""
+    if pool.is_file() and pool.suffix.lower() in (".parquet", ".pq"):
+        with open_parquet(pool) as file:
+            if is_ours(file):
+                return pool
+    return (pool if pool.name else pool.resolve()).with_suffix(f".{word}.parquet")

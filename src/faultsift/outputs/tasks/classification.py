@@ -1,4 +1,4 @@
-"""One class for each input. A fault is another class, or none of them."""
+"""The classification task."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 @TASKS.register("classification")
 @dataclass(frozen=True, eq=False)
 class Classification(Task):
-    """A label is a class's number or `NO_CLASS`; an array has `NO_LABEL` where there is none."""
+    """One class for each input. A fault is another class, or none of them.
+
+    A label is a class's number or `NO_CLASS`; an array has `NO_LABEL` where there is none.
+    """
 
     holds = ("probs", "logits")
     gives = ("distribution",)

@@ -1,4 +1,4 @@
-"""A set of classes for each input. A fault is any class that is missed or added."""
+"""The multilabel task."""
 
 import json
 import re
@@ -22,7 +22,10 @@ _SEPARATORS = re.compile(r"[;|,\n]")
 @TASKS.register("multilabel")
 @dataclass(frozen=True, eq=False)
 class Multilabel(Task):
-    """A label is a tuple of class numbers; an array is N×C of 0 and 1, with rows of `NO_LABEL` for none."""
+    """A set of classes for each input. A fault is any class that is missed or added.
+
+    A label is a tuple of class numbers; an array is N×C of 0 and 1, with rows of `NO_LABEL` for none.
+    """
 
     holds = ("probs", "logits")
     gives = ("chances",)

@@ -1,4 +1,4 @@
-"""A number for each input. A fault is one that is further off than the tolerance."""
+"""The regression task."""
 
 import math
 import re
@@ -22,7 +22,10 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 @TASKS.register("regression")
 @dataclass(frozen=True, eq=False)
 class Regression(Task):
-    """A label is the true value; an array has NaN where there is none."""
+    """A number for each input. A fault is one that is further off than the tolerance.
+
+    A label is the true value; an array has NaN where there is none.
+    """
 
     holds = ("value",)
     gives = ("allowance",)

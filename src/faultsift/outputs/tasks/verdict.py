@@ -1,4 +1,4 @@
-"""Any output that a person can judge. A fault is one that they fail."""
+"""The verdict task."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,10 @@ WORDS = {
 @TASKS.register("verdict")
 @dataclass(frozen=True, eq=False)
 class Verdict(Task):
-    """A label is `PASS` or `FAIL`; an array has `NO_LABEL` for none. Every prediction is `PASS`."""
+    """Any output that a person can judge. A fault is one that they fail.
+
+    A label is `PASS` or `FAIL`; an array has `NO_LABEL` for none. Every prediction is `PASS`.
+    """
 
     holds = ("output",)
     widget = "pass-fail"

@@ -1,0 +1,1 @@
+"""Automatic grades for a pool's outputs. They are evidence, and never labels."""
