@@ -1,11 +1,13 @@
 """Capture equals the transformers pipeline, run one input at a time."""
 
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from huggingface_hub.errors import LocalEntryNotFoundError
 from PIL import Image
 
 import faultsift as fs
@@ -156,3 +158,13 @@ def test_an_encoder_is_refused_offline_until_its_steps_are_known(offline):
     (model / ".no_exist" / commit).mkdir(parents=True)
     (model / ".no_exist" / commit / "modules.json").touch()
     assert fs.encode(pool, name).encoded.shape == (1, 16)
+
+
+def test_a_file_that_a_mirror_does_not_have_is_no_error(monkeypatch):
+    def download(*arguments, **options):
+        cause = OSError()
+        cause.response = SimpleNamespace(status_code=404)
+        raise LocalEntryNotFoundError("not here") from cause
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    assert hub.model_file("owner/name", "modules.json") is None

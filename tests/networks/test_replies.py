@@ -95,7 +95,13 @@ def test_a_long_chat_keeps_its_system_prompt_and_its_template(caplog):
 
 @pytest.mark.parametrize(("kind", "batches"), [("llama", True), ("bart", False)])
 def test_half_precision_batches_unless_padding_matters(kind, batches):
-    model = tiny(kind, "ForCausalLM").to(torch.bfloat16)
+    model = tiny(kind, "ForCausalLM", vocab_size=500).to(torch.bfloat16)
+
+    def round_differently(part, given, output):
+        """As in SmolLM2, where a batch moves a few logits by half a unit."""
+        output.logits[..., 9] -= 0.5 * len(output.logits)
+
+    model.register_forward_hook(round_differently)
     assert wrap_pretrained(model, tokenizer()).ignores_padding == batches
 
 

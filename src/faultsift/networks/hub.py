@@ -75,8 +75,9 @@ def model_file(name: str, file: str) -> Path | None:
     with _fetching(name):
         try:
             return Path(hub.hf_hub_download(repository, file, revision=revision))
-        except LocalEntryNotFoundError:
-            if hub.try_to_load_from_cache(repository, file, revision=revision) is None:
+        except LocalEntryNotFoundError as error:  # also for a mirror's 404, which lacks the hub's headers
+            is_absent = getattr(getattr(error.__cause__, "response", None), "status_code", None) == 404
+            if not is_absent and hub.try_to_load_from_cache(repository, file, revision=revision) is None:
                 raise OSError(f"the hub is out of reach, and the cache does not know of {file}") from None
         except EntryNotFoundError:
             pass

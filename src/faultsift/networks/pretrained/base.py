@@ -93,8 +93,8 @@ class TextModel(Pretrained):
                 alone, padded = (self(batch)[0].float() for batch in batches)
         except (ValueError, RuntimeError, IndexError):
             return False
-        slack = rounding_of(dtype_of(self)) / 10 * alone.abs().max()
-        return bool((alone - padded[: len(alone)]).abs().max() <= slack)
+        slack = rounding_of(dtype_of(self)) / 10 * alone.abs().mean()  # half precision has outliers
+        return bool((alone - padded[: len(alone)]).abs().mean() <= slack)
 
     def _tokens(self, texts: Array) -> list[Ints]:
         """A chunk is measured before its batches are encoded, so the latest texts' tokens are kept."""
