@@ -1,4 +1,4 @@
-"""List the replies of a language model that are most likely wrong, and judge them all by a rule.
+"""List the replies of a language model that are most likely wrong, and grade them all by a rule.
 
 python examples/language_model.py
 """
@@ -21,8 +21,10 @@ ANSWERS = {
 def main() -> None:
     prompts = [f"{question}\n\n{STORY}" for question in ANSWERS]
     pool = fs.capture(MODEL, prompts, ids=list(ANSWERS), labels=list(ANSWERS.values()), judge="contains")
-    order = fs.rank(pool.without_labels(), budget=len(pool))
-    print(pool.take(pool.rows(order["id"])).to_pandas()[["id", "output", "logprob_sum", "label"]].to_string())
+    order = fs.rank(pool, budget=len(pool))
+    print(
+        pool.take(pool.rows(order["id"])).to_pandas()[["id", "output", "logprob_sum", "contains"]].to_string()
+    )
 
 
 if __name__ == "__main__":

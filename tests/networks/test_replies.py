@@ -9,7 +9,6 @@ import torch
 import transformers
 
 import faultsift as fs
-from faultsift.networks.inference.judges import contains, exact
 from faultsift.networks.loading.models import load_model
 from faultsift.networks.loading.pretrained import wrap_pretrained
 from faultsift.networks.pretrained.replies import mark_spans
@@ -162,7 +161,7 @@ def test_an_answer_is_found_in_any_window_of_a_long_context():
     frame = pd.DataFrame({"question": "Bob ?", "context": contexts, "answer": "ada met bob"})
     pool = fs.capture(model, frame, preprocess=tokenizer(), judge="exact")
     assert pool.output.tolist() == ["Ada met Bob", *["Ada met  Bob"] * 25]
-    assert (pool.labels.tolist(), pool.input[0]) == ([0] * 26, "Bob ?\n\nfilm Ada met Bob")
+    assert (pool.grades["exact"].tolist(), pool.input[0]) == ([1] * 26, "Bob ?\n\nfilm Ada met Bob")
     assert_signals(pool.take([0]), [[2 - np.log(np.exp(2) + 4), 3 - np.log(np.exp(3) + 4)]])
     with pytest.raises(fs.FaultsiftError, match="question and context"):
         fs.capture(model, ["Bob ?"], preprocess=tokenizer())
@@ -184,11 +183,6 @@ def test_a_model_that_points_at_its_class_mark_abstains():
     assert_signals(pool.take([0]), [np.log([blank[0]] * 2)])
 
 
-def test_the_built_in_judges():
-    assert exact(" New  York.", "new york") and exact("7", [6, 7.0]) and not exact("New York City", "York")
-    assert contains("In New York City", ["Rome", "new york"]) and not contains("Rome", ["", "York"])
-
-
 def shout(texts):
     return [text.upper() for text in texts]
 
@@ -198,16 +192,18 @@ def is_short(output, expected):
 
 
 @pytest.mark.parametrize(
-    ("judge", "labels"),
-    [("exact", [0, 1, -1]), ("contains", [0, 0, -1]), (f"{__name__}:is_short", [0, 1, -1])],
+    ("judge", "grades"),
+    [("exact", [1, 0, -1]), ("contains", [1, 1, -1]), (f"{__name__}:is_short", [1, 0, -1])],
 )
-def test_a_judge_gives_the_labels(cli, tmp_path, judge, labels):
+def test_a_judge_gives_grades_and_no_labels(cli, tmp_path, judge, grades):
     rows = [{"prompt": "ab", "expected": ["x", "Ab"]}, {"prompt": "abc", "expected": "b"}, {"prompt": "=1"}]
     (tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
     files = ["--data", tmp_path / "data.jsonl", "--out", tmp_path / "pool.parquet"]
     assert cli("capture", "--model", f"{__name__}:shout", *files, "--judge", judge).code == 0
     pool = fs.read_outputs(tmp_path / "pool.parquet")
-    assert (pool.output.tolist(), pool.labels.tolist()) == (["AB", "ABC", "=1"], labels)
+    assert (pool.output.tolist(), pool.labels) == (["AB", "ABC", "=1"], None)
+    assert pool.grades.iloc[:, 0].fillna(-1).tolist() == grades
+    assert fs.grade(pool, judge).grades.equals(pool.grades)  # from the expected outputs that it kept
 
 
 @pytest.mark.parametrize(
@@ -215,8 +211,8 @@ def test_a_judge_gives_the_labels(cli, tmp_path, judge, labels):
     [
         ({"judge": "exact"}, "needs the expected outputs"),
         ({"judge": "exakt"}, "Did you mean 'exact'"),
-        ({"judge": lambda output, expected: 0.4}, "input 0: the judge returned 0.4"),
-        ({"judge": lambda output, expected: expected.lower()}, "the judge failed"),
+        ({"judge": lambda output, expected: "meh"}, "input 0: 'meh' is not a grade"),
+        ({"judge": lambda output, expected: expected.lower()}, "the grader failed"),
         ({"labels": ["A"]}, "add --judge exact"),
         ({"samples": 3}, "Only a language model"),
     ],

@@ -9,6 +9,7 @@ import pytest
 import faultsift as fs
 from faultsift.pipeline.plan import make_plan
 from faultsift.pipeline.presets import defaults, dump_yaml
+from faultsift.studies.leaderboard.evidence import read_for_scoring
 from faultsift.studies.subjects.models import hash_words, name_topic
 from tests.studies.runner import execute
 
@@ -43,7 +44,14 @@ def test_a_users_model_is_captured_and_encoded_in_shards_that_read_as_one_table(
     assert sum(job.rule in ("capture", "encode") for job in planned.jobs.values()) == 2 * shards
 
     pool = pool_of(planned.runs[0])
-    assert (pool.task, list(pool.ids[pool.faults])) == ("verdict", ["d", "e"])
+    assert (pool.task, pool.labels, list(pool.ids[pool.grades["exact"] == 0])) == (
+        "verdict",
+        None,
+        ["d", "e"],
+    )
+    pool.save("judged.parquet")
+    scored = read_for_scoring(Path("judged.parquet"))
+    assert (scored.grades, list(scored.ids[scored.faults])) == (None, ["d", "e"])
     assert list(pool.output) == name_topic(TEXTS)["output"]
     np.testing.assert_allclose(pool.encoded[:, :64], hash_words(TEXTS), atol=1e-6)
 

@@ -137,26 +137,21 @@ def _graded(grader: Grader, cases: Sequence[Case], rows: Sequence[int]) -> Itera
 def _with_named(pool: Outputs, name: str, values: Sequence[float], reasons: Sequence[str | None]) -> Outputs:
     from faultsift.outputs.arrow import from_texts, from_vector
 
-    frames = {}
-    for key, column in (("grades", from_vector(np.array(values))), ("reasons", from_texts(reasons))):
-        frame = pool.content.frames.get(key)
-        held = {} if frame is None else dict(zip(frame.column_names, frame.columns, strict=True))
-        frames[key] = held | {name: column}
-    return pool.with_columns(**frames)
+    columns = {"grades": from_vector(np.array(values)), "reasons": from_texts(reasons)}
+    return pool.with_columns(**{key: pool.content.named(key) | {name: each} for key, each in columns.items()})
 
 
 def _expected(pool: Outputs, expected: Any) -> list[Any] | None:
     """The right output for each row."""
-    attributes = pool.content.frames.get("attributes")
-    names = [] if attributes is None else attributes.column_names
+    attributes = pool.content.named("attributes")
     if expected is None:
-        usual = {name.casefold().replace(" ", "_"): name for name in names}
+        usual = {name.casefold().replace(" ", "_"): name for name in attributes}
         if (expected := next((usual[name] for name in EXPECTED if name in usual), None)) is None:
             return None
     if isinstance(expected, str):
-        if attributes is None or expected not in names:
-            raise FaultsiftError(f"The pool has no attribute {expected!r}. {suggest(expected, names)}")
-        return attributes.column(expected).to_pylist()
+        if expected not in attributes:
+            raise FaultsiftError(f"The pool has no attribute {expected!r}. {suggest(expected, attributes)}")
+        return attributes[expected].to_pylist()
     if _is_by_id(expected, pool):
         by_row = dict(zip(pool.rows(expected.keys()).tolist(), dict(expected).values(), strict=True))
         return list(map(by_row.get, range(len(pool))))

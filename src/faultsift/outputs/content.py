@@ -76,6 +76,11 @@ class Content:
     def column(self, name: str) -> Array | None:
         return self.arrays[name] if name in self.arrays else self.text(name)
 
+    def named(self, frame: str) -> dict[str, Any]:
+        """The Arrow columns of the attributes, the grades or another frame, by name."""
+        held = self.frames.get(frame)
+        return {} if held is None else dict(zip(held.column_names, held.columns, strict=True))
+
     def with_columns(self, columns: Mapping[str, Any]) -> "Content":
         """With these views, texts and frames set, or removed where they are None."""
         arrays, texts, frames = dict(self.arrays), dict(self.texts), dict(self.frames)

@@ -24,8 +24,7 @@ def add_opinion(pool: Content, other: Content, name: str | None) -> Content:
     columns = other.task.to_arrow(other)
     if other.output is not None:
         columns["output"] = from_texts(other.output.tolist())
-    frame = pool.frames.get("opinions")
-    held = {} if frame is None else dict(zip(frame.column_names, frame.columns, strict=True))
+    held = pool.named("opinions")
     name = writable(str(name or other.provenance.get("model") or f"opinion {len(held) + 1}"))
     held[name] = pa.StructArray.from_arrays(list(columns.values()), list(columns))
     tasks = {**pool.provenance.get("opinions", {}), name: other.task.settings()}
@@ -35,9 +34,9 @@ def add_opinion(pool: Content, other: Content, name: str | None) -> Content:
 
 def stored_opinions(pool: Content) -> dict[str, dict[str, Any]]:
     """For each opinion, the arguments of its own `Outputs`."""
-    frame, found = pool.frames.get("opinions"), {}
-    for name in () if frame is None else frame.column_names:
-        struct = pool.frames["opinions"].column(name).combine_chunks()
+    found = {}
+    for name, column in pool.named("opinions").items():
+        struct = column.combine_chunks()
         columns = dict(zip((each.name for each in struct.type), struct.flatten(), strict=True))
         settings = pool.provenance.get("opinions", {}).get(name, pool.task.settings())
         task = task_from({**settings, "classes": pool.task.classes})

@@ -46,7 +46,7 @@ def command(
         str | None,
         typer.Option(
             "--judge",
-            help="Pass or fail each text against the label column: `exact`, `contains` or `module:function`.",
+            help="Grade each text against the label column: `exact`, `contains` or `module:function`.",
         ),
     ] = None,
     max_new_tokens: Annotated[

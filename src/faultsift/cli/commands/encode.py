@@ -39,9 +39,10 @@ def command(
 
     Example: faultsift encode pool.parquet
     """
-    from faultsift.networks.inference.encode import encode_file, encoded_path
+    from faultsift.networks.inference.encode import encode_file
+    from faultsift.outputs.storage.format import extended_path
 
-    out = out or encoded_path(pool)
+    out = out or extended_path(pool, "encoded")
     count = encode_file(
         pool, out, encoder, batch_size=batch_size, device=device, need_labels=False, **reading
     )

@@ -17,11 +17,12 @@ from faultsift.core.files import StrPath, check_distinct
 from faultsift.core.progress import note, progress
 from faultsift.datasets.digests import input_digests
 from faultsift.datasets.feed import Chunk, Feed
+from faultsift.grading.base import Grader
+from faultsift.grading.run import GraderChoice, find_grader, with_grades
 from faultsift.networks.activations.hooks import ModuleCall, list_calls
-from faultsift.networks.inference.checkpoint import ResumeCache, parquet_path
+from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice
 from faultsift.networks.inference.estimators import plain_predictor
-from faultsift.networks.inference.judges import Judge, find_judge, verdicts
 from faultsift.networks.inference.predictors import (
     EncodingPredictor,
     Predictor,
@@ -43,8 +44,10 @@ from faultsift.outputs.layers import Layers
 from faultsift.outputs.parquet import OutputsWriter
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.options import Columns
+from faultsift.outputs.storage.format import parquet_path
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import TASKS
+from faultsift.outputs.texts import as_text
 
 
 def capture(
@@ -70,7 +73,7 @@ def capture(
     task: str | None = None,
     tolerance: float | str | None = None,
     threshold: Any = None,
-    judge: str | Judge | None = None,
+    judge: GraderChoice | None = None,
     max_new_tokens: int | None = None,
     samples: int = 0,
     seed: int = 0,
@@ -92,9 +95,9 @@ def capture(
     `encode` adds the `encoded` column, as `faultsift.encode` does: True, or an encoder.
 
     `task`, `tolerance` and `threshold` are as in `Outputs`, for a model that does not declare its task. With
-    a `judge` ("exact", "contains", or a function of an output and what was expected), the labels are the
-    expected outputs. A language model writes up to `max_new_tokens`, and `samples` more replies, drawn with
-    `seed`, give the signal ``agreement``.
+    a `judge`, a grader as in `faultsift.grade`, the data's labels are the expected outputs, and the pool gets
+    grades and no labels. A language model writes up to `max_new_tokens`, and `samples` more replies, drawn
+    with `seed`, give the signal ``agreement``.
 
     With `path` the outputs stream to that Parquet file, and a run that was cut short resumes.
     """
@@ -131,7 +134,7 @@ class Meaning(NamedTuple):
     task: str | None = None
     tolerance: float | str | None = None
     threshold: Any = None
-    judge: str | Judge | None = None
+    judge: GraderChoice | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,7 +239,7 @@ class Capture:
         self, predictor: Predictor, feed: Feed, pipeline: GivenPipeline | None, cache: ResumeCache | None
     ) -> Generator[Outputs, None, None]:
         meaning, encode = self.meaning, self.running.encode
-        judge = None if meaning.judge is None else find_judge(meaning.judge)
+        judge = None if meaning.judge is None else find_grader(meaning.judge)
         builder = _TableBuilder(predictor, feed, meaning, judge)
         provenance = {"model": _name(self.model)} | ({"encoder": feed.encoder} if feed.encoder else {})
         encoder = Encoder(None if isinstance(encode, bool) else encode, self.running.device)
@@ -270,7 +273,7 @@ class _TableBuilder:
     predictor: Predictor
     feed: Feed
     meaning: Meaning
-    judge: Judge | None
+    judge: Grader | None
     counts: Counter[str] = field(default_factory=Counter)
     mapping: ClassMapping | None = None
 
@@ -317,7 +320,7 @@ class _TableBuilder:
         if self.judge is not None:
             if not outputs.task.judges_output:
                 raise FaultsiftError(f"A judge is for texts, and this is {outputs.task}. Leave it out.")
-            return outputs.with_labels(verdicts(self.judge, outputs.output, chunk.labels))
+            return _graded(outputs, self.judge, chunk.labels)
         if chunk.labels is None or (self.feed.from_folders and not outputs.classes):
             return outputs
         if outputs.task.one_class and self.mapping:
@@ -336,6 +339,19 @@ def _resume_keys(chunk: Chunk, digests: list[str]) -> list[str] | None:
     if not isinstance(chunk.inputs, np.ndarray | Mapping):
         return None
     return digests if chunk.digests is None else input_digests(Chunk(chunk.inputs))
+
+
+def _graded(outputs: Outputs, grader: Grader, expected: Any) -> Outputs:
+    """With the grades, and the expected outputs as an attribute for labellers and later graders."""
+    graded = with_grades(outputs, grader, expected).with_provenance(judge=grader.title)
+    if expected is None:
+        return graded
+    from faultsift.outputs.arrow import from_texts
+
+    texts = [as_text(list(each) if isinstance(each, tuple | np.ndarray) else each) for each in expected]
+    return graded.with_columns(
+        attributes={"expected": from_texts(texts)} | graded.content.named("attributes")
+    )
 
 
 def _odd_texts(model: object, chunk: Chunk) -> dict[str, int]:

@@ -10,8 +10,7 @@ import torch
 from torch import nn
 
 from faultsift.core.arrays import Array
-from faultsift.core.errors import FaultsiftError
-from faultsift.core.files import StrPath, atomic_path
+from faultsift.core.files import atomic_path
 from faultsift.core.keys import digest
 from faultsift.core.progress import note
 from faultsift.datasets.feed import Chunk
@@ -65,13 +64,6 @@ class ResumeCache:
             return np.array_equal(_plain(fresh), stored)
         slack = self._rounding * max(0.1, np.abs(np.nan_to_num(stored)).max())
         return np.allclose(fresh, stored, rtol=0, atol=slack, equal_nan=True)
-
-
-def parquet_path(path: StrPath) -> Path:
-    """`path`, if outputs may be written there."""
-    if Path(path).suffix.lower() not in (".parquet", ".pq"):
-        raise FaultsiftError(f"Outputs are written as Parquet. Name a .parquet file, not {path}.")
-    return Path(path)
 
 
 def _plain(array: Array) -> Array:

@@ -16,12 +16,11 @@ from faultsift.core.files import StrPath
 from faultsift.core.keys import digest
 from faultsift.core.progress import progress
 from faultsift.datasets.feed import TEXTS_A_CHUNK, Chunk, as_texts, in_chunks
-from faultsift.networks.inference.checkpoint import ResumeCache, parquet_path
+from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice, texts_or_paths
 from faultsift.outputs.parquet import OutputsWriter
 from faultsift.outputs.read import iter_outputs, read_outputs
-from faultsift.outputs.readers.tabular import format_of
-from faultsift.outputs.storage.format import is_ours, open_parquet
+from faultsift.outputs.storage.format import parquet_path
 from faultsift.outputs.table import Outputs
 
 
@@ -65,15 +64,6 @@ def encode_file(
                 writer.write(part)
     cache.discard()
     return writer.rows
-
-
-def encoded_path(pool: Path) -> Path:
-    """Where a pool's file goes once encoded: in its own place if we wrote it, since then nothing is lost."""
-    if not pool.is_dir() and format_of(pool) == "parquet":
-        with open_parquet(pool) as file:
-            if is_ours(file):
-                return pool
-    return (pool if pool.name else pool.resolve()).with_suffix(".encoded.parquet")
 
 
 def encode_inputs(

@@ -22,7 +22,7 @@ from faultsift.ranking.needs import UnmetNeed, check_task, lacking, offered_by, 
 
 def load_evidence(context: JobContext, rankers: Sequence[Ranker], pool: str) -> tuple[Evidence, Array]:
     """The evidence on a pool, with the rankers' cached steps, and apart from it the pool's labels."""
-    outputs = read_outputs(context.inputs["outputs"] / f"{pool}.parquet")
+    outputs = read_for_scoring(context.inputs["outputs"] / f"{pool}.parquet")
     reference = load_reference(context.inputs["outputs"])
     if outputs.labels is None:
         raise UnmetNeed("needs labels to be scored")
@@ -38,10 +38,26 @@ def load_evidence(context: JobContext, rankers: Sequence[Ranker], pool: str) -> 
     return Evidence(outputs, usable_reference(outputs, reference), computed), labels
 
 
+def read_for_scoring(path: Path) -> Outputs:
+    """A pool on which to simulate labelling. Where it has no labels, its judge plays the labeller.
+
+    The judge's grades are then the answers, so no ranker may see them.
+    """
+    pool = read_outputs(path)
+    grades = pool.content.named("grades").get(pool.provenance.get("judge", ""))
+    if pool.labels is not None or grades is None:
+        return pool
+    values = grades.to_pylist()
+    if any(grade == grade and grade not in (0, 1) for grade in values):  # scores, and no verdicts
+        return pool
+    verdicts = [{1: "pass", 0: "fail"}.get(grade) for grade in values]
+    return pool.with_columns(grades=None, reasons=None).with_labels(verdicts)
+
+
 @lru_cache(maxsize=1)
 def load_reference(outputs: Path) -> Outputs | None:
     path = outputs / "reference.parquet"
-    return read_outputs(path) if path.exists() else None
+    return read_for_scoring(path) if path.exists() else None
 
 
 def step_input(step: Step) -> str:

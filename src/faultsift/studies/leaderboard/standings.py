@@ -10,7 +10,6 @@ import numpy as np
 from faultsift.core.arrays import Bools
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.jobs import JobContext
-from faultsift.outputs.read import read_outputs
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.evaluate import labelled_part
 from faultsift.ranking.evaluation.measures import why_undefined
@@ -18,6 +17,7 @@ from faultsift.ranking.evaluation.truth import truth_of
 from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Cell
 from faultsift.studies.findings import Findings
+from faultsift.studies.leaderboard.evidence import read_for_scoring
 from faultsift.studies.leaderboard.orders import load_orders, load_setting
 from faultsift.studies.leaderboard.roles import is_sift
 from faultsift.studies.statistics import across_data_sets
@@ -123,7 +123,7 @@ def gap_closed(ours: float | None, theirs: float | None) -> float | None:
 def _standing(context: JobContext, subject: Mapping[str, Any], pool: str) -> Standing | None:
     truths = {}
     for seed, run in subject["runs"]:
-        outputs = read_outputs(context.inputs[f"outputs/{run}"] / f"{pool}.parquet")
+        outputs = read_for_scoring(context.inputs[f"outputs/{run}"] / f"{pool}.parquet")
         if outputs.labels is None:
             return None
         truths[seed, run] = truth_of(*labelled_part(outputs))

@@ -8,6 +8,7 @@ from typing import Any
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.jobs import Job
 from faultsift.core.keys import code_digest, file_digest
+from faultsift.grading.base import GRADERS
 from faultsift.networks.hub import DEFAULT_ENCODERS, pinned
 from faultsift.outputs.readers.options import ANSWER_ROLES, ReadOptions, parse_columns
 from faultsift.outputs.storage.layers_file import layers_path
@@ -63,8 +64,13 @@ def capture_jobs(
     settings: dict[str, Any] = {"pools": sorted(pools), "options": options}
     if isinstance(params, ModelParams) and params.model:
         settings["model"] = pinned(params.model)
-        functions = (each for each in (params.preprocess, params.judge) if each and ":" in each)
-        settings["code"] = list(map(fingerprint, (params.model, *functions)))
+        grader = (params.judge or "").partition(":")[0]
+        registered = grader in GRADERS.names()
+        named = (params.preprocess, None if registered else params.judge)
+        settings["code"] = list(
+            map(fingerprint, (params.model, *(each for each in named if each and ":" in each)))
+        )
+        settings["code"] += [code_digest([GRADERS.module(grader)])] if registered else []
         files = {**(files or {}), **({"weights": params.weights} if params.weights else {})}
     if encode:
         settings |= _encoder(str(params.encoder), "image")
