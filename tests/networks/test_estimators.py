@@ -133,6 +133,8 @@ def test_a_prediction_that_is_no_class_stops_the_capture():
     with pytest.raises(fs.FaultsiftError, match="Spam predicts ham"):
         fs.capture(Spam(), X)
     np.testing.assert_array_equal(fs.capture(Spam(), X, classes=["ham", "spam"]).predicted, X[:, 0] > 0.9)
+    Spam.predict = Spam.predict_proba
+    np.testing.assert_array_equal(fs.capture(Spam(), X).predicted, X[:, 0] > 0.5)
 
 
 REVIEWS = pd.DataFrame({"review": ["good film", "bad film"] * 4, "label": ["glad", "sad"] * 4})

@@ -149,22 +149,21 @@ def test_without_a_network_it_says_what_to_fetch(offline):
         fs.encode(fs.Outputs(probs=[0.2], input=["a text"]))
 
 
-def test_an_encoder_is_refused_offline_until_its_steps_are_known(offline):
-    commit, model = "a1" * 20, offline / "models--owner--name"
-    saved(model / "snapshots" / commit, tiny("bert", ""))
+def test_an_encoder_is_refused_offline_until_its_steps_are_known(offline, monkeypatch):
+    commit = "a1" * 20
+    folder = saved(offline / "models--owner--name/snapshots" / commit, tiny("bert", ""))
     pool, name = fs.Outputs(probs=[0.2], input=["good"]), f"owner/name@{commit}"
     with pytest.raises(fs.FaultsiftError, match=r"modules\.json.*hf download owner/name"):
         fs.encode(pool, name)
-    (model / ".no_exist" / commit).mkdir(parents=True)
-    (model / ".no_exist" / commit / "modules.json").touch()
-    assert fs.encode(pool, name).encoded.shape == (1, 16)
 
-
-def test_a_file_that_a_mirror_does_not_have_is_no_error(monkeypatch):
-    def download(*arguments, **options):
+    def from_a_mirror(repository, file, revision):
+        if (folder / file).exists():
+            return folder / file
         cause = OSError()
         cause.response = SimpleNamespace(status_code=404)
         raise LocalEntryNotFoundError("not here") from cause
 
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    assert hub.model_file("owner/name", "modules.json") is None
+    with monkeypatch.context() as online:
+        online.setattr("huggingface_hub.hf_hub_download", from_a_mirror)
+        assert hub.model_file(name, "modules.json") is None
+    assert fs.encode(pool, name).encoded.shape == (1, 16)

@@ -55,7 +55,9 @@ Preprocess = Annotated[
         help="`package.module:function` from one PIL image, or a list of texts, to the model's input.",
     ),
 ]
-TextColumn = Annotated[str | None, typer.Option("--text-column", help="The table's column of texts.")]
+TextColumn = Annotated[
+    str | None, typer.Option("--text-column", help="The table's column of texts, or a pair's two: `a,b`.")
+]
 LabelColumn = Annotated[str | None, typer.Option("--label-column", help="The table's column of labels.")]
 
 

@@ -6,7 +6,7 @@ A name may end in ``@revision``. Only tensors are read from weights, and no mode
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -76,12 +76,22 @@ def model_file(name: str, file: str) -> Path | None:
         try:
             return Path(hub.hf_hub_download(repository, file, revision=revision))
         except LocalEntryNotFoundError as error:  # also for a mirror's 404, which lacks the hub's headers
-            is_absent = getattr(getattr(error.__cause__, "response", None), "status_code", None) == 404
-            if not is_absent and hub.try_to_load_from_cache(repository, file, revision=revision) is None:
+            if getattr(getattr(error.__cause__, "response", None), "status_code", None) == 404:
+                _remember_absence(name, file)
+            elif hub.try_to_load_from_cache(repository, file, revision=revision) is None:
                 raise OSError(f"the hub is out of reach, and the cache does not know of {file}") from None
         except EntryNotFoundError:
             pass
     return None
+
+
+def _remember_absence(name: str, file: str) -> None:
+    """Mark it in the cache as the hub's library would, for later runs without a network."""
+    if snapshot := model_file(name, "config.json") if file != "config.json" else None:
+        with suppress(OSError):
+            mark = snapshot.parents[2] / ".no_exist" / snapshot.parent.name / file
+            mark.parent.mkdir(parents=True, exist_ok=True)
+            mark.touch()
 
 
 def _split(name: str) -> tuple[str, str | None]:

@@ -109,6 +109,9 @@ class EstimatorPredictor:
     def run(self, chunk: Chunk, advance: Advance) -> Results:
         inputs = with_categories(self.model, chunk.inputs)
         said = _dense(_called(self.model.predict, inputs, chunk.is_text))
+        if said.dtype.kind == "f" and not hasattr(self.model, "classes_") and np.any(said % 1):
+            advance(len(chunk))
+            return {"probs": _dense(self._scores(inputs, chunk.is_text))}  # its predict gives scores too
         if said.shape[:1] != (len(chunk),):
             raise self._refusal(
                 f"gives shape {said.shape} for {len(chunk):,} inputs",

@@ -189,7 +189,11 @@ def _as_pairs(data: Any) -> Any:
     )
     rows: Any = [[row.get(name) for name in names] if isinstance(row, Mapping) else row for row in data]
     if all(
-        np.ndim(row) == 1 and len(row) == 2 and all(isinstance(text, str) for text in row) for row in rows
+        np.iterable(row)
+        and not isinstance(row, str)
+        and len(row) == 2
+        and all(isinstance(text, str) for text in row)
+        for row in rows
     ):
         return joined_texts(list(zip(*rows, strict=True)))
     return None

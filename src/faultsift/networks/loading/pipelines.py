@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from faultsift.core.errors import FaultsiftError, describe
+from faultsift.core.progress import note
 from faultsift.datasets.feed import Chunk, Pair
 from faultsift.datasets.pictures import open_picture
 from faultsift.networks.pretrained.base import TextModel, encodable
@@ -68,6 +69,8 @@ class GivenPipeline:
                 raise FaultsiftError("The pipeline's max_length counts the prompt. Give it max_new_tokens.")
             config = options.get("generation_config")
             stated = options | (config.to_diff_dict() if config else {})
+            if stated.get("do_sample"):
+                note("The pipeline samples, and capture takes the likeliest reply. --samples draws others.")
             model.rules.update(**{name: stated[name] for name in stated.keys() & vars(model.rules)})
             model.configure(Decoding(stated.get("max_new_tokens")))
         elif isinstance(model, TextModel) and options.get("truncation", True) and options.get("max_length"):
