@@ -11,6 +11,7 @@ _REGISTRIES = {
     "rankers": "ranking.base:RANKERS",
     "tasks": "outputs.tasks.base:TASKS",
     "graders": "grading.base:GRADERS",
+    "metrics": "metrics.base:METRICS",
     "criteria": "coverage.base:CRITERIA",
     "lstm-criteria": "coverage.lstm.base:LSTM_CRITERIA",
     "attacks": "generation.attacks.base:ATTACKS",
@@ -36,10 +37,13 @@ def catalogue(family: str | None = None) -> dict[str, list[dict[str, Any]]]:
 
 def _describe(name: str, cls: type) -> dict[str, Any]:
     summary = inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0]
+    options, takes = option_defaults(cls), getattr(cls, "takes", None)
+    if takes is not None:  # a metric's subject follows a colon, and is no option
+        name, options = f"{name}:{takes}".rstrip(":"), {}
     return {
         "name": name,
         "description": " ".join(summary.replace("`", "").split()),
         "citation": getattr(cls, "citation", ""),
         "needs": list(getattr(cls, "needs", ())),
-        "options": option_defaults(cls),
+        "options": options,
     }

@@ -1,0 +1,1 @@
+"""What can be measured of a model: one file for each metric."""

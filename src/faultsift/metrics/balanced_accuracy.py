@@ -1,0 +1,14 @@
+"""Recall, averaged over the classes."""
+
+from dataclasses import dataclass
+
+from faultsift.metrics.base import METRICS
+from faultsift.metrics.recall import Recall
+
+
+@METRICS.register("balanced-accuracy")
+@dataclass(frozen=True)
+class BalancedAccuracy(Recall):
+    """The mean recall of the classes that occur."""
+
+    takes = ""
