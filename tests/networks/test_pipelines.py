@@ -191,3 +191,10 @@ def test_other_kinds_of_model_are_refused_by_name(tmp_path):
     ]:
         with pytest.raises(fs.FaultsiftError, match=name):
             fs.capture(model, TEXTS)
+
+
+def test_a_function_loses_neither_text_of_a_pair(tmp_path):
+    (tmp_path / "a.csv").write_text("premise,hypothesis\ngood,bad\n")
+    (tmp_path / "b.csv").write_text("text,text_pair\ngood,bad\n")
+    assert fs.capture(lambda frame: list(frame.hypothesis), tmp_path / "a.csv").output[0] == "bad"
+    assert fs.capture(lambda texts: texts, tmp_path / "b.csv").output[0] == "good\n\nbad"

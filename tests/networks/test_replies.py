@@ -104,6 +104,13 @@ def test_half_precision_batches_unless_padding_matters(kind, batches):
     assert wrap_pretrained(model, tokenizer()).ignores_padding == batches
 
 
+def test_a_file_of_chats_reaches_a_function_as_messages(tmp_path):
+    chat = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+    (tmp_path / "chats.jsonl").write_text(json.dumps({"messages": chat}))
+    pool = fs.capture(lambda chats: [each[-1]["content"] for each in chats], tmp_path / "chats.jsonl")
+    assert (pool.output[0], pool.messages[0]) == ("Hi", chat)
+
+
 def test_agreement_is_seeded_and_owes_nothing_to_the_batch():
     model, options = (
         tiny("gpt2", "ForCausalLM"),

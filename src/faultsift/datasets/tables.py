@@ -19,7 +19,7 @@ LABELS = (*LABEL_NAMES, "targets", "y_test")
 
 _TEXTS = (
     *("text", "input", "prompt", "sentence", "review", "content"),
-    *("comment", "message", "tweet", "body", "smiles", "question"),
+    *("comment", "message", "tweet", "body", "smiles", "question", "messages"),
 )
 _PAIRS = (
     *(("question", "context"), ("premise", "hypothesis"), ("text", "text_pair"), ("sentence1", "sentence2")),
@@ -83,7 +83,8 @@ class TableOptions:
         others = [name for name in names if name not in self.id_and_label(names)]
         worded = [name for name in others if not is_numeric(name)]
         for pair in _PAIRS:
-            if all(both := [_find(worded, [name]) for name in pair]):
+            both = [_find(others, [name]) for name in pair]
+            if all(both) and (self.takes_texts or pair[0] in _TEXTS):
                 return both
         if found := _find(others, _TEXTS):
             return [found]
