@@ -111,6 +111,13 @@ def test_a_file_of_chats_reaches_a_function_as_messages(tmp_path):
     assert (pool.output[0], pool.messages[0]) == ("Hi", chat)
 
 
+def test_a_named_model_of_half_precision_runs_in_float32_on_a_cpu(tmp_path):
+    model = tiny("llama", "ForCausalLM").to(torch.bfloat16)
+    pool = fs.capture(saved(tmp_path, model), TEXTS, max_new_tokens=5, device="cpu")
+    exact = transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype=torch.float32)
+    assert_signals(pool, [generated_alone(exact, text)[1] for text in TEXTS])
+
+
 def test_agreement_is_seeded_and_owes_nothing_to_the_batch():
     model, options = (
         tiny("gpt2", "ForCausalLM"),

@@ -36,7 +36,7 @@ from faultsift.networks.loading.pipelines import GivenPipeline
 from faultsift.networks.modules.network import Network
 from faultsift.networks.pretrained.base import TextModel
 from faultsift.networks.pretrained.replies import Decoding, ReplyModel, TextGenerator
-from faultsift.networks.running.device import evaluating
+from faultsift.networks.running.device import evaluating, resolve_device
 from faultsift.networks.running.logits import classes_of, task_kind
 from faultsift.networks.running.runner import Results, Runner, no_progress
 from faultsift.outputs.checks import RowError, located
@@ -201,6 +201,8 @@ class Capture:
         task = task and TASKS.get(str(task)).name
         if isinstance(model, str | os.PathLike):
             model = load_any_model(model, running.weights)
+            if isinstance(model, TextGenerator) and resolve_device(running.device).type == "cpu":
+                model.widen()
         elif running.weights is not None:
             raise FaultsiftError("`weights` goes with a model's name. Load them into a model that you hold.")
         pipeline = GivenPipeline.of(model)

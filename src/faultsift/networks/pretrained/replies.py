@@ -24,6 +24,7 @@ NEW_TOKENS = 128
 _MARK = "<what the user says>"
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff]")
 """Thai, Lao, Japanese and Chinese, whose words a tokenizer cannot find by their spaces."""
+_MOST_WIDENED = 2 * 10**9
 _WINDOW = 384
 _LONGEST_ANSWER = 30
 
@@ -69,6 +70,11 @@ class TextGenerator(ReplyModel):
                 f"{samples}."
             )
         self._latest = {}
+
+    def widen(self) -> None:
+        """Compute in float32, if there is room. In half precision a batch turns near ties, and so replies."""
+        if self.model.num_parameters() <= _MOST_WIDENED:
+            self.float()
 
     def chat(self, text: str) -> list[dict[str, Any]] | None:
         """The messages that `text` stands for; None for a model without a chat template."""
