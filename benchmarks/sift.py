@@ -1,11 +1,9 @@
-"""Sift's time and memory beside those of the released version, and its neighbour search beside faiss."""
+"""Sift's time and memory, and its neighbour search beside faiss."""
 
 import json
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -20,43 +18,39 @@ from faultsift.core.arrays import Ints
 from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.evaluation.simulate import simulate
 from faultsift.ranking.selector import Selector
-from faultsift.ranking.sift.search import nearest_neighbours
+from faultsift.ranking.sift.neighbours import nearest_neighbours
 from faultsift.ranking.sift.space import Axes, on_sphere
 
 ROOT = Path(__file__).parents[1]
-RELEASED = "509090a"
 CLOCK = "CPU time on one thread"
 
 
-def measured(source: Path, *sizes: int) -> dict[str, float]:
+def measured(*sizes: int) -> dict[str, float]:
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    environment = {**os.environ, **threads, "PYTHONPATH": str(source / "src")}
+    environment = {**os.environ, **threads, "PYTHONPATH": str(ROOT / "src")}
     command = [sys.executable, sift_workload.__file__, *map(str, sizes)]
     return dict(json.loads(subprocess.check_output(command, env=environment)))
 
 
-def beside_released(released: Path) -> Iterator[Figure]:
-    ours, theirs = (measured(source, 1_000_000, 64, 10, 0) for source in (ROOT, released))
-    for key, what, share in ("set_up", "Set-up", 0.333), ("batch", "Next batch", 0.2):
-        method = f"{ours[key]:.3g} s against {theirs[key]:.3g} s; 64 trace values and no reference; {CLOCK}"
-        what = f"{what} for a million inputs, over the released version's"
-        yield Figure(what, ours[key] / theirs[key], "×", "at most", share, method)
-    yield Figure("Memory for a million inputs", ours["memory"], "GiB", "at most", 8, "peak of the process")
-    for what, sizes in {
-        "40 inputs × 262,144 trace values": (40, 262_144, 10, 0),
-        "30 inputs × 100,000 classes": (30, 0, 100_000, 0),
-        "8,000 inputs × 5,000 classes": (8_000, 0, 5_000, 0),
-    }.items():
-        now, then = (measured(source, *sizes)["memory"] for source in (ROOT, released))
-        method = f"{now:.2f} GiB against {then:.2f} GiB; peak of the process, pool included"
+def extreme_sizes() -> Iterator[Figure]:
+    million, method = measured(1_000_000, 64, 10, 0), f"64 trace values and no reference; {CLOCK}"
+    yield Figure("Set-up for a million inputs", million["set_up"], "s", "at most", 15, method)
+    yield Figure("Next batch for a million inputs", million["batch"], "s", "at most", 0.055, method)
+    yield Figure("Memory for a million inputs", million["memory"], "GiB", "at most", 8, "peak of the process")
+    for what, most, sizes in (
+        ("40 inputs × 262,144 trace values", 2.4, (40, 262_144, 10, 0)),
+        ("30 inputs × 100,000 classes", 0.95, (30, 0, 100_000, 0)),
+        ("8,000 inputs × 5,000 classes", 0.58, (8_000, 0, 5_000, 0)),
+    ):
+        memory = measured(*sizes)["memory"]
         yield Figure(
-            f"Memory for {what}, over the released version's", now / then, "×", "at most", 0.6, method
+            f"Memory for {what}", memory, "GiB", "at most", most, "peak of the process, pool included"
         )
 
 
 def usual_sizes() -> Iterator[Figure]:
     sizes = f"100,000 inputs × 512 trace values with 50,000 references; {CLOCK}"
-    usual, wide = (measured(ROOT, 100_000, 512, classes, 50_000) for classes in (10, 1_000))
+    usual, wide = (measured(100_000, 512, classes, 50_000) for classes in (10, 1_000))
     yield Figure("Set-up", usual["set_up"], "s", "at most", 30, f"10 classes, {sizes}")
     method = "the same; slowest of three batches of 50 after 2,000 labels, each learned from"
     yield Figure("Next batch", usual["batch"], "s", "at most", 0.5, method)
@@ -111,11 +105,7 @@ def beside_faiss(count: int = 60_000, neighbours: int = 24) -> Iterator[Figure]:
 
 def figures() -> Iterator[Figure]:
     yield from usual_sizes()
-    with tempfile.TemporaryDirectory() as folder:
-        archive = Path(folder, "released.tar")
-        subprocess.run(["git", "archive", "--output", archive, RELEASED, "src"], cwd=ROOT, check=True)
-        shutil.unpack_archive(archive, folder)
-        yield from beside_released(Path(folder))
+    yield from extreme_sizes()
     yield from beside_faiss()
 
 

@@ -63,7 +63,7 @@ def trainings(monkeypatch):
         plan = make_plan(preset, targets, mirror)
         run_job(plan.runs[0].model, plan.layout)
 
-    monkeypatch.setattr("faultsift.cli.lstm.subjects.run_pipeline", run_pipeline)
+    monkeypatch.setattr("faultsift.cli.lstm.modes.run_pipeline", run_pipeline)
     return asked
 
 

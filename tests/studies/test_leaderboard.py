@@ -9,8 +9,8 @@ from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, ScoreRanker
 from faultsift.reporting.section import Section
 from faultsift.studies.findings import mean_interval
-from faultsift.studies.leaderboard.intervals import apfd_interval, delong_variance, labels_interval
 from faultsift.studies.leaderboard.study import Leaderboard
+from faultsift.studies.leaderboard.summary import apfd_interval, delong_variance, labels_interval
 from faultsift.studies.subjects.params import DatasetParams, SubjectParams
 from faultsift.studies.subjects.plan import Subjects
 from tests.studies.runner import execute

@@ -7,19 +7,17 @@ from scipy.special import log_softmax
 
 from faultsift.outputs.table import NO_CLASS, Outputs
 from faultsift.ranking.base import Evidence
-from faultsift.ranking.sift import search
+from faultsift.ranking.sift import neighbours
 from faultsift.ranking.sift.arrays import squared_distances
 from faultsift.ranking.sift.candidates import Candidates
-from faultsift.ranking.sift.critic import Critic
 from faultsift.ranking.sift.kernel import ResidualRidge, kernel_features
 from faultsift.ranking.sift.neighbours import Votes, neighbour_graph, neighbours_probs
-from faultsift.ranking.sift.novelty import novelty
-from faultsift.ranking.sift.reference import ReferenceModel
-from faultsift.ranking.sift.scale import Scale
+from faultsift.ranking.sift.reference import Critic, ReferenceModel
+from faultsift.ranking.sift.session import novelty
 from faultsift.ranking.sift.sources import Parts, Sources
 from faultsift.ranking.sift.space import Axes, on_sphere
 from faultsift.ranking.sift.stack import Prior, against_first, fit_weights
-from faultsift.ranking.sift.tasks.classification import forecast
+from faultsift.ranking.sift.tasks.classification import Scale, forecast
 from tests.ranking.sift.pools import blobs
 
 
@@ -57,23 +55,23 @@ def test_white_coordinates_are_uncorrelated_and_keep_the_geometry(rng, width):
 def test_neighbours_are_exact_in_small_pools(rng, count):
     points = on_sphere(rng.normal(size=(count, 8)).astype(np.float32))
     apart = 1 - points @ points.T
-    np.fill_diagonal(apart, search.ABSENT)
-    found, distances = search.nearest_neighbours(points, 10)
+    np.fill_diagonal(apart, neighbours.ABSENT)
+    found, distances = neighbours.nearest_neighbours(points, 10)
     kept = min(10, count - 1)
     expected = pytest.approx(np.sort(apart)[:, :kept], rel=1e-3)
     assert distances[:, :kept] == expected
     assert np.take_along_axis(apart, found, axis=1)[:, :kept] == expected
-    assert (distances[:, kept:] == search.ABSENT).all()
+    assert (distances[:, kept:] == neighbours.ABSENT).all()
 
 
 def test_the_search_of_large_pools_finds_near_copies(rng, monkeypatch):
-    monkeypatch.setattr(search, "EXACT_UP_TO", 0)
-    monkeypatch.setattr(search, "_CELL", 100)
+    monkeypatch.setattr(neighbours, "EXACT_UP_TO", 0)
+    monkeypatch.setattr(neighbours, "_CELL", 100)
     originals = rng.normal(size=(1500, 32))
     points = on_sphere(
         np.vstack([originals, originals + 0.1 * rng.normal(size=(1500, 32))]).astype(np.float32)
     )
-    found, _ = search.nearest_neighbours(points, 5)
+    found, _ = neighbours.nearest_neighbours(points, 5)
     assert np.mean(found[:, 0] == (np.arange(3000) + 1500) % 3000) > 0.99
     assert all(len(set(row)) == 5 for row in found.tolist())
 

@@ -1,25 +1,30 @@
 """``faultsift art``."""
 
+import shlex
 import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import Annotated, Any
 
 import typer
 
-from faultsift.cli.art.check import check
-from faultsift.cli.art.generate import generate
-from faultsift.cli.art.listing import listing
-from faultsift.cli.art.menu import menu
-from faultsift.cli.art.mutate import mutate
+from faultsift.cli.art.options import (
+    Algorithm,
+    Algorithms,
+    Bounds,
+    Target,
+    read_algorithms,
+    read_bounds,
+    with_error,
+)
 from faultsift.cli.art.simulate import simulate
-from faultsift.cli.options import Panel
+from faultsift.cli.options import Json, Out, Panel, Plugins, Seed
+from faultsift.cli.printing import print_json, print_table, printable
+from faultsift.core.errors import FaultsiftError, describe
 
 PANEL = Panel.MEASURE
 
 command = typer.Typer()
-command.command("test")(check)
-command.command("generate")(generate)
-command.command("simulate")(simulate)
-command.command("mutate")(mutate)
-command.command("list")(listing)
 
 
 @command.callback(invoke_without_command=True)
@@ -33,3 +38,252 @@ def _art(context: typer.Context) -> None:
             menu()
         else:
             print(context.get_help())
+
+
+def check(
+    target: Target,
+    bounds: Bounds = None,
+    reference: Annotated[
+        str | None, typer.Option(help="A function that should give the same results, as `module:function`.")
+    ] = None,
+    predicate: Annotated[
+        str | None, typer.Option(help="A function of the result and then the inputs, true if it is right.")
+    ] = None,
+    algorithm: Algorithm = "fscs",
+    budget: Annotated[int, typer.Option(help="The most tests to run.")] = 10_000,
+    relative: Annotated[
+        float, typer.Option("--rtol", min=0, help="Relative tolerance of the reference.")
+    ] = 1e-9,
+    absolute: Annotated[
+        float, typer.Option("--atol", min=0, help="Absolute tolerance of the reference.")
+    ] = 1e-12,
+    seed: Seed = 0,
+    plugins: Plugins = None,
+    json: Json = False,
+) -> None:
+    """Search for an input on which a function fails. The exit status is 1 if one is found.
+
+    Without a reference or a predicate, it fails when it raises, or returns False or NaN.
+
+    Example: faultsift art test bessj --reference scipy.special:jv --atol 1e-8
+    """
+    from faultsift.art.domain import format_axis
+    from faultsift.art.oracles import oracle
+    from faultsift.art.targets import load_program, load_target
+    from faultsift.art.testing import find_failure
+    from faultsift.core.plugins import load_plugins
+
+    load_plugins(plugins)
+    with redirect_stdout(sys.stderr):  # the user's code may print
+        function, domain = load_target(target, read_bounds(bounds))
+        passes = oracle(
+            function,
+            len(domain),
+            reference=load_program(reference) if reference else None,
+            predicate=load_program(predicate) if predicate else None,
+            relative=relative,
+            absolute=absolute,
+        )
+        failure = find_failure(passes, domain.axes, algorithm, budget, seed)
+    if failure is None:
+        if json:
+            print_json({"failed": False, "tests": budget, "seed": seed, "algorithm": algorithm})
+        else:
+            print(f"All {budget:,} tests passed.")
+        return
+
+    words = ["faultsift", "art", "test", target, *(f"--bounds={format_axis(axis)}" for axis in domain.axes)]
+    words += [f"--reference={reference}", f"--rtol={relative}", f"--atol={absolute}"] if reference else []
+    words += [f"--predicate={predicate}"] if predicate else []
+    words += [f"--plugin={plugin}" for plugin in plugins or ()]
+    repeat = shlex.join([*words, f"--algorithm={algorithm}", f"--seed={seed}", f"--budget={failure.tests}"])
+    reason = describe(failure.error) if failure.error else ""
+    if json:
+        found = {"failed": True, "tests": failure.tests, "seed": seed, "algorithm": algorithm}
+        print_json({**found, "point": failure.point, "reason": reason, "repeat": repeat})
+    else:
+        print(f"Test {failure.tests:,} failed at ({', '.join(map(repr, failure.point))})")
+        print(f"{printable(reason)}\nRepeat it with: {repeat}")
+    raise typer.Exit(1)
+
+
+def generate(
+    algorithm: Algorithm = "fscs",
+    bounds: Bounds = None,
+    dimension: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="In place of bounds: this many axes from 0 to 1.")
+    ] = None,
+    count: Annotated[int, typer.Option(help="The number of tests.")] = 100,
+    seed: Seed = 0,
+    out: Out = None,
+    plugins: Plugins = None,
+) -> None:
+    """Write evenly spread test inputs as CSV, with columns x1, x2, …
+
+    Example: faultsift art generate --bounds 2..300 --bounds -1:1 --count 1000 --out tests.csv
+    """
+    from faultsift.art import testing
+    from faultsift.art.domain import Domain
+    from faultsift.core.plugins import load_plugins
+    from faultsift.outputs.exchange.export import write_csv
+
+    load_plugins(plugins)
+    if bool(bounds) == bool(dimension):
+        raise FaultsiftError("Give either --bounds for each axis, as in --bounds 0:1, or --dimension.")
+    domain = Domain(read_bounds(bounds) or [(0, 1)] * (dimension or 0))
+    columns = domain.columns(testing.generate(algorithm, domain.axes, count, seed=seed))
+    write_csv(out, {f"x{number}": values for number, values in enumerate(columns, 1)})
+
+
+def mutate(
+    target: Target,
+    bounds: Bounds = None,
+    algorithms: Algorithms = None,
+    runs: Annotated[int, typer.Option(help="Sequences of tests for each algorithm.")] = 30,
+    budget: Annotated[int, typer.Option(help="The most tests for which a kill rate is given.")] = 1000,
+    samples: Annotated[
+        int | None,
+        typer.Option(
+            help="Inputs for each mutant's failure rate.", show_default="100,000; 10,000 for your own"
+        ),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(help="Seconds for one call of a mutant of your own function.")
+    ] = 2.0,
+    seed: Seed = 0,
+    plugins: Plugins = None,
+    json: Json = False,
+) -> None:
+    """Measure how soon algorithms kill the mutants of a function.
+
+    Mutants really run, so name only a function that has no side effects.
+
+    Example: faultsift art mutate bessj --algorithm fscs
+    """
+    from faultsift.art.mutation.experiment import Mutation
+    from faultsift.core.plugins import load_plugins
+    from faultsift.core.progress import progress
+
+    load_plugins(plugins)
+    with redirect_stdout(sys.stderr):  # the user's module may print as it loads
+        mutation = Mutation(
+            target, read_algorithms(algorithms), read_bounds(bounds), runs, budget, samples, timeout, seed
+        )
+    with progress("Testing mutants", mutation.steps) as advance:
+        result = mutation.run(advance)
+    if json:
+        print_json(result.summary())
+    else:
+        _print_mutants(result.summary())
+
+
+def _print_mutants(summary: dict[str, Any]) -> None:
+    from faultsift.art.mutation.results import main_budgets
+
+    print(
+        f"{len(summary['mutants']):,} mutants: {summary['killed']:,} killed, "
+        f"{summary['possibly_equivalent']:,} possibly equivalent, {summary['stopped']:,} hung or crashed.\n"
+    )
+    if summary["killed"]:
+        shown = {f"{tests:,}": summary["budgets"].index(tests) for tests in main_budgets(summary["budgets"])}
+        rows = [
+            [
+                row["algorithm"],
+                *(f"{row['kill_rates'][at]:.1%}" for at in shown.values()),
+                with_error(row["f_ratio"], row["f_ratio_se"]),
+            ]
+            for row in summary["algorithms"]
+        ]
+        title = f"Kill rate by number of tests; F-ratio on the {summary['in_band']:,} with 0.001 ≤ θ ≤ 0.05"
+        print_table(["algorithm", *shown, "F-ratio"], rows, title=title)
+    for status, title in (("possibly equivalent", "Possibly equivalent"), ("stopped", "Hung or crashed")):
+        if mutants := [mutant for mutant in summary["mutants"] if mutant["status"] == status]:
+            print()
+            rows = [[str(mutant["line"]), mutant["before"], mutant["after"]] for mutant in mutants]
+            print_table(["line", "original", "mutant"], rows, title=f"{title}, and left out above", left=3)
+
+
+def listing(plugins: Plugins = None, json: Json = False) -> None:
+    """List the algorithms by category, and the built-in programs.
+
+    Example: faultsift art list
+    """
+    from faultsift.art.base import by_category
+    from faultsift.art.domain import format_axis
+    from faultsift.art.programs.catalogue import PROGRAMS
+    from faultsift.core.options import option_defaults
+    from faultsift.core.plugins import load_plugins
+
+    load_plugins(plugins)
+    algorithms: list[dict[str, Any]] = [
+        {
+            "name": cls.name,
+            "category": category.value,
+            "description": cls.description(),
+            "citation": cls.citation,
+            "options": option_defaults(cls),
+        }
+        for category, group in by_category().items()
+        for cls in group
+    ]
+    programs: list[dict[str, Any]] = [
+        {"name": name, "description": program.description, "bounds": list(map(format_axis, program.bounds))}
+        for name, program in PROGRAMS.items()
+    ]
+    if json:
+        print_json({"algorithms": algorithms, "programs": programs})
+        return
+    rows = [
+        [a["name"], a["category"], a["description"], ", ".join(f"{k}={v}" for k, v in a["options"].items())]
+        for a in algorithms
+    ]
+    print_table(["algorithm", "category", "", "options"], rows, left=4)
+    print()
+    rows = [[p["name"], p["description"], " ".join(p["bounds"])] for p in programs]
+    print_table(["program", "", "bounds"], rows, left=3)
+
+
+def menu() -> None:
+    """The menu of Bao's thesis: ask what to simulate, say which command does that, and run it."""
+    from faultsift.art.base import by_category
+    from faultsift.art.patterns import PATTERNS
+
+    algorithm = "all"
+    if _choose("How many algorithms do you want to test?", ["One", "All"]) == 0:
+        groups = by_category()
+        group = list(groups.values())[_choose("Which category?", [category.value for category in groups])]
+        algorithm = group[
+            _choose("Which algorithm?", [f"{cls.name}: {cls.description()}" for cls in group])
+        ].name
+
+    dimensions, rates, patterns = [2], [0.01], ["block"]
+    settings = [
+        "A block of failure rate 0.01 in the plane",
+        "The thesis's grid: 2 dimensions × 4 rates × 3 patterns",
+    ]
+    if _choose("Which failure regions?", settings) == 1:
+        dimensions, rates, patterns = [2, 3], [0.01, 0.005, 0.002, 0.001], list(PATTERNS)
+
+    words = [f"--algorithm {algorithm}", *(f"--dimension {dimension}" for dimension in dimensions)]
+    words += [
+        *(f"--failure-rate {rate}" for rate in rates),
+        *(f"--pattern {pattern}" for pattern in patterns),
+    ]
+    print("\nfaultsift art simulate", *words, end="\n\n")
+    simulate([algorithm], dimensions, rates, patterns)
+
+
+def _choose(question: str, choices: Sequence[str]) -> int:
+    print(question)
+    for number, choice in enumerate(choices, 1):
+        print(f"  {number}. {choice}")
+    while not 1 <= (answer := typer.prompt("Number", type=int, default=1)) <= len(choices):
+        print(f"Give a number from 1 to {len(choices)}.")
+    return answer - 1
+
+
+command.command("test")(check)
+command.command("generate")(generate)
+command.command("simulate")(simulate)
+command.command("mutate")(mutate)
+command.command("list")(listing)

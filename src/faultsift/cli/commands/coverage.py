@@ -16,9 +16,12 @@ from faultsift.core.plugins import load_plugins
 from faultsift.core.progress import note
 
 if TYPE_CHECKING:
+    from torch import nn
+
     from faultsift.coverage.base import Criterion
     from faultsift.coverage.profiles import Profile
     from faultsift.outputs.layers import Layers
+    from faultsift.outputs.table import Outputs
 
 PANEL = Panel.MEASURE
 
@@ -71,8 +74,6 @@ def command(
     load_plugins(plugin)
     criteria = _criteria(criterion, has_reference=reference is not None, positions=positions)
     needed = reference if any(found.needs_reference for found in criteria.values()) else None
-
-    from faultsift.cli.layer_sources import is_outputs, read_layers, run_layers
 
     captured = needed is not None and is_outputs(needed)
     if captured and positions:
@@ -129,3 +130,53 @@ def _criteria(specs: list[str] | None, *, has_reference: bool, positions: bool) 
 def _figures(profile: "Profile", names: list[str]) -> dict[str, Any]:
     by_layer = dict(zip(names, profile.by_layer.tolist(), strict=True))
     return {"coverage": profile.coverage, "ceiling": profile.ceiling, "layers": by_layer}
+
+
+def is_outputs(path: Path) -> bool:
+    """Whether `path` is a file that capture wrote, and so holds no inputs."""
+    from faultsift.outputs.storage.format import is_ours, open_parquet
+
+    if path.suffix.lower() not in (".parquet", ".pq") or not path.is_file():
+        return False
+    with open_parquet(path) as file:
+        return is_ours(file)
+
+
+def read_layers(path: Path, *, clean: bool) -> "Layers":
+    """The layers of an outputs file. With `clean`, attacked and corrupted rows are left out."""
+    from faultsift.outputs.read import read_outputs
+
+    return _layers(read_outputs(path), path, clean)
+
+
+def run_layers(
+    model: "nn.Module",
+    path: Path,
+    *,
+    clean: bool,
+    positions: bool = False,
+    batch_size: int | None,
+    device: str,
+    **reading: Any,
+) -> "Layers":
+    """The layers of `model` on the inputs at `path`, as in `read_layers`. `reading` is for `load_data`."""
+    from faultsift.generation.perturbation.derive import clean_part
+    from faultsift.networks.activations.hidden import layers_by_position
+    from faultsift.networks.inference.capture import capture
+    from faultsift.networks.loading.models import load_data
+    from faultsift.outputs.layers import Layers
+
+    if not positions:
+        return _layers(
+            capture(model, path, layers=True, batch_size=batch_size, device=device, **reading), path, clean
+        )
+    examples = load_data(path, model, **reading)
+    inputs = (clean_part(examples) if clean else examples).inputs
+    return Layers.concatenate(list(layers_by_position(model, inputs, batch_size=batch_size, device=device)))
+
+
+def _layers(outputs: "Outputs", path: Path, clean: bool) -> "Layers":
+    from faultsift.coverage.base import layers_of
+    from faultsift.ranking.base import Evidence
+
+    return layers_of(Evidence(outputs, outputs).clean_reference() if clean else outputs, str(path))

@@ -12,7 +12,6 @@ from faultsift.ranking.base import Session
 from faultsift.ranking.sift.arrays import chunks
 from faultsift.ranking.sift.clusters import BlindSpots
 from faultsift.ranking.sift.model import FaultModel, Foresight
-from faultsift.ranking.sift.novelty import novelty
 from faultsift.ranking.sift.setup import Setup
 
 _NOVELTY = 0.25
@@ -22,6 +21,7 @@ _SHORTLIST = 5_000
 _BLAS = ThreadpoolController().select(user_api="blas")
 """A refit alternates small products between NumPy's BLAS and SciPy's. Their threads would spin against each
 other, and make it several times slower than on one."""
+_WORTH_COUNTING = 0.05
 
 
 class _Appraisal(NamedTuple):
@@ -150,3 +150,23 @@ class SiftSession(Session):
                 listed[view.graph[self._rows[self._faults][-size // 50 :]].indices] = True
         listed[np.argpartition(np.where(available, -corrected, np.inf), size)[:size]] = True
         return np.flatnonzero(listed & available)
+
+
+def novelty(confusions: Ints, chances: Floats, found: Ints, ties: Floats) -> Floats:
+    """How much news each input promises, from 0 to 1. Without it Sift would mine one rich vein to its end.
+
+    `confusions` (rivals × inputs) numbers the (predicted, true) pair that each input may turn out to be,
+    `chances` says how likely that is, and `found` lists the pair of every fault so far. A pair is worth
+    1/(1 + n)², where n counts its faults found and those expected from likelier inputs. So a batch holds
+    the best few inputs of each pair. `ties` holds a random number from 0 to 1 for each input.
+    """
+    places = np.flatnonzero(chances > _WORTH_COUNTING)
+    pairs, chance, inputs = confusions.ravel()[places], chances.ravel()[places], places % len(ties)
+    order = np.argsort(2.0 * pairs - np.round(chance.astype(np.float64), 4) + 1e-5 * ties[inputs])
+    pairs, chance, inputs = pairs[order], chance[order], inputs[order]
+    firsts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    ahead = np.cumsum(chance, dtype=np.float64) - chance
+    found = np.sort(found)
+    seen = np.searchsorted(found, pairs[firsts], "right") - np.searchsorted(found, pairs[firsts], "left")
+    counts = ahead + np.repeat(seen - ahead[firsts], np.diff(firsts, append=len(pairs)))
+    return np.bincount(inputs, chance / (1 + counts) ** 2, minlength=len(ties)).astype(np.float64)

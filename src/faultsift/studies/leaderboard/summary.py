@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from faultsift.core.arrays import Bools
 from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
-from faultsift.ranking.evaluation.measures import Budget, budget_name
+from faultsift.ranking.evaluation.measures import Budget, apfd_normalized, budget_name, labels_to_find
 from faultsift.ranking.rank import DEFAULT_METHOD
 from faultsift.reporting.build import DIGITS, Row, chart, heatmap, mark_best, series, table
 from faultsift.reporting.cells import show
 from faultsift.reporting.section import HEADLINE, Block, Cell, Chart, Heatmap, Section, Table
 from faultsift.studies.findings import COUNTED, Findings, save_section, subject_notes
 from faultsift.studies.leaderboard.curves import found_curve
-from faultsift.studies.leaderboard.intervals import apfd_interval, labels_interval
 from faultsift.studies.leaderboard.roles import is_sift
 from faultsift.studies.leaderboard.standings import RELATED, SCORE, Standing, across, by_pool, standings
 
@@ -25,6 +25,7 @@ _COSTS = {"Labels for ½": "labels_for_half", "Labels for 9/10": "labels_for_nin
 _CURVE_POINTS = 70
 _RIVALS_SHOWN = 2
 _GAINS_SHOWN = 12
+_Z = 1.959964
 
 
 def run(context: JobContext) -> None:
@@ -254,3 +255,47 @@ def _pool_curves(standing: Standing) -> Chart:
     )
     key, title = f"{standing.subject}-{standing.pool}-curves", f"{standing.pool}: faults found"
     return chart(key, title, "Labels spent", "Faults found", curves, tab=standing.subject)
+
+
+def apfd_interval(runs: Sequence[Bools]) -> Cell:
+    """The mean APFD* of several runs, each given as its faults in ranked order.
+
+    APFD* is the chance that a fault comes before a pass, an AUC. So the variance is DeLong's, plus that of
+    the mean over the runs; the interval is symmetric in log-odds, which keeps it inside (0, 1).
+    """
+    defined = [(value, faults) for faults in runs if (value := apfd_normalized(faults)) is not None]
+    if not defined:
+        return Cell(status="undefined")
+    values = np.array([value for value, _ in defined])
+    mean = float(values.mean())
+    variance = np.mean([delong_variance(faults) for _, faults in defined]) + _variance_of_mean(values)
+    if variance == 0 or not 0 < mean < 1:
+        return Cell(value=mean)
+    spread = np.exp(min(_Z * np.sqrt(variance) / (mean * (1 - mean)), 50))
+    low, high = mean / (mean + (1 - mean) * spread), mean / (mean + (1 - mean) / spread)
+    return Cell(value=mean, low=low, high=high)
+
+
+def delong_variance(faults: Bools) -> float:
+    """The sampling variance of an order's AUC (DeLong, DeLong and Clarke-Pearson)."""
+    passes_before = np.cumsum(~faults)[faults] / np.count_nonzero(~faults)
+    faults_before = np.cumsum(faults)[~faults] / np.count_nonzero(faults)
+    return _variance_of_mean(passes_before) + _variance_of_mean(faults_before)
+
+
+def labels_interval(runs: Sequence[Bools], share: float) -> Cell:
+    """The mean number of labels that find `share` of the faults: a quantile, with its binomial interval."""
+    bounds = []
+    for faults in runs:
+        if count := np.count_nonzero(faults):
+            margin = _Z * np.sqrt(share * (1 - share) / count)
+            shares = np.clip([share, share - margin, share + margin], 1 / count, 1)
+            bounds.append([labels_to_find(faults, each) for each in shares])
+    if not bounds:
+        return Cell(status="undefined")
+    value, low, high = np.mean(np.array(bounds, dtype=np.float64), axis=0)
+    return Cell(value=value, low=low, high=high)
+
+
+def _variance_of_mean(values: np.ndarray) -> float:
+    return float(values.var(ddof=1) / len(values)) if len(values) > 1 else 0.0

@@ -1,17 +1,17 @@
 """A classifier's outcomes are its classes."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from faultsift.core.arrays import Floats, Ints
 from faultsift.outputs.table import Outputs
-from faultsift.ranking.sift.arrays import at_candidates, chunks, softmax, standardised, tamed
+from faultsift.ranking.sift.arrays import at_candidates, chunks, sample, softmax, standardised, tamed
 from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals
 from faultsift.ranking.sift.opinions import dissent, explained
 from faultsift.ranking.sift.reference import ReferenceModel
-from faultsift.ranking.sift.scale import Scale
 from faultsift.ranking.sift.sources import Sources
 from faultsift.ranking.sift.stack import against_first
 
@@ -19,6 +19,50 @@ _CANDIDATES = 6
 
 _REFERENCE_MODELS: WeakKeyDictionary[Outputs, dict[int, ReferenceModel]] = WeakKeyDictionary()
 """A reference often serves several pools. Tables cannot change, so its models are kept while it lives."""
+_USUAL_MARGINS = (1.0, 10.0)
+"""Scores are rescaled if the median gap between the two best classes lies outside this range."""
+_KNEE = 20.0
+_SAMPLE = 5_000
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Turns outputs into logits of a usual size, however they were scaled or rounded."""
+
+    floor: float = 1e-30
+    """What a probability of exactly 0 counts as."""
+    factor: float = 1.0
+
+    @classmethod
+    def of(cls, outputs: Outputs) -> "Scale":
+        floor = cls.floor
+        if outputs.logits is None:
+            floor = float(np.min(outputs.probs, where=outputs.probs > 0, initial=0.01)) / 4
+        rows = sample(len(outputs), _SAMPLE)
+        runners_up = [
+            np.partition(cls(floor)._gaps(outputs, rows[part]), -2, axis=1)[:, -2].copy()
+            for part in chunks(len(rows), len(outputs.classes))
+        ]
+        margin = -float(np.median(np.concatenate(runners_up)))
+        return cls(floor, float(np.clip(margin, *_USUAL_MARGINS)) / margin if margin > 0 else 1.0)
+
+    def logits(self, outputs: Outputs) -> Floats:
+        """Inputs × classes, each row with a mean of 0.
+
+        Beyond a knee, a class's gap to the best grows as a logarithm, which tames masked classes.
+        """
+        logits = np.empty((len(outputs), len(outputs.classes)), dtype=np.float32)
+        for rows in chunks(*logits.shape):
+            gaps = -_KNEE * np.log1p(self._gaps(outputs, rows) * (-self.factor / _KNEE))
+            logits[rows] = gaps - gaps.mean(axis=1, keepdims=True)
+        return logits
+
+    def _gaps(self, outputs: Outputs, rows: slice | Ints) -> Floats:
+        if outputs.logits is None:
+            scores = np.log(np.maximum(outputs.probs[rows], self.floor, dtype=np.float64))
+        else:
+            scores = outputs.logits[rows].astype(np.float64)
+        return scores - scores.max(axis=1, keepdims=True)
 
 
 def forecast(sources: Sources) -> Forecast:
