@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias, cast
+from typing import Annotated, Any, Literal, TypeAlias, cast
 
 import typer
 
@@ -132,8 +132,18 @@ def _reading_options(
     first_label: Annotated[
         int | None, _reading("The number of the first class in numeric labels.", min=0, max=1)
     ] = None,
+    match: Annotated[
+        Literal["id", "content"] | None,
+        _reading("Where two files seem not to match: trust their ids, or pair only rows of equal content."),
+    ] = None,
 ) -> ReadOptions:
-    given: Any = {"columns": columns, "encoding": encoding, "task": task, "first_label": first_label}
+    given: Any = {
+        "match": match,
+        "columns": columns,
+        "encoding": encoding,
+        "task": task,
+        "first_label": first_label,
+    }
     try:
         given["tolerance"] = tolerance if tolerance is None or tolerance.endswith("%") else float(tolerance)
         if threshold is not None:

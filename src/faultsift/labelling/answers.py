@@ -98,6 +98,7 @@ def absent_labels(state: State) -> list[Label]:
             one["id"], Reply(**(last := one["replies"][-1])), last["label"], one["predicted"], one["fault"]
         )
         for one in state.carried.get("absent", ())
+        if one["replies"]
     ]
 
 

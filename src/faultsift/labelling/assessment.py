@@ -33,9 +33,10 @@ class Assessment:
     def of_campaign(
         cls, pool: Outputs, doubts: Floats, baseline: Baseline | None, state: State
     ) -> "Assessment":
-        labels, waiting = state.labels(), np.zeros(len(pool), dtype=bool)
+        labels, waiting = state.known_labels(), np.zeros(len(pool), dtype=bool)
         waiting[[row for row, out in state.leases.items() if out.until and not out.is_over()]] = True
-        audit = Audit(list(state.rounds), pool.task.labelled(labels), state.skipped(), waiting[state.first])
+        known = pool.task.labelled(labels)
+        audit = Audit(list(state.rounds), known, state.skipped() & ~known, waiting[state.first])
         return cls(
             pool, doubts, labels, audit, baseline, dict(state.verdicts), state.carried.get("fixed", ())
         )

@@ -26,24 +26,24 @@ from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy, Change
 from faultsift.labelling.audit.sampling import doubt
 from faultsift.labelling.baseline import Baseline
-from faultsift.labelling.carrying import carried
+from faultsift.labelling.carrying import Carry, carried
 from faultsift.labelling.choosing.assignment import Assigner
 from faultsift.labelling.choosing.live_ranker import LiveRanker
 from faultsift.labelling.decision import Decision, decide
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.importing import Imported, import_answers
 from faultsift.labelling.exchange.keeping import CampaignKeeper
-from faultsift.labelling.explaining import SliceFinder, corrected_labels, list_suspects
+from faultsift.labelling.explaining import SliceFinder, list_suspects
 from faultsift.labelling.recording import Recorder, parse_verdicts
 from faultsift.labelling.status import Status, summarise
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import bind
-from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import outside_cache
 from faultsift.labelling.storage.sittings import Sitting
 from faultsift.labelling.storage.state import Lease, State
 from faultsift.outputs.exchange.answers import read_answers
+from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import check_tables, whole
 from faultsift.ranking.base import RANKERS, Evidence
@@ -53,8 +53,6 @@ from faultsift.ranking.rank import DEFAULT_METHOD
 if TYPE_CHECKING:
     import pandas as pd
 
-IGNORED_LABELS = "The pool's own labels are ignored. Record or import them to use them, or use evaluate."
-
 Ids = Iterable[object]
 
 
@@ -62,12 +60,14 @@ class Campaign:
     """Hands out the inputs most worth labelling, learns from the answers, and estimates the accuracy.
 
     Args:
-        pool: The model's outputs. Its own labels are ignored.
+        pool: The model's outputs. Its own labels count in every figure, and the ranker never sees them.
         method: A ranker's name, with any options. By default the file's, or else ``"sift"``.
         reference: The model's outputs on labelled inputs, such as its training set.
         seed: The seed of every random choice. By default the file's, or else 0.
         path: An SQLite file, made if missing, that has every change before the call returns.
         baseline: An older model's outputs on the same inputs. The audit then draws where the two differ.
+        match: For a baseline that is refused as seeming to be of other inputs: ``"id"`` to trust the ids, or
+            ``"content"`` to pair only rows of equal content.
 
     Threads may share a campaign, and processes its file. Inputs with the very same content are handed out
     once and share their answer. Wherever a method takes `by`, it names the labeller, and is the login name
@@ -83,17 +83,17 @@ class Campaign:
         path: StrPath | Database | None = None,
         *,
         baseline: Outputs | None = None,
+        match: Match | None = None,
     ) -> None:
         seed = None if seed is None else whole("seed", seed)
-        evidence, self._baseline = _prepare(pool, method, reference, baseline)  # before a file is made
+        evidence, self._baseline = _prepare(pool, method, reference, baseline, match)  # before a file is made
         self.pool, self.given = pool.without_labels(), pool.labels
         self.baseline = self._baseline and self._baseline.outputs
-        inputs = Inputs.of(pool)
 
         with working(privacy=pool.content.privacy):
             database = path if isinstance(path, Database) else Database(path and outside_cache(Path(path)))
         with database.writing():
-            is_new, kept = bind(database, pool, inputs), database.settings()
+            kept, inputs = database.settings(), bind(database, pool)
             self.method: str = method or kept.get("method", DEFAULT_METHOD)
             self.seed: int = kept.get("seed", 0) if seed is None else seed
             if (kept.get("method"), kept.get("seed")) != (self.method, self.seed):
@@ -112,8 +112,11 @@ class Campaign:
         self.find_picture: Callable[[str], Path | None] | None = None
         """If set, slices open only the files that this gives for the paths of pictures."""
         self._fault_types: tuple[bytes, list[FaultType]] = (b"", [])
-        if is_new and pool.labels is not None:
-            note(IGNORED_LABELS)
+        is_new = "pool" not in kept
+        if self.given is not None and inputs.given is None:
+            note(
+                "The pool's labels are all the model's own predictions, and do not count. Import them if they are true."
+            )
         if is_new and (hint := RANKERS.create(self.method).hint(pool)):
             note(hint)
         if is_new and (copies := np.count_nonzero(inputs.first != np.arange(len(pool)))):
@@ -335,13 +338,22 @@ class Campaign:
 
     def labelled(self) -> Outputs:
         """The pool, with the answers as its labels."""
-        return self.pool.with_labels(self.assess().labels, encoded=True)
+        with self._log.reading() as state:
+            return self.pool.with_labels(state.labels(), encoded=True)
 
-    def export(self, path: StrPath | None = None, *, inputs: bool = False, given: bool = False) -> None:
+    def export(
+        self,
+        path: StrPath | None = None,
+        *,
+        inputs: bool = False,
+        given: bool = False,
+        with_audit: bool = False,
+    ) -> None:
         """Write `labels` as CSV, which ``rank --labels`` and `import_labels` read; by default to stdout.
 
         With `inputs`, write training data: each input's text or path, label and attributes, as CSV, JSON
         Lines, Parquet or an image folder. With `given` it has the pool's own labels too, as corrected.
+        Training data leaves the audit out, unless it is `given` or `with_audit`: then a new model gets a new one.
         """
         path = None if path is None else Path(path)
         with working("campaign", self.pool.content.privacy) as work:
@@ -350,12 +362,12 @@ class Campaign:
                 work.keepers.append(CampaignKeeper(self.path, self.pool, self.baseline))
             if not (inputs or given):
                 return export_answers(self._log, path)
-            from faultsift.labelling.exchange.training_data import training_table, write_training_data
+            from faultsift.labelling.exchange.training_data import export_training_data
 
-            with self._log.reading() as state:
-                labels = corrected_labels(state, self.given if given else None)
-                table = training_table(self.pool, labels, list_labels(state))
-            return write_training_data(path, table, self.pool, [Path(), self.folder or Path()])
+            own, folders = self.given if given else None, [Path(), self.folder or Path()]
+            return export_training_data(
+                self._log, self.pool, path, own, folders, with_audit=with_audit or given
+            )
 
     # The file
 
@@ -367,17 +379,21 @@ class Campaign:
         baseline: Outputs | None = None,
         path: StrPath | None = None,
         new_audit: bool = False,
+        match: Match | None = None,
+        allow_missing: bool = False,
     ) -> "Campaign":
         """This campaign on a grown, shrunk or re-captured `pool`, with every answer and its audit.
 
         Its file goes with it, unless a copy is to go to `path`. Ask for a `new_audit` if the new model was
-        trained on the audit's inputs.
+        trained on the audit's inputs. With `allow_missing`, inputs that the pool lacks were left out on purpose,
+        and the gate need not doubt it. `match` is as for a baseline.
         """
-        _prepare(pool, self.method, reference, baseline)
+        _prepare(pool, self.method, reference, baseline, match)
+        old = self.pool if self.given is None else self.pool.with_labels(self.given, encoded=True)
         with self._log.reading(), working(privacy=pool.content.privacy | self.pool.content.privacy):
             path = path and outside_cache(Path(path))
-            database = carried(self._log.database, path, pool, self.pool, new_audit=new_audit)
-        return Campaign(pool, reference=reference, path=database, baseline=baseline)
+            database = carried(self._log.database, path, Carry(pool, old, new_audit, match, allow_missing))
+        return Campaign(pool, reference=reference, path=database, baseline=baseline, match=match)
 
     def close(self) -> None:
         """Let go of the file. Nothing is lost without this."""
@@ -405,14 +421,18 @@ class Campaign:
 
 
 def _prepare(
-    pool: Outputs, method: str | None, reference: Outputs | None, baseline: Outputs | None
+    pool: Outputs,
+    method: str | None,
+    reference: Outputs | None,
+    baseline: Outputs | None,
+    match: Match | None,
 ) -> tuple[Evidence, Baseline | None]:
     check_tables(pool, reference)
     if baseline is not None and not isinstance(baseline, Outputs):
         raise FaultsiftError(f"baseline must be an Outputs table, not {type(baseline).__name__}.")
     evidence = Evidence(pool, usable_reference(pool, reference))
     check_needs(RANKERS.create(method or DEFAULT_METHOD), evidence)
-    return evidence, None if baseline is None else Baseline(baseline, pool)
+    return evidence, None if baseline is None else Baseline(baseline, pool, match)
 
 
 def _rows(pool: Outputs, first: Ints, ids: object) -> list[int]:

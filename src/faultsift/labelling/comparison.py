@@ -15,9 +15,11 @@ from faultsift.labelling.audit.accuracy import Change
 from faultsift.labelling.audit.sampling import Round
 from faultsift.labelling.baseline import Baseline, reread, translate
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.storage.identity import identify
+from faultsift.labelling.storage.identity import difference, identify
+from faultsift.labelling.storage.own_labels import echoes_predictions
 from faultsift.labelling.worsening import Worsening, find_worsenings
 from faultsift.outputs.classes import NO_CLASS
+from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import check_labels, check_tables, whole
 from faultsift.ranking.base import RANKERS, Evidence
@@ -81,11 +83,12 @@ def compare(
     budget: int | None = None,
     seed: int = 0,
     confidence: float = 0.95,
+    match: Match | None = None,
 ) -> Comparison:
     """Whether the `new` model is more accurate than the `old`, what got worse, and what to label next.
 
     Args:
-        old: The old model's outputs. Inputs are joined by id, and classes by name.
+        old: The old model's outputs. Inputs are joined by their content or id, and classes by name.
         new: The new model's.
         labels: Answers by id; verdicts are on the old outputs. They hold over the new pool's own labels, and
             those over the old pool's.
@@ -96,11 +99,12 @@ def compare(
         budget: The most disputes to list.
         seed: The seed of their order. Keep it the same from one call to the next.
         confidence: Of the intervals.
+        match: See `Campaign`.
     """
     check_tables(old, None)
     check_tables(new, reference)
     count, seed = len(new) if budget is None else whole("budget", budget), whole("seed", seed)
-    now = _assess(old, new, {} if labels is None else labels, campaign)
+    now = _assess(old, new, {} if labels is None else labels, campaign, match)
     assert now.baseline is not None
     baseline, loss = now.baseline, now.loss()
     is_open = loss.low < loss.high
@@ -134,9 +138,11 @@ def compare(
     )
 
 
-def _assess(old: Outputs, new: Outputs, answers: Mapping[Any, Any], campaign: Campaign | None) -> Assessment:
+def _assess(
+    old: Outputs, new: Outputs, answers: Mapping[Any, Any], campaign: Campaign | None, match: Match | None
+) -> Assessment:
     check_labels(answers)
-    if campaign and identify(campaign.pool, rows := np.arange(len(new))) != identify(new, rows):
+    if campaign and difference(identify(campaign.pool), identify(new)):
         raise FaultsiftError("The campaign is not on the new model's outputs. Carry it to them first.")
     task, answers = new.task, {str(name): answer for name, answer in answers.items()}
     # A class that only the new model has is no answer for the old pool.
@@ -148,14 +154,15 @@ def _assess(old: Outputs, new: Outputs, answers: Mapping[Any, Any], campaign: Ca
         and reread(text, old.task) is None
         and reread(text, task) is not None
     }
+    new = new.without_labels() if echoes_predictions(new) else new
     stated = old.with_labels({name: text for name, text in answers.items() if name not in only_new})
-    baseline = Baseline(old.with_labels(_over(old, stated.labels, old.labels), encoded=True), new)
+    own = None if echoes_predictions(old) else old.labels
+    baseline = Baseline(old.with_labels(_over(old, stated.labels, own), encoded=True), new, match)
     now = replace(campaign.assess(), baseline=baseline) if campaign else Assessment.of_labels(new, baseline)
-    shared = stated.rows(baseline.outputs.ids)
     labels = _over(
         new,
         new.with_labels(only_new).labels,
-        _carried(baseline, stated.take(shared), new),
+        _carried(baseline, stated.take(baseline.old_rows), new),
         now.labels,
         new.labels,
         _carried(baseline, baseline.outputs, new),
@@ -181,11 +188,11 @@ def _carried(baseline: Baseline, old: Outputs, new: Outputs) -> Array | None:
     labels[baseline.rows] = (
         old.labels if old.classes == new.classes else translate(old.labels, old.task, new.task)
     )
-    if new.task == "classification":
+    if new.task.one_class:
         labels[baseline.rows[old.task.labelled(old.labels) & ~new.task.labelled(labels[baseline.rows])]] = (
             NO_CLASS
         )
-    if new.output is not None:
+    if new.task.judges_output:
         labels[baseline.disputed] = new.task.unlabelled(1)
     return labels
 
@@ -220,7 +227,7 @@ def _columns(
     changes = [name for name, group in groups.items() for _ in group]
     before = baseline.outputs.task.show_outputs(baseline.outputs, baseline.outputs.rows(new.ids[rows]))
     texts = new.task.show_all(now.labels[rows])
-    if new.task == "classification":  # the old model may be right with a class that the new one lacks
+    if new.task.one_class:  # the old model may be right with a class that the new one lacks
         texts[: len(groups["broken"])] = before[: len(groups["broken"])]
     return {
         "change": changes,

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.guard import work
@@ -12,12 +12,13 @@ from faultsift.core.progress import note
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.carrying import carried
+from faultsift.labelling.carrying import Carry, carried
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.keeping import CampaignKeeper
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import campaign_path
+from faultsift.labelling.storage.readings import options_for, read_pool
 from faultsift.outputs.exchange.labels import read_labelled, read_labels
 from faultsift.outputs.read import per_file, read_outputs
 from faultsift.outputs.readers.options import ReadOptions
@@ -79,26 +80,31 @@ def open_campaign(
     if baseline and no_baseline:
         raise FaultsiftError("--baseline and --no-baseline contradict each other. Give one.")
     files = {role: file for role, file in (("reference", reference), ("baseline", baseline)) if file}
-    for_pool, *for_files = per_file(_with_kept(kept, reading), pool, *files.values())
+    for_pool, *for_files = per_file(options_for(pool, kept, reading), pool, *files.values())
     given = dict(zip(files, for_files, strict=True))
     readings = {role: kept.get(f"{role}_reading", for_pool) for role in ("reference", "baseline")} | given
+    match = reading.get("match") or (None if baseline else kept.get("baseline_match"))
     if ranking and not reference:
         reference = _kept_file(path, kept, "reference", needed=True)
     if not (baseline or no_baseline):
         baseline = _kept_file(path, kept, "baseline", needed=ranking)
+    outputs, settings = read_pool(pool, for_pool, kept, reading)
     campaign = Campaign(
-        read_outputs(pool, need_labels=False, **for_pool),
+        outputs,
         method,
         read_outputs(reference, **readings["reference"]) if reference else None,
         seed,
         path,
         baseline=read_outputs(baseline, need_labels=False, **readings["baseline"]) if baseline else None,
+        match=match,
     )
     campaign.folder = pool.parent
     work().keepers.append(CampaignKeeper(path, campaign.pool, campaign.baseline))
     if remember:
-        others = {f"{role}_reading": options for role, options in given.items()}
-        _remember(path, for_pool, files, **others, **{"baseline": None} if no_baseline else {})
+        settings |= {f"{role}_reading": options for role, options in given.items()}
+        _remember(path, files, **settings, baseline_match=match, **{"baseline": None} if no_baseline else {})
+    elif "task" in kept:  # a tolerance for this once
+        _remember(path, {}, task=kept["task"])
     return campaign
 
 
@@ -131,7 +137,7 @@ def assess_files(
     if baseline is None:
         return Assessment.of_labels(source, None)
     old = read_outputs(baseline, need_labels=False, **per_file(reading, pool, baseline, labels)[1])
-    return Assessment.of_labels(source, Baseline(old, source))
+    return Assessment.of_labels(source, Baseline(old, source, reading.get("match")))
 
 
 def read_shared_labels(
@@ -151,21 +157,21 @@ def read_shared_labels(
 def export_campaign(pool: Path, path: Path | None, out: Path | None, *, absent: bool = False) -> None:
     """Write the answers of the campaign at `path`, or beside `pool`. The pool itself may be gone."""
     path = _existing(campaign_path(pool, path or (pool if pool.suffix == ".sqlite" else None)))
-    if "task" not in kept_options(path):  # a file of version 1 has no predictions of its own
-        try:
-            campaign = open_campaign(pool, path, ranking=False)
-        except (FaultsiftError, OSError):
-            note(f"{pool} is not the campaign's pool, so predictions and copies are left out.")
-        else:
-            with campaign:
-                campaign.export(out)
-            return
+    if "contents" not in kept_options(path):  # an upgraded file learns the rest of its pool if it can
+        with suppress(FaultsiftError, OSError):
+            open_campaign(pool, path, ranking=False).close()
     with open_log(path) as log:
         export_answers(log, out, absent=absent)
 
 
 def carry_campaign(
-    old: Path, new: Path, path: Path | None = None, *, new_audit: bool = False, **reading: Unpack[ReadOptions]
+    old: Path,
+    new: Path,
+    path: Path | None = None,
+    *,
+    new_audit: bool = False,
+    allow_missing: bool = False,
+    **reading: Unpack[ReadOptions],
 ) -> Path:
     """Carry the campaign on `old` to the pool in `new`, and return its file.
 
@@ -174,15 +180,13 @@ def carry_campaign(
     source, target = _existing(campaign_path(old, path)), campaign_path(new, path)
     kept = kept_options(source)
     is_left = old.exists() and not (new.exists() and old.samefile(new))
-    if is_left and "task" not in kept:
-        open_campaign(old, source, ranking=False).close()  # a file of version 1 learns its inputs
-    reading = _with_kept(kept, reading)
-    pool = read_outputs(new, need_labels=False, **reading)
-    before = read_outputs(old, need_labels=False, **_with_kept(kept, {})) if is_left else None
+    for_new, for_old = (options_for(new, kept, reading, is_next=True), options_for(old, kept, {}))
+    pool, settings = read_pool(new, for_new, {}, reading)
+    before = read_pool(old, for_old, kept, {})[0] if is_left else None
     with closing(Database(source)) as database:
-        carried(database, target, pool, before, new_audit=new_audit).close()
+        carried(database, target, Carry(pool, before, new_audit, reading.get("match"), allow_missing)).close()
     reference = kept_options(target).get("reference")
-    _remember(target, reading, {"reference": source.resolve().parent / reference} if reference else {})
+    _remember(target, {"reference": source.resolve().parent / reference} if reference else {}, **settings)
     return target
 
 
@@ -205,20 +209,9 @@ def _kept_file(path: Path, kept: Mapping[str, Any], role: str, *, needed: bool) 
     return None
 
 
-def _with_kept(kept: Mapping[str, Any], reading: ReadOptions) -> ReadOptions:
-    """A tolerance that was given in Python is remembered too, as part of the task."""
-    judging = {key: value for key, value in kept.get("task", {}).items() if key == "tolerance"}
-    given = {key: value for key, value in reading.items() if value is not None}
-    return cast(
-        ReadOptions,
-        {"first_label": kept.get("first_label", 0), **kept.get("reading", {}), **judging, **given},
-    )
-
-
-def _remember(path: Path, reading: ReadOptions, files: Mapping[str, Path], **options: object) -> None:
-    """How the pool is read, where the other `files` are from the campaign's folder, and any `options`."""
+def _remember(path: Path, files: Mapping[str, Path], **options: object) -> None:
+    """Where the other `files` are from the campaign's folder, and any `options`."""
     options |= {role: os.path.relpath(file.resolve(), path.resolve().parent) for role, file in files.items()}
-    options |= {"first_label": reading.get("first_label", 0), "reading": reading}
     with closing(Database(path)) as database, database.writing():
         if not options.items() <= database.settings().items():
             database.remember(**options)

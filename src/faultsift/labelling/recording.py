@@ -100,11 +100,11 @@ def parse_verdicts(baseline: Baseline | None, verdicts: Mapping[Any, Any]) -> di
     check_labels(verdicts)
     if not len(verdicts):
         return {}
-    if baseline is None or baseline.outputs.output is None:
+    if baseline is None or not baseline.outputs.task.judges_output:
         raise FaultsiftError("Only a verdict campaign with a baseline takes a second answer. Give one label.")
-    old, outputs = baseline.outputs, baseline.outputs.output
+    old = baseline.outputs
     return {
-        verdict_key(old.ids[row], outputs[row]): label
+        verdict_key(old.ids[row], old.task.show_outputs(old, [row])[0]): label
         for row, (name, answer) in zip(old.rows(verdicts.keys()), verdicts.items(), strict=True)
         if (label := _parse(old.task, name, answer)) is not None
     }

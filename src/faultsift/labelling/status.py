@@ -49,6 +49,8 @@ class Status:
     accuracy: Accuracy
     change: Change | None
     """From the baseline, if there is one."""
+    given: int
+    """Inputs with no answer but a label of the pool's own. They count in the figures, and not as `labelled`."""
     batches: list[DataBatch]
     """Empty until a carry adds inputs."""
 
@@ -56,14 +58,15 @@ class Status:
         """In words, by heading. Bounds are rounded outwards."""
         accuracy, left, error = self.accuracy, self.accuracy.faults_left, self.accuracy.error
         lines = {
-            "Labelled": f"{self.labelled:,} of {counted(self.inputs, 'input')}",
+            "Labelled": f"{self.labelled:,} of {counted(self.inputs, 'input')}"
+            + (f", and {self.given:,} more by the pool's own labels" if self.given else ""),
             "Answers": f"{self.spent:,}, of which {self.unsure:,} unsure; {self.outstanding:,} outstanding",
             "Labellers": listing(f"{name} ({count:,})" for name, count in self.labellers.items())
             or "none yet",
             "Faults found": f"{self.faults:,}",
             "Accuracy": accuracy.text(),
         }
-        if accuracy.audited and self.labelled < self.inputs:
+        if accuracy.audited and self.labelled + self.given < self.inputs:
             bounds = f"{math.floor(left.low):,} to {math.ceil(left.high):,}"
             lines["Faults left"] = f"about {left.value:,.0f} ({bounds})" if accuracy.supported else bounds
         if error and accuracy.supported:
@@ -92,9 +95,11 @@ class Status:
 
 
 def summarise(state: State, assessment: Assessment, confidence: float, *, anytime: bool) -> Status:
-    known, size = assessment.audit.known, len(state.first)
+    known, size = state.task.labelled(state.labels()), len(state.first)
     answered = np.fromiter(state.answers, dtype=np.int64)
-    found = np.append(0, np.bincount(state.first[assessment.faults], minlength=size)[answered].cumsum())
+    found = np.append(
+        0, np.bincount(state.first[assessment.faults & known], minlength=size)[answered].cumsum()
+    )
     points = np.unique(np.linspace(0, len(answered), _CURVE_POINTS + 1).round().astype(np.int64))
     out = [row for row, lease in state.leases.items() if not lease.is_over()]
     batches = state.carried.get("batches", ())
@@ -105,11 +110,12 @@ def summarise(state: State, assessment: Assessment, confidence: float, *, anytim
         spent=len(answered),
         unsure=int(np.count_nonzero(~known[answered])),
         outstanding=len(out),
-        left=int(np.count_nonzero(state.first == np.arange(size))) - len(state.answers.keys() | out),
+        left=len(set(state.first[state.wanted].tolist()) - state.answers.keys() - set(out)),
         labellers=dict(Counter(replies[-1].by for replies in state.answers.values()).most_common()),
         curve=list(zip(points.tolist(), found[points].tolist(), strict=True)),
         accuracy=assessment.accuracy(confidence, anytime=anytime),
         change=assessment.change(confidence, anytime=anytime) if assessment.baseline else None,
+        given=int(np.count_nonzero(assessment.audit.known & ~known)),
         batches=[
             DataBatch(
                 number,

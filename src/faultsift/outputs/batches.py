@@ -12,6 +12,7 @@ from faultsift.outputs.exchange import label_studio
 from faultsift.outputs.exchange.answer_columns import BESIDE_NAMES, CAMPAIGN_NAMES
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.exchange.ids import IdMatcher, kept_as_text
+from faultsift.outputs.matching.seen import pool_seen
 from faultsift.outputs.readers.names import key
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text
@@ -34,6 +35,7 @@ def write_batch(
 ) -> None:
     """Write the inputs at `rows` for labelling: id, input, predicted, an empty label, and the attributes.
 
+    A last column, ``seen``, ties each answer to its input.
     A verdict's batch has the output in place of the prediction, and room for a note and a correction.
     The path's ending chooses ``.csv``, ``.xlsx`` or Label Studio's ``.json`` tasks. Beside the tasks goes
     the project's configuration, as ``<name>.config.xml``. A sheet also gets the `extra` columns.
@@ -42,11 +44,12 @@ def write_batch(
     columns = {"id": batch.ids.tolist()}
     if batch.input is not None:
         columns["input"] = [text or "" for text in batch.input]
-    columns["output" if task == "verdict" else "predicted"] = task.show_outputs(batch)
-    for name in ("label", "note", "correction") if task == "verdict" else ("label",):
+    columns[task.output_title] = task.show_outputs(batch)
+    for name in ("label", "note", "correction") if task.judges_output else ("label",):
         columns[name] = [""] * len(batch)
     attributes = _attributes(batch)
     columns |= {name: list(texts) for name, texts in (extra or {}).items()} | attributes
+    columns |= pool_seen(pool.content, rows)
     words = (NO_CLASS_TEXT, UNSURE_TEXT) if task.classes else (UNSURE_TEXT,)
     choices = list(dict.fromkeys((*task.choices, *words))) if task.choices else []
     cells = {name: texts if name == "id" else list(map(_shortened, texts)) for name, texts in columns.items()}
@@ -58,7 +61,7 @@ def write_batch(
         case ".xlsx":
             _write_workbook(path, cells, choices)
         case ".json":
-            tasks, configuration = label_studio.project(columns, list(attributes), task.name, choices)
+            tasks, configuration = label_studio.project(columns, list(attributes), task.widget, choices)
             write_json(path, tasks)
             write_text(path.with_suffix(".config.xml"), configuration)
         case _:

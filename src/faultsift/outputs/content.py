@@ -85,8 +85,8 @@ class Content:
         """With these views, texts and frames set, or removed where they are None."""
         arrays, texts, frames = dict(self.arrays), dict(self.texts), dict(self.frames)
         for name, values in columns.items():
-            if name not in (*VIEWS, *TEXTS, *FRAMES, MESSAGES) or (
-                values is None and name in self.task.holds
+            if name not in (*VIEWS, *TEXTS, *FRAMES, MESSAGES, "ids") or (
+                values is None and name in (*self.task.holds, "ids")
             ):
                 raise FaultsiftError(f"{name} cannot be changed like this. Make a new Outputs table.")
             for held in (arrays, texts, frames):
@@ -95,7 +95,7 @@ class Content:
                 texts.pop(MESSAGES, None)
             if values is None:
                 continue
-            if name in (*TEXTS, MESSAGES):
+            if name in (*TEXTS, MESSAGES, "ids"):
                 texts |= _texts(name, values, len(self))
             elif name in VIEWS:
                 arrays[name] = read_only(scores.finite(scores.as_matrix(values, name), name), values)

@@ -34,6 +34,8 @@ from faultsift.outputs.readers.options import ReadOptions
 if TYPE_CHECKING:
     from faultsift.labelling.campaign import Campaign
 
+_MOST_LISTED = 30
+
 
 @reads_tables
 def next_batch(
@@ -159,8 +161,10 @@ def import_answers(
                     f"{path}: {account.added:,} added, {account.corrected:,} corrected, "
                     f"{account.unchanged:,} unchanged, {len(rejections):,} left out."
                 )
-                for rejection in rejections:
+                for rejection in rejections[:_MOST_LISTED]:
                     print(printable(f"  {rejection.place}, id {rejection.id}: {rejection.reason}"))
+                if rejections[_MOST_LISTED:]:
+                    print(f"  and {len(rejections) - _MOST_LISTED:,} more, which --json lists.")
             if account.conflicts:
                 note("Keep one label for each input. To replace an earlier answer, import with --overwrite.")
         if outstanding := len(campaign.outstanding()):

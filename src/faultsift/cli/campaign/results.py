@@ -71,12 +71,16 @@ def export(
     given: Annotated[
         bool, typer.Option("--given", help="The same with the pool's own labels too, as corrected.")
     ] = False,
+    with_audit: Annotated[
+        bool,
+        typer.Option("--with-audit", help="Train on the audit too. The next model then needs a new one."),
+    ] = False,
     absent: Annotated[
         bool, typer.Option("--all", help="Also the answers for inputs that only earlier pools had.")
     ] = False,
     file: File = None,
 ) -> None:
-    """Write the answers as CSV: id,label,predicted,fault,by,time,audit,copy_of.
+    """Write the answers as CSV: id,label,predicted,fault,by,time,audit,copy_of,seen.
 
     Without --inputs this needs only the campaign's file, which may be named in place of the pool.
 
@@ -93,7 +97,7 @@ def export(
         )
     else:
         with open_campaign(pool, file, create=False, ranking=False) as campaign:
-            campaign.export(out, inputs=inputs, given=given)
+            campaign.export(out, inputs=inputs, given=given, with_audit=with_audit)
 
 
 def undo(pool: Pool, ids: Ids = None, by: By = None, file: File = None) -> None:
@@ -117,6 +121,9 @@ def carry(
     new_audit: Annotated[
         bool, typer.Option("--new-audit", help="Give up the audit, if the new model was trained on it.")
     ] = False,
+    allow_missing: Annotated[
+        bool, typer.Option("--allow-missing", help="The inputs that NEW lacks were left out on purpose.")
+    ] = False,
     file: File = None,
     reference: Reference = None,
     baseline: Baseline = None,
@@ -131,8 +138,10 @@ def carry(
     """
     from faultsift.labelling.opening import carry_campaign, open_campaign
 
-    path = carry_campaign(old, new, file, new_audit=new_audit, **reading)
-    with open_campaign(new, path, reference=reference, baseline=baseline, ranking=False) as campaign:
+    path = carry_campaign(old, new, file, new_audit=new_audit, allow_missing=allow_missing, **reading)
+    with open_campaign(
+        new, path, reference=reference, baseline=baseline, ranking=False, match=reading.get("match")
+    ) as campaign:
         print_status(campaign.status())
 
 

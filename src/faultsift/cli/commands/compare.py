@@ -55,6 +55,7 @@ def command(
     from faultsift.labelling.comparison import compare
     from faultsift.labelling.opening import find_campaign, open_campaign, read_shared_labels
     from faultsift.outputs.exchange.export import write_csv
+    from faultsift.outputs.matching.seen import pool_seen
     from faultsift.outputs.read import per_file, read_outputs
 
     if out and labels_out and out.resolve() == labels_out.resolve():
@@ -80,10 +81,15 @@ def command(
         budget=budget,
         seed=seed,
         confidence=confidence,
+        match=reading.get("match"),
     )
 
     if labels_out:
-        write_csv(labels_out, {"id": list(result.labels), "label": list(result.labels.values())})
+        write_csv(
+            labels_out,
+            {"id": list(result.labels), "label": list(result.labels.values())}
+            | pool_seen(after.content, after.rows(result.labels)),
+        )
     if out or not json:
         write_csv(out, result.columns)
     if json:

@@ -127,6 +127,7 @@ class Assigner:
             sampler = Sampler.of_faults(state.first, self._doubts, chances)
             frame, behind = sampler.thinnest([one for one in state.rounds if not one.disputes], free)
             count = min(count, behind)
+        frame = frame & state.wanted
         rng = round_generator(self._seed, state.carried.get("retired", 0) + len(state.rounds))
         drawn = sampler.draw(frame, free, max(count, _SMALLEST_ROUND), rng)
         kept = {

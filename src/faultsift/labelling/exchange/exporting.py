@@ -9,10 +9,12 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import check_distinct, check_version, read_json, to_json, write_text
 from faultsift.core.progress import note
 from faultsift.labelling.answers import Label, absent_labels, list_labels
+from faultsift.labelling.storage.identity import difference
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import round_from_json, round_to_json
 from faultsift.outputs.exchange.answers import Answer
 from faultsift.outputs.exchange.export import write_csv
+from faultsift.outputs.matching.seen import SEEN, seen_cell
 
 _AUDIT_VERSION = 1
 _OPTIONAL = ("note", "correction")
@@ -22,7 +24,13 @@ def export_answers(log: EventLog, path: Path | None, *, absent: bool = False) ->
     """As CSV. With `absent`, also the answers for inputs that earlier pools had."""
     check_distinct(path, log.database.path)
     with log.reading() as state:
-        write_csv(path, label_columns([*list_labels(state), *(absent_labels(state) if absent else ())]))
+        labels, others = list_labels(state), absent_labels(state) if absent else []
+        seen = state.inputs.seen(state.answered_rows())
+        for history in (one for one in state.carried.get("absent", ()) if seen and absent and one["replies"]):
+            seen[SEEN].append(
+                seen_cell(history["marks"], history["predicted"] if state.task.judges_output else None)
+            )
+        write_csv(path, label_columns([*labels, *others]) | seen)
         if path and path.is_file() and state.rounds and state.inputs.predicted is not None:
             design = {
                 "pool": log.database.settings()["pool"],
@@ -38,7 +46,9 @@ def label_columns(labels: Sequence[Label]) -> dict[str, list[Any]]:
 
 def restore_audit(log: EventLog, path: Path, answers: Iterable[Answer], by: str) -> None:
     """Let the audit's answers in an export count as such, or say why they cannot."""
-    audited = {one.id for one in answers if one.known and one.others.get("audit", "").casefold() == "true"}
+    audited = {
+        one.id for one in answers if not one.problem and one.others.get("audit", "").casefold() == "true"
+    }
     with log.editing() as state:
         if not audited or audited <= {one.id for one in list_labels(state) if one.audit}:
             return
@@ -52,10 +62,7 @@ def restore_audit(log: EventLog, path: Path, answers: Iterable[Answer], by: str)
             try:
                 check_version(design["version"], _AUDIT_VERSION, beside)
                 rounds = [round_from_json(one, state.mask) for one in design["rounds"]]
-                if {**design["pool"], "confidence": 0} == {
-                    **log.database.settings()["pool"],
-                    "confidence": 0,
-                }:
+                if not difference(design["pool"], log.database.settings()["pool"]):
                     log.write(by, "rounds", rounds=list(map(round_to_json, rounds)))
                     return
             except (LookupError, TypeError) as error:

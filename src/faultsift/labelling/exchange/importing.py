@@ -13,15 +13,22 @@ from faultsift.labelling import arguments
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.exchange.exporting import restore_audit
+from faultsift.labelling.histories import History, applies, find, place
 from faultsift.labelling.recording import is_held, parse_verdicts
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import Reply, State
 from faultsift.outputs.checks import shown
 from faultsift.outputs.exchange.answers import Answer
+from faultsift.outputs.matching.seen import SEEN, shows_output, was_seen
 from faultsift.outputs.tasks.base import Label, NoAnswer
 
 BASELINE_LABEL = "baseline_label"
 """The column of a batch in which the baseline's output is passed or failed."""
+_STALE = (
+    "it was handed out before a carry, for another input or output. Import the batch with its column `seen`, "
+    "or add --match id if the answer is for this pool."
+)
+_SET_ASIDE = "it was given for an input or output of an earlier pool, and is kept for that one."
 
 
 @dataclass(frozen=True)
@@ -57,8 +64,9 @@ def import_answers(
     overwrite: bool,
 ) -> Imported:
     """Record the `answers` that were read from `path`, in one transaction."""
-    (answers, verdicts), who = _read_verdicts(baseline, answers), arguments.labeller(by)
+    who = arguments.labeller(by)
     with log.editing() as state:
+        answers, verdicts = _read_verdicts(baseline, _follow_carries(log, state, answers, who))
         replies, account = _reconcile(state, answers, who, overwrite=overwrite)
         log.answer(who, replies)
         if verdicts:
@@ -78,12 +86,66 @@ def are_imported(state: State, baseline: Baseline | None, answers: Iterable[Answ
 def baseline_columns(assessment: Assessment, ids: Sequence[str]) -> dict[str, list[str]]:
     """What a batch of verdicts adds to its columns: the baseline's outputs that still need one, and room."""
     baseline = assessment.baseline
-    if baseline is None or baseline.outputs.output is None:
+    if baseline is None or not baseline.outputs.task.judges_output:
         return {}
-    old, said = baseline.outputs, baseline.outputs.output
+    old, said = baseline.outputs, baseline.outputs.task.show_outputs(baseline.outputs)
     unjudged = baseline.disputed & ~baseline.judge(assessment.labels, assessment.verdicts)[0]
     texts = [said[old.row_of[name]] if unjudged[assessment.pool.row_of[name]] else "" for name in ids]
     return {"baseline": texts, BASELINE_LABEL: [""] * len(ids)}
+
+
+def _follow_carries(log: EventLog, state: State, answers: Iterable[Answer], by: str) -> list[Answer]:
+    """The `answers` to a batch that was out during a carry, under the ids that their inputs have now.
+
+    One whose input or judged output is gone is kept for its return, and as a verdict for the baseline.
+    """
+    kept, inputs = state.carried.get("handed", ()), state.inputs
+    handed = defaultdict(list)
+    for history, row in zip(kept, find(kept, inputs).tolist(), strict=True):
+        handed[history["id"]].append((history, row))
+    followed, aside = [], []
+    for answer in answers:
+        first = state.first[inputs.row_of[answer.id]] if answer.known else None
+        if (
+            answer.id in handed
+            and not answer.is_tied
+            and first not in state.leases
+            and first not in state.answers
+        ):
+            answer = replace(answer, problem=_STALE)
+        for history, row in (
+            handed.get(answer.id, ()) if answer.label is not NoAnswer.EMPTY and answer.problem else ()
+        ):
+            output = history["predicted"] if state.task.judges_output else None
+            if not was_seen(answer.others.get(SEEN, ""), history["marks"], output):
+                continue
+            if applies(history, inputs, row):
+                answer = replace(answer, id=inputs.ids[row], problem=None, known=True)
+            elif not isinstance(label := answer.label, NoAnswer):
+                reply = vars(replace(_reply(answer, by), event=state.seen + 1, recorder=by)) | {
+                    "label": state.task.show(label)
+                }
+                aside.append((history | {"replies": [reply], "fault": None}, row))
+                answer = replace(answer, problem=_SET_ASIDE)
+            break
+        followed.append(answer)
+    held = {_gist(one) for one in state.carried.get("absent", ()) if one["replies"]}
+    if aside := [(history, row) for history, row in aside if _gist(history) not in held]:
+        placed = place(*zip(*aside, strict=True), inputs)
+        log.write(by, "aside", absent=placed.absent)
+        log.write(by, "judge", verdicts=placed.verdicts)
+    return followed
+
+
+def _gist(history: History) -> tuple[str, ...]:
+    return history["id"], repr(history["marks"]), history["predicted"], history["replies"][-1]["label"]
+
+
+def _check_baseline_output(baseline: Baseline | None, answer: Answer) -> None:
+    if not (baseline and "baseline" in answer.others and answer.id in (old := baseline.outputs).row_of):
+        return
+    if not shows_output(answer.others["baseline"], old.task.show_outputs(old, old.rows([answer.id]))[0]):
+        raise FaultsiftError("it is on another output than the baseline's. Give the batch's --baseline.")
 
 
 def _read_verdicts(
@@ -95,6 +157,7 @@ def _read_verdicts(
     for answer in answers:
         try:
             if BASELINE_LABEL in answer.others and not answer.problem:
+                _check_baseline_output(baseline, answer)
                 verdicts |= parse_verdicts(baseline, {answer.id: answer.others[BASELINE_LABEL]})
             checked.append(answer)
         except FaultsiftError as error:

@@ -29,9 +29,13 @@ class CampaignKeeper:
                 content=Content(state.task, {}, {}), row_of=state.inputs.row_of
             )
             first_label = database.settings().get("first_label", 0)
-            baseline = Baseline(self.baseline, self.pool) if self.pool and self.baseline else None
+            baseline = Baseline(self.baseline, self.pool, "id") if self.pool and self.baseline else None
             try:
-                return are_imported(state, baseline, read_answers(file, pool, first_label=first_label))
+                return are_imported(
+                    state,
+                    baseline,
+                    read_answers(file, pool, first_label=first_label, match=None if self.pool else "id"),
+                )
             except FaultsiftError:
                 return False
 

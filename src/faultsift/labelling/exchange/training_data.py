@@ -14,14 +14,48 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import atomic_path
 from faultsift.core.guard import set_access
 from faultsift.core.progress import note
-from faultsift.labelling.answers import Label
+from faultsift.core.wording import counted
+from faultsift.labelling.answers import Label, list_labels
+from faultsift.labelling.arguments import labeller
+from faultsift.labelling.audit.sampling import GONE
 from faultsift.labelling.exchange.exporting import label_columns
+from faultsift.labelling.storage.log import EventLog
+from faultsift.labelling.storage.state import over
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
 
 _LONGEST_NAME = 60
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
+
+
+def export_training_data(
+    log: EventLog,
+    pool: Outputs,
+    path: Path | None,
+    given: Array | None,
+    folders: Sequence[Path],
+    *,
+    with_audit: bool,
+) -> None:
+    """Write the answers, over any `given` labels. Pictures are copied from `folders`.
+
+    An image folder keeps the audit apart. A table leaves it out, or else the campaign notes that it was given.
+    """
+    with log.editing() as state:
+        table = training_table(pool, over(pool.task, state.labels(), given), list_labels(state))
+        drawn = np.concatenate([np.empty(0, np.int64), *(one.rows for one in state.rounds)])
+        # Draws that are still to be handed out will be the audit's too.
+        table["audit"] = np.isin(state.first[pool.rows(table["id"])], state.first[drawn[drawn != GONE]])
+        if (count := int(table["audit"].sum())) and (path is None or path.suffix):
+            if with_audit:
+                log.write(labeller(None), "expose")
+            else:
+                table = table[~table["audit"]]
+                note(
+                    f"Left out the audit's {counted(count, 'input')}, to measure the next model. --with-audit adds them."
+                )
+    write_training_data(path, table, pool, folders)
 
 
 def training_table(pool: Outputs, labels: Array, answers: Sequence[Label]) -> pd.DataFrame:
@@ -32,11 +66,10 @@ def training_table(pool: Outputs, labels: Array, answers: Sequence[Label]) -> pd
     if labelled.input is not None:
         table["input"] = labelled.input
     table["label"] = pool.task.show_all(labels[rows]) if pool.task.choices else labels[rows]
-    table["predicted" if pool.output is None else "output"] = pool.task.show_outputs(labelled)
+    table[pool.task.output_title] = pool.task.show_outputs(labelled)
     table["fault"] = labelled.faults
     about = pd.DataFrame(label_columns(answers), dtype=object).drop(columns=["label", "predicted", "fault"])
     table = table.merge(about.astype({"id": "str"}), on="id", how="left")
-    table["audit"] = table["audit"].eq(True)
     for name, column in () if labelled.attributes is None else labelled.attributes.items():
         table["attribute_" * (name in table) + str(name)] = column
     return table
@@ -70,7 +103,7 @@ def write_training_data(
 
 def _write_folder(path: Path, table: pd.DataFrame, pool: Outputs, folders: Sequence[Path]) -> None:
     """``train/CLASS/``, and ``test/CLASS/`` for the audit's inputs, which a model must not be trained on."""
-    if pool.task != "classification" or pool.input is None or not is_picture(pool.input[0] or ""):
+    if not pool.task.one_class or pool.input is None or not is_picture(pool.input[0] or ""):
         raise FaultsiftError(
             f"Only a classifier's pictures make an image folder. Write {path}.parquet instead."
         )

@@ -20,8 +20,8 @@ from faultsift.core.files import StrPath, check_version
 from faultsift.core.guard import CAMPAIGN_MARK, create, note_read
 from faultsift.core.progress import note
 
-VERSION = 2
-"""Version 1 has the same tables. It lacks the record of the pool's inputs, and some kinds of event."""
+VERSION = 3
+"""See `upgrade` for the earlier ones."""
 
 _APPLICATION = int.from_bytes(CAMPAIGN_MARK, "big")
 _PATIENCE = 120.0
@@ -82,7 +82,7 @@ class Database:
         if nested:
             yield
             return
-        self._run("BEGIN IMMEDIATE")
+        self._run("BEGIN IMMEDIATE" if self._is_writable else "BEGIN")
         try:
             yield
             self._run("COMMIT")
@@ -99,18 +99,16 @@ class Database:
         with self._explained():
             return {name: json.loads(value) for name, value in rows}
 
-    def inputs(self) -> dict[str, Any] | None:
+    def inputs(self) -> dict[str, Any]:
         """What `remember_inputs` was given. It is large, so it is compressed, and read only on demand."""
         rows = self._run("SELECT value FROM settings WHERE name = 'inputs'")
         with self._explained():
-            return json.loads(zlib.decompress(rows[0][0])) if rows else None
+            return json.loads(zlib.decompress(rows[0][0]))
 
     def remember_inputs(self, inputs: Mapping[str, Any]) -> None:
-        """Keep them, which makes the file one of the present version."""
         if self._is_writable:
             packed = zlib.compress(_json(inputs).encode(), 1)
             self._run("INSERT OR REPLACE INTO settings VALUES ('inputs', ?)", packed)
-            self._run(f"PRAGMA user_version = {VERSION}")
 
     def last_carry(self) -> int:
         """The number of the event with which the campaign came to its present pool; 0 if it began there."""
@@ -193,7 +191,28 @@ class Database:
                     self._run(statement)
         if self._run("PRAGMA application_id") != [(_APPLICATION,)]:
             raise FaultsiftError(f"{self.name} is another program's database. {_CURES['SQLITE_NOTADB']}")
-        check_version(self._run("PRAGMA user_version")[0][0], VERSION, self.name)
+        check_version(self._version(), VERSION, self.name)
+        if self._version() < VERSION:
+            self._upgrade()
+
+    def _version(self) -> int:
+        return self._run("PRAGMA user_version")[0][0]
+
+    def _upgrade(self) -> None:
+        """A file that may only be read is upgraded in memory, and stays as it is."""
+        from faultsift.labelling.storage.upgrade import upgrade
+
+        if not self._is_writable:
+            file, self._db = (
+                self._db,
+                sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False),
+            )
+            file.backup(self._db)
+        with self.writing(), self._explained():
+            if self._version() < VERSION:
+                upgrade(self._db)
+                self._run(f"PRAGMA user_version = {VERSION}")
+        self._run(f"PRAGMA query_only = {not self._is_writable}")
 
     def _is_blank(self) -> bool:
         return not self._run("SELECT 1 FROM sqlite_master LIMIT 1")

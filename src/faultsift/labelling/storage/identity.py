@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.storage.database import Database
-from faultsift.labelling.storage.inputs import Inputs, list_contents
+from faultsift.labelling.storage.inputs import Inputs, first_equal
+from faultsift.outputs.matching.pairing import UNPAIRED, Mismatch, Sketch, verified
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import task_from
 
@@ -22,16 +22,20 @@ _DIFFERENCES = {
     "classes": "other classes",
     "ids": "other ids, or ids in another order",
     "predicted": "other predictions",
-    "copies": "other texts or images",
 }
 
 
-def identify(pool: Outputs, first: Ints) -> dict[str, Any]:
-    """JSON values that survive a change of file format and added columns, but not of model or inputs."""
+class OtherPool(FaultsiftError):
+    """A campaign was opened with a pool that is not its own."""
+
+
+def identify(pool: Outputs) -> dict[str, Any]:
+    """JSON values that survive a change of file format and added columns, but not of model or ids."""
     confidence = 1 - pool.task.uncertainty(pool)
+    is_coded = pool.classes and pool.predicted.dtype != object
     said = (
         pool.predicted.astype("<i8").tobytes()
-        if pool.classes
+        if is_coded
         else json.dumps(pool.task.show_outputs(pool)).encode()
     )
     return {
@@ -39,37 +43,80 @@ def identify(pool: Outputs, first: Ints) -> dict[str, Any]:
         "classes": list(pool.classes),
         "ids": _digest(json.dumps(pool.ids.tolist()).encode()),
         "predicted": _digest(said),
-        "copies": _digest(first.astype("<i8").tobytes()),
         "confidence": [
             round(float(part.mean()), 4) for part in np.array_split(confidence, _PARTS) if len(part)
         ],
     }
 
 
-def bind(database: Database, pool: Outputs, inputs: Inputs) -> bool:
-    """Make the file the `pool`'s if it is new, which is returned, and refuse it if it is another's.
+def difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> str | None:
+    """In words, what tells two results of `identify` apart."""
+    if found := next((words for key, words in _DIFFERENCES.items() if one[key] != other[key]), None):
+        return found
+    return (
+        None if np.allclose(one["confidence"], other["confidence"], 0, _TOLERANCE) else "other probabilities"
+    )
 
-    A file of version 1 gains its record of the inputs here.
+
+def bind(database: Database, pool: Outputs) -> Inputs:
+    """Make the file the `pool`'s if it is new, and refuse it if it is another's.
+
+    The pool may gain or lose columns. Inputs that have once been told apart never become copies again.
     """
-    identity, kept = identify(pool, inputs.first), database.settings()
-    _check(identity, kept.get("pool", identity), database.name)
-    if "task" not in kept:
-        database.remember_inputs(replace(inputs, contents=list_contents(pool)).to_json())
-    if "task" not in kept or task_from(kept["task"]) != pool.task:
-        database.remember(pool=kept.get("pool", identity), task=pool.task.settings())
-    return "pool" not in kept
-
-
-def _check(given: Mapping[str, Any], kept: Mapping[str, Any], name: str) -> None:
-    """Refuse the pool `given`, unless it is the one that the campaign `name` has `kept`."""
-    difference = next((words for key, words in _DIFFERENCES.items() if given[key] != kept[key]), None)
-    if not difference and not np.allclose(given["confidence"], kept["confidence"], rtol=0, atol=_TOLERANCE):
-        difference = "other probabilities"
-    if difference:
-        raise FaultsiftError(
-            f"{name} belongs to another pool, of {kept['inputs']:,} inputs: this one has {difference}. "
-            "Give the pool that it has, or take it to this one with `faultsift campaign carry`."
+    inputs, identity, kept = Inputs.of(pool), identify(pool), database.settings()
+    found = difference(identity, kept.get("pool", identity))
+    if not found and kept.get("contents") != _contents(inputs):
+        if "contents" in kept:
+            stored = Inputs.from_json(pool.task, database.inputs())
+            found = _other_content(stored.sketch, inputs.sketch)
+            sketch = replace(inputs.sketch, marks={**stored.sketch.marks, **inputs.sketch.marks})
+            inputs = replace(
+                inputs, sketch=sketch, first=first_equal(stored.first * len(pool) + inputs.first)
+            )
+        if not found and kept.get("contents") != _contents(inputs):
+            keep(database, inputs, kept.get("pool", identity))
+    if found:
+        raise OtherPool(
+            f"{database.name} belongs to another pool, of {kept['pool']['inputs']:,} inputs: this one has "
+            f"{found}. Give the pool that it has, or take it to this one with `faultsift campaign carry OLD NEW`, "
+            "naming it twice if it has replaced the old one."
         )
+    if "task" in kept and task_from(kept["task"]) != pool.task:
+        database.remember(task=pool.task.settings())
+    return inputs
+
+
+def keep(database: Database, inputs: Inputs, identity: Mapping[str, Any]) -> None:
+    """Make these the file's inputs."""
+    database.remember(pool=identity, task=inputs.task.settings(), contents=_contents(inputs))
+    database.remember_inputs(inputs.to_json())
+
+
+def _other_content(old: Sketch, new: Sketch) -> str | None:
+    """Of two pools with the same ids and predictions. An equal score shows that the model saw no change."""
+    rows = np.arange(len(new))
+    scores = [each.hints.get("doubt", each.hints["said"]) for each in (old, new)]
+    has_text = {name: mark for name, mark in old.marks.items() if name == "text"}
+    is_open = (
+        ~np.isclose(*scores, atol=1e-4) if scores[0].dtype.kind == scores[1].dtype.kind == "f" else rows >= 0
+    )
+    try:
+        for marks, among in ((has_text, rows), (old.marks, np.where(is_open, rows, UNPAIRED))):
+            if (verified(Sketch(old.ids, marks), new, among, strict=False).rows != among).any():
+                return "other texts, pictures or attributes"
+    except Mismatch as error:
+        return f"other inputs ({error})"
+    return None
+
+
+def _contents(inputs: Inputs) -> str:
+    """Changes whenever the file's record of the inputs must."""
+    parts = {
+        **inputs.sketch.marks,
+        "first": inputs.first,
+        "label": inputs.sketch.hints.get("label", inputs.first),
+    }
+    return _digest(b"".join(name.encode() + parts[name].tobytes() for name in sorted(parts)))
 
 
 def _digest(content: bytes) -> str:

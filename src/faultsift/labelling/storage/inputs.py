@@ -1,55 +1,78 @@
 """What a campaign's file keeps of its pool, so that the answers can be exported or carried without it."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+import base64
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from faultsift.core.arrays import Array, Bools, Ints
+from faultsift.core.arrays import Array, Bools, Floats, Ints
+from faultsift.labelling.storage.own_labels import trusted_labels
+from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined
+from faultsift.outputs.matching.pairing import Sketch
+from faultsift.outputs.matching.seen import seen_column
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
 
-Content = tuple[str, str, str]
-"""Checksums of an input's text, its picture's path and its digest. Each is empty if there is none."""
+_ROUNDING = 1e-3
+"""How far a model's confidence in one input may move with its place in a batch."""
+_MOST_SAMPLES = 5
+"""A text with more rows than this, and several outputs, is taken for a template and not for an input."""
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """A pool's ids, and what the model said of each."""
+    """A pool's inputs, and what the model said of each."""
 
     task: Task
-    ids: Array
+    sketch: Sketch
     first: Ints
     """See `first_copies`."""
     predicted: Array | None
-    """None if all that is left of the pool is a file of version 1."""
+    """None if the file has never been opened with its pool since it was upgraded."""
     output: Array | None = None
-    contents: Sequence[Content] = ()
-    """Filled in only to store or to carry them."""
+    given: Array | None = None
+    """The pool's own labels, if it is at hand."""
 
     @classmethod
-    def of(cls, pool: Outputs, *, contents: bool = False) -> "Inputs":
-        found = list_contents(pool) if contents else []
-        return cls(pool.task, pool.ids, first_copies(pool), pool.predicted, pool.output, found)
+    def of(cls, pool: Outputs) -> "Inputs":
+        sketch = Sketch.of(pool)
+        return cls(
+            pool.task, sketch, first_copies(pool, sketch), pool.predicted, pool.output, trusted_labels(pool)
+        )
 
     @classmethod
     def from_json(cls, task: Task, kept: Mapping[str, Any]) -> "Inputs":
-        predicted = np.array(kept["predicted"], dtype=kept["dtype"])
-        output = None if kept["output"] is None else np.array(kept["output"], dtype=object)
-        ids, first = np.array(kept["ids"], dtype=object), np.array(kept["first"])
-        return cls(task, ids, first, predicted, output, list(map(tuple, kept["contents"])))
+        predicted, output = kept["predicted"], kept["output"]
+        if predicted is not None:
+            is_ragged = kept["dtype"] == "object"
+            predicted = (
+                task.stack(list(map(as_label, predicted)))
+                if is_ragged
+                else np.array(predicted, kept["dtype"])
+            )
+        marks, hints = (
+            {name: _unpacked(*each) for name, each in kept[part].items()} for part in ("marks", "hints")
+        )
+        sketch = Sketch(np.array(kept["ids"], dtype=object), marks, hints)
+        first = np.array(kept["first"], dtype=np.int64)
+        return cls(task, sketch, first, predicted, None if output is None else np.array(output, dtype=object))
 
     def to_json(self) -> dict[str, Any]:
         assert self.predicted is not None
-        names = ("ids", "first", "predicted", "output", "contents")
-        return {name: getattr(self, name) for name in names} | {"dtype": self.predicted.dtype.name}
+        kept = {name: getattr(self, name) for name in ("ids", "first", "predicted", "output")}
+        parts = {"marks": packed(self.sketch.marks), "hints": packed(self.sketch.hints)}
+        return kept | parts | {"dtype": self.predicted.dtype.name}
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def ids(self) -> Array:
+        return self.sketch.ids
 
     @cached_property
     def row_of(self) -> Mapping[str, int]:
@@ -61,42 +84,58 @@ class Inputs:
             return [""] * len(rows)
         return self.task.show_outputs(self, rows)  # type: ignore[arg-type]  # which reads no probabilities
 
+    def seen(self, rows: Any) -> dict[str, list[str]]:
+        """See `seen_column`."""
+        return seen_column(self.sketch.marks, self.output if self.task.judges_output else None, rows)
+
     def faults(self, labels: Array) -> Bools:
         if self.predicted is None:
             return np.zeros(len(self), dtype=bool)
         return self.task.faults(self.predicted, labels)
 
 
-def first_copies(pool: Outputs) -> Ints:
-    """For each row, the first row with the same content; itself if there is none before it.
+def first_copies(pool: Outputs, sketch: Sketch) -> Ints:
+    """For each row, the first row that is the very same input; itself if there is none before it.
 
-    Content is told by the digest, and failing that by the text or the image's path. An input with neither is
-    like no other: equal outputs prove nothing, since a saturated softmax gives them to different inputs.
-    Where it is the output that is judged, that must be the same too.
+    Copies have one digest, or failing that one text or picture, and the same attributes. The model must also
+    have said the same of them, since otherwise it saw something that the pool does not show. Equal outputs or
+    equal features alone prove nothing: two customers can be alike, and end differently.
     """
-    first = np.arange(len(pool))
-    if pool.digest is None and pool.input is None:
-        return first
-    seen: dict[tuple[bool, str, str | None], int] = {}
-    columns = (_or_none(column, pool) for column in (pool.digest, pool.input, pool.output))
-    for row, (digest, text, output) in enumerate(zip(*columns, strict=True)):
-        if content := digest or text:
-            first[row] = seen.setdefault((bool(digest), content, output), row)
-    return first
+    rows, marks = np.arange(len(pool)), sketch.marks
+    attributes = [mark for name, mark in marks.items() if name.startswith(OWN)]
+    none = np.zeros(len(pool), dtype=np.uint64)
+    shown, digests = marks.get("text", none) | marks.get("path", none), marks.get("digest", none)
+    content = np.where(digests != 0, digests, shown) if shown.any() or not attributes else none
+    if len(np.unique(content[content != 0])) == np.count_nonzero(content):
+        return rows
+    if "digest" not in marks:  # ids that name pictures are content too
+        attributes.append(checksums(name * is_picture(name) for name in pool.ids))
+    alike = np.where(content != 0, first_equal(combined([content, *attributes])), rows)
+    said = sketch.hints["said"]
+    first = first_equal(combined([alike.astype(np.uint64), first_equal(said).astype(np.uint64) + 1]))
+    doubts: Floats = sketch.hints.get("doubt", none * 0.0)
+    first = np.where(np.abs(doubts - doubts[first]) <= _ROUNDING, first, rows)
+    sizes, varies = np.bincount(alike)[alike], np.bincount(alike, first != alike)[alike] > 0
+    is_template = varies & (sizes > _MOST_SAMPLES) & (digests == 0)
+    return rows if 2 * is_template.sum() > np.count_nonzero(sizes > 1) else np.where(is_template, rows, first)
 
 
-def list_contents(pool: Outputs) -> list[Content]:
-    return [
-        ("", checksum(text), checksum(digest))
-        if text and is_picture(text)
-        else (checksum(text), "", checksum(digest))
-        for text, digest in zip(_or_none(pool.input, pool), _or_none(pool.digest, pool), strict=True)
-    ]
+def first_equal(values: Array) -> Ints:
+    """For each row, the first with the same value."""
+    _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
+    return firsts[codes]
 
 
-def checksum(text: str | None) -> str:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest() if text else ""
+def as_label(stored: Any) -> Any:
+    """A label as it was before it became JSON."""
+    return tuple(map(as_label, stored)) if isinstance(stored, list) else stored
 
 
-def _or_none(column: Array | None, pool: Outputs) -> Any:
-    return [None] * len(pool) if column is None else column
+def packed(arrays: Marks) -> dict[str, tuple[str, str]]:
+    return {
+        name: (each.dtype.str, base64.b64encode(each.tobytes()).decode()) for name, each in arrays.items()
+    }
+
+
+def _unpacked(dtype: str, text: str) -> Array:
+    return np.frombuffer(base64.b64decode(text), dtype)

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.storage.database import Database, Event
@@ -33,18 +31,11 @@ class EventLog:
 
     @classmethod
     def without_pool(cls, database: Database) -> "EventLog":
-        """The log on the inputs that the file keeps. Version 1 has only the ids that its events name."""
+        """The log on the inputs that the file keeps."""
         with database.writing():
-            settings, kept = database.settings(), database.inputs()
-            if "pool" not in settings:
+            if "pool" not in (settings := database.settings()):
                 raise FaultsiftError(f"{database.name} holds no campaign. Name a campaign's file.")
-            task = task_from(
-                settings.get("task", {"name": "classification", "classes": settings["pool"]["classes"]})
-            )
-            if kept is not None:
-                return cls(database, Inputs.from_json(task, kept))
-            ids = list(dict.fromkeys(name for event in database.events(0) for name in event.details["ids"]))
-            return cls(database, Inputs(task, np.array(ids, dtype=object), np.arange(len(ids)), None))
+            return cls(database, Inputs.from_json(task_from(settings["task"]), database.inputs()))
 
     @contextmanager
     def reading(self) -> Iterator[State]:

@@ -13,13 +13,9 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.labelling.audit.sampling import GONE, Round
 from faultsift.labelling.storage.database import Event
-from faultsift.labelling.storage.inputs import Inputs
+from faultsift.labelling.storage.inputs import Inputs, as_label
 from faultsift.labelling.storage.sittings import has_ended
-from faultsift.outputs.classes import UNSURE
-from faultsift.outputs.tasks.base import Label
-
-_TYPICAL_SPREAD = 0.15
-"""Puts the precision that files of version 1 hold on the present scale."""
+from faultsift.outputs.tasks.base import Label, Task
 
 
 @dataclass(frozen=True)
@@ -91,6 +87,12 @@ class State:
         """On other models' outputs. See `verdict_key`."""
         self.carried: Mapping[str, Any] = {}
         """What the last carry handed on, beyond answers and rounds. See `carrying`."""
+        self.is_exposed = False
+        """Whether the audit's inputs were exported as training data."""
+        self.wanted = np.ones(len(inputs), dtype=bool)
+        """The rows to hand out: those without a label of the pool's own. If all have one, it is a review."""
+        if inputs.given is not None and not (known := self.task.labelled(inputs.given)).all():
+            self.wanted = (np.bincount(self.first, ~known, len(inputs)) > 0)[self.first]
         self._labels = self.task.unlabelled(len(inputs))
         self._answered, self._out = np.zeros((2, len(inputs)), dtype=bool)
         self._masks: dict[str | None, Bools] = {None: np.ones(len(inputs), dtype=bool)}
@@ -109,12 +111,16 @@ class State:
         return [row for rows in copies.values() for row in rows]
 
     def free(self) -> Bools:
-        """Which rows, copies included, are neither answered nor out."""
-        return ~(self._answered | self._out)[self.first]
+        """Which rows, copies included, are neither answered nor out, and are `wanted`."""
+        return ~(self._answered | self._out)[self.first] & self.wanted
 
     def labels(self) -> Array:
         """Every row's label, in the task's form."""
         return self._labels[self.first]
+
+    def known_labels(self) -> Array:
+        """The answers, over the pool's own labels."""
+        return over(self.task, self.labels(), self.inputs.given)
 
     def skipped(self) -> Bools:
         """Which rows were answered "unsure"."""
@@ -149,7 +155,7 @@ class State:
 
     def _on_release(self, _: Event, rows: list[int]) -> None:
         for row in rows:
-            del self.leases[row]
+            self.leases.pop(row, None)
         self._out[rows] = False
 
     def _on_answer(self, event: Event, rows: list[int]) -> None:
@@ -157,7 +163,7 @@ class State:
         defaults = {"authors": event.by, "times": event.time, "notes": None, "corrections": None}
         columns = [details.get(name) or [default] * len(rows) for name, default in defaults.items()]
         for row, label, by, at, note, correction in zip(rows, details["labels"], *columns, strict=True):
-            reply = Reply(self._label(label), by, at, note, correction, event.number, event.by)
+            reply = Reply(as_label(label), by, at, note, correction, event.number, event.by)
             if row in self.answers:
                 self.revisions += self.answers[row][-1].label != reply.label
                 self.asked_again.add(row)
@@ -180,24 +186,24 @@ class State:
 
     def _on_draw(self, event: Event, _: list[int]) -> None:
         details = event.details
-        frame, rows = self.mask(details.get("frame")), [self.inputs.row_of[name] for name in details["ids"]]
+        frame, rows = self.mask(details["frame"]), [self.inputs.row_of[name] for name in details["ids"]]
         self.rounds.append(
             Round(
                 frame,
-                outside=np.flatnonzero(frame & ~self.free()),
+                outside=np.flatnonzero(frame & (self._answered | self._out)[self.first]),
                 rows=np.array(rows),
                 strata=np.array(details["strata"]),
                 sizes=np.array(details["sizes"]),
-                precision=details.get("density") or details["precision"] * _TYPICAL_SPREAD * len(frame),
+                precision=details["density"],
                 used=0,
-                disputes=details.get("disputes", False),
+                disputes=details["disputes"],
             )
         )
 
-    def _on_audit(self, event: Event, rows: list[int]) -> None:
-        number = event.details.get("round", -1)
+    def _on_audit(self, event: Event, _: list[int]) -> None:
+        number = event.details["round"]
         self.rounds[number] = replace(
-            self.rounds[number], used=self.rounds[number].used + event.details.get("count", len(rows))
+            self.rounds[number], used=self.rounds[number].used + event.details["count"]
         )
 
     def _on_rounds(self, event: Event, _: list[int]) -> None:
@@ -207,20 +213,20 @@ class State:
         packed = event.details["members"]
         if packed not in self.samples:
             members = self.mask(packed)
-            free = members & ~self.task.labelled(self.labels())
+            free = members & ~self.task.labelled(self.labels()) & self.wanted
             self.samples[packed] = SliceDraws(event.details["description"], members, free, [])
         self.samples[packed].drawn += [self.inputs.row_of[name] for name in event.details["ids"]]
+
+    def _on_expose(self, _: Event, __: list[int]) -> None:
+        self.is_exposed = True
+
+    def _on_aside(self, event: Event, _: list[int]) -> None:
+        self.carried = {**self.carried, "absent": [*self.carried["absent"], *event.details["absent"]]}
 
     def _on_carry(self, event: Event, _: list[int]) -> None:
         if event.number != self.start:
             raise CarriedAway
         self.carried = event.details
-
-    def _label(self, stored: Any) -> Label | None:
-        """Version 1 stored "unsure" as a whole number, which no regression's label is."""
-        if isinstance(stored, int) and stored == UNSURE:
-            return None
-        return tuple(stored) if isinstance(stored, list) else stored
 
     def _settle(self, event: Event, rows: list[int]) -> None:
         held = [self.answers[row][-1].label if row in self.answers else None for row in rows]
@@ -231,6 +237,15 @@ class State:
 
 class CarriedAway(Exception):
     """The file has gone on to another pool."""
+
+
+def over(task: Task, labels: Array, under: Array | None) -> Array:
+    """`labels`, with those `under` them where they have none."""
+    if under is None:
+        return labels
+    merged, missing = labels.copy(), ~task.labelled(labels)
+    merged[missing] = under[missing]
+    return merged
 
 
 def pack(mask: Bools) -> str:

@@ -39,7 +39,7 @@ BESIDE_NAMES = {
     "note": ("note", "notes", "comment", "reason"),
     "correction": ("correction", "right_output", "correct_output", "corrected_output"),
 }
-CAMPAIGN_NAMES = ("time", "audit", "baseline_label", "baseline", "fault", "copy_of")
+CAMPAIGN_NAMES = ("time", "audit", "baseline_label", "baseline", "fault", "copy_of", "seen")
 """The other columns of a campaign's batches and exports."""
 _BOOKKEEPING = ("id", "created_at", "updated_at", "lead_time", "agreement", "comments", "status", "output")
 _NEVER_ANSWERS = {

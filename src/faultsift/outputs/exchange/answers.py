@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.outputs.checks import parsing, shown
@@ -17,6 +19,8 @@ from faultsift.outputs.exchange.answer_columns import (
     values,
 )
 from faultsift.outputs.exchange.joining import Joiner, Labellable, attribute_names, by_position
+from faultsift.outputs.matching.pairing import UNPAIRED
+from faultsift.outputs.matching.seen import check_seen, pool_seen
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers import label_studio
 from faultsift.outputs.readers.cells import flattened
@@ -51,6 +55,8 @@ class Answer:
     """What the model should have said."""
     others: Mapping[str, str] = field(default_factory=dict)
     """The row's filled cells in the columns that a campaign adds, such as ``time``."""
+    is_tied: bool = False
+    """Whether the file shows what was seen, or the user vouches for its ids."""
 
 
 def read_answers(
@@ -62,13 +68,23 @@ def read_answers(
     conflicts are returned, and so are unknown ids and wrong answers, with their `Answer.problem`.
     """
     file = LabelsFile(source, pool, options)
-    answers = list(file.answers())
+    answers = _tied(file.table, list(file.answers()), pool, options.get("match") == "id")
     if not answers:
         empty = f"{file.table.path} holds no answers: {listing(map(shown, file.roles['label']))} is empty"
         if need_answers:
             raise FaultsiftError(f"{empty}. Fill it in, or name another column with --columns label=NAME.")
         note(f"{empty}.")
     return answers
+
+
+def _tied(table: RawTable, found: list[tuple[int, Answer]], pool: Labellable, by_id: bool) -> list[Answer]:
+    """The answers `found` in some rows, with a problem where the pool has another input under the id."""
+    if by_id or not found:
+        return [replace(answer, is_tied=True) for _, answer in found]
+    rows = np.full(len(table), UNPAIRED)
+    rows[[row for row, _ in found]] = [pool.row_of[one.id] if one.known else UNPAIRED for _, one in found]
+    problems, is_tied = check_seen(table, rows, pool.content)
+    return [replace(one, problem=one.problem or problems[row], is_tied=is_tied) for row, one in found]
 
 
 class LabelsFile:
@@ -103,11 +119,11 @@ class LabelsFile:
         self.roles |= {"id": [found[0]] if found else [], "label": labels}
         self._ids = found[1] if found else by_position(table, pool, labels)
 
-    def answers(self) -> Iterator[Answer]:
+    def answers(self) -> Iterator[tuple[int, Answer]]:
         table, changed = self.table, []
         with parsing(table.path, "labels"), table.located():
             by, notes, corrections = map(self._texts, BESIDE_NAMES)
-            kept = {name: table.texts(name) for name in CAMPAIGN_NAMES if table.find(name)}
+            kept = {name: table.texts(found) for name in CAMPAIGN_NAMES if (found := table.find_nested(name))}
             for given in given_answers(table, self.roles["label"], self._task):
                 row, name = given.row, self._ids[given.row] or ""
                 label, problem = _parsed(self._task, given.answer, self._first_label)
@@ -135,7 +151,7 @@ class LabelsFile:
                     answer = replace(answer, problem=str(error), known=False)
                 if answer.id not in (name, name.strip().removeprefix("'")):
                     changed.append(f"{shown(name)} as {shown(answer.id)}")
-                yield answer
+                yield row, answer
         if changed:
             note(f"{table.path}: a spreadsheet seems to have changed some ids. Read {listing(changed)}.")
 
@@ -151,7 +167,7 @@ class LabelsFile:
         if form == "parquet" and is_ours(open_parquet(Path(source))):
             stored = read_outputs(source)  # by name, since its class numbers need not be the pool's
             labels = stored.task.unlabelled(len(stored)) if stored.labels is None else stored.labels
-            columns = {"id": stored.ids, "label": stored.task.show_all(labels)}
+            columns = {"id": stored.ids, "label": stored.task.show_all(labels), **pool_seen(stored.content)}
             return RawTable(Path(source), columns, range(len(stored)))
         table = label_studio.by_annotation(read_table(source, encoding=options.get("encoding")))
         if table.headed and form in ("csv", "excel") and self._is_answer(table):

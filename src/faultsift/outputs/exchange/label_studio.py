@@ -9,7 +9,7 @@ from faultsift.outputs.readers.label_studio import ID_FIELD
 
 
 def project(
-    columns: Mapping[str, Sequence[str]], attributes: Sequence[str], task: str, choices: Sequence[str]
+    columns: Mapping[str, Sequence[str]], attributes: Sequence[str], widget: str, choices: Sequence[str]
 ) -> tuple[list[dict[str, Any]], str]:
     """The tasks for the `columns` of a batch, and the XML of a project that asks for their answers.
 
@@ -18,7 +18,7 @@ def project(
     inputs = columns.get("input", [""] * len(columns["id"]))
     field = "image" if inputs and all(map(is_picture, inputs)) else "text"
     fields = {ID_FIELD: columns["id"], field: [a or b for a, b in zip(inputs, columns["id"], strict=True)]}
-    fields |= {name: columns[name] for name in ("predicted", "output") if name in columns}
+    fields |= {name: columns[name] for name in ("predicted", "output", "seen") if name in columns}
     lines = [f'<{field.title()} name="input" value="${field}"/>']
     if "output" in fields:
         lines += ['<Header value="Output"/>', '<Text name="output" value="$output"/>']
@@ -27,9 +27,11 @@ def project(
         fields["attributes"] = ["\n".join(map("{}: {}".format, attributes, row)) for row in rows]
         lines.append('<Text name="attributes" value="$attributes"/>')
     if choices:
-        many = "multiple" if task == "multilabel" else "single"
+        many = "multiple" if widget == "some-classes" else "single"
         lines.append(f'<Choices name="label" toName="input" choice="{many}">')
         lines += [*(f'  <Choice value="{escape(choice)}"/>' for choice in choices), "</Choices>"]
+    elif widget == "text":
+        lines.append('<TextArea name="label" toName="input" maxSubmissions="1"/>')
     else:
         lines.append('<Number name="label" toName="input" step="any"/>')
     for name in ("note", "correction"):

@@ -1,0 +1,132 @@
+"""Whether two models' outputs can be set side by side: on the same inputs, and with the same classes."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from faultsift.core.arrays import Bools, Ints
+from faultsift.core.errors import FaultsiftError, listing
+from faultsift.core.progress import note
+from faultsift.core.wording import counted
+from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Sketch, pair
+from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.table import Outputs
+from faultsift.outputs.tasks.base import Task
+
+_FEWEST_ROWS = 5
+_OWN_NAME = 0.2
+"""A class keeps its name if two models agree on this share of its rows."""
+_TEXTS_COMPARED = 200
+
+
+@contextmanager
+def refusing(files: str) -> Iterator[None]:
+    """Turn a `Mismatch` between two `files` into a refusal with its cures."""
+    try:
+        yield
+    except Mismatch as error:
+        raise FaultsiftError(
+            f"{files} do not seem to match: {error}. Check that both have the same ids and class names. If "
+            "they are right as they stand, add --match id; to pair only rows of equal content, --match content "
+            "(match= in Python)."
+        ) from None
+
+
+def check_comparable(old: Task, new: Task) -> None:
+    if old.name != new.name:
+        raise FaultsiftError(f"The old pool is a {old} one and the new a {new} one. Give two of one task.")
+    if new.classes and not set(old.classes) & set(new.classes):
+        raise FaultsiftError(
+            f"The old model's classes ({listing(old.classes)}) and the new one's ({listing(new.classes)}) "
+            "have no name in common. Give both the same class names."
+        )
+
+
+def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
+    """Each of the `old` pool's rows in the `new` one, or `UNPAIRED`."""
+    before, after = Sketch.of(old), Sketch.of(new)
+    rows = by_id = pair(before, after, "id").rows
+    with refusing("The baseline and the pool"):
+        try:
+            if match is None and _are_reworded(old, new, by_id):
+                before = replace(before, marks={})
+            rows = pair(before, after, match, strict=False).rows
+        finally:  # other names also make predictions and labels disagree, and are then the better reason
+            if match != "id":
+                shared = np.flatnonzero(rows != UNPAIRED)
+                said = old.task.show_outputs(old, shared), new.task.show_outputs(new, rows[shared])
+                check_class_names(old.task, new.task, *said)
+        if not (count := np.count_nonzero(rows != UNPAIRED)) and (by_id != UNPAIRED).any():
+            raise Mismatch("every id names another input")
+    if not count:
+        raise FaultsiftError(
+            f"The two pools have no id in common (old: {listing(old.ids[:3])}; new: {listing(new.ids[:3])}). "
+            "Give each input the same id in both."
+        )
+    if count < max(len(old), len(new)):
+        note(f"The pools share {counted(count, 'input')}, of {len(old):,} old and {len(new):,} new.")
+    return rows
+
+
+def check_class_names(
+    old: Task, new: Task, before: Sequence[str], after: Sequence[str], *, allow_new: bool = False
+) -> None:
+    """`Mismatch` if one class has two names. `before` and `after` are two models' predictions of the same rows.
+
+    With `allow_new`, a class may be renamed if neither name means anything else in the other pool.
+    """
+    gone, came = (sorted(set(one.classes) - set(other.classes)) for one, other in ((old, new), (new, old)))
+    renamed = [
+        (name, close)
+        for name in gone
+        for close in difflib.get_close_matches(name.lower(), map(str.lower, came), 1, 0.85)
+        if not name[-1:].isdigit()
+    ]
+    if old.one_class:
+        pairs, olds, news = Counter(zip(before, after, strict=True)), Counter(before), Counter(after)
+        renamed = [
+            (one, other)
+            for (one, other), count in pairs.most_common()
+            if count >= _FEWEST_ROWS
+            and 2 * count > max(olds[one], news[other])
+            and pairs[one, one] < _OWN_NAME * olds[one]
+            and pairs[other, other] < _OWN_NAME * news[other]
+        ] + renamed
+    elif gone and came:
+        renamed.append((gone[0], came[0]))
+    for one, other in renamed:
+        if not allow_new or one in new.classes or other in old.classes:
+            raise Mismatch(f"what the old model calls {one!r}, the new one calls {other!r}")
+
+
+def left_out(rows: Ints, size: int) -> Bools:
+    """Which old rows a new pool of this `size` omits. None, if the oldest have only made room for new ones."""
+    gone = rows == UNPAIRED
+    has_slid = gone[: gone.sum()].all() and size > np.count_nonzero(~gone)
+    return gone & (not has_slid)
+
+
+def _are_reworded(old: Outputs, new: Outputs, rows: Ints) -> bool:
+    """Whether most ids have other texts that are like their own, as under another prompt's template."""
+    if old.input is None or new.input is None:
+        return False
+    shared = np.flatnonzero(rows != UNPAIRED)
+    changed = shared[old.input[shared] != new.input[rows[shared]]]
+    if 2 * len(changed) <= len(shared) or 2 * len(set(new.input).intersection(old.input[changed])) > len(
+        changed
+    ):
+        return False
+    tried = changed[:: len(changed) // _TEXTS_COMPARED + 1]
+    before, after = (
+        [set(re.findall(r"\w+", (text or "").casefold())) for text in texts]
+        for texts in (old.input[tried], new.input[rows[tried]])
+    )
+    overlaps = np.array([[len(one & other) / (len(one | other) or 1) for other in after] for one in before])
+    own = overlaps.diagonal().copy()
+    np.fill_diagonal(overlaps, 0)
+    return bool(np.mean(own > overlaps.max(axis=1)) > 0.5) and not any(map(is_picture, old.input[tried]))

@@ -1,0 +1,31 @@
+"""Whether the labels that came with a pool can be the truth."""
+
+import numpy as np
+
+from faultsift.core.arrays import Array
+from faultsift.outputs.table import Outputs
+
+_FEWEST_EXPECTED = 3.0
+"""A model that should have this many faults has none one time in twenty."""
+_LEAST_DOUBT = 0.005
+_UNSTATED_DOUBT = 0.1
+"""What is expected of a model that is surer than any deserves, and of one that gives no scores."""
+
+
+def echoes_predictions(pool: Outputs) -> bool:
+    """Whether the pool's own labels are its predictions, on more rows than its own doubt makes credible."""
+    task = pool.task
+    if pool.labels is None or task.judges_output:
+        return False
+    known, doubts = task.labelled(pool.labels), task.uncertainty(pool)
+    doubts = doubts.clip(_LEAST_DOUBT) if doubts.any() else np.full(len(pool), _UNSTATED_DOUBT)
+    if doubts[known].sum() < _FEWEST_EXPECTED:
+        return False
+    labels = pool.labels[known].astype(pool.predicted.dtype)
+    echoes = [pool.predicted, *([pool.probs.argmax(axis=1)] if task.one_class else [])]
+    return any(np.array_equal(labels, echo[known]) for echo in echoes)
+
+
+def trusted_labels(pool: Outputs) -> Array | None:
+    """The pool's own labels, unless they only echo the model."""
+    return None if echoes_predictions(pool) else pool.labels

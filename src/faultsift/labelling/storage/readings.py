@@ -1,0 +1,77 @@
+"""How a campaign's pool is read, which its file remembers so that nothing is guessed twice."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+from faultsift.core.errors import FaultsiftError
+from faultsift.labelling.storage.identity import difference, identify
+from faultsift.outputs.read import read_resolved
+from faultsift.outputs.readers.options import ReadOptions, parse_columns
+from faultsift.outputs.storage.format import KEY, is_ours, open_parquet
+from faultsift.outputs.table import Outputs
+
+_JUDGING = ("tolerance", "threshold")
+
+
+def options_for(
+    pool: Path, kept: Mapping[str, Any], given: ReadOptions, *, is_next: bool = False
+) -> ReadOptions:
+    """The `given` options over those that were `kept`, for the campaign's `pool` or the one that `is_next`.
+
+    A kept tolerance or threshold gives way to a file's own, unless it has overruled that very one before.
+    """
+    options = {"first_label": kept.get("first_label", 0), **kept.get("reading", {})}
+    if (tolerance := kept.get("task", {}).get("tolerance")) is not None:  # it may have been given in Python
+        options["tolerance"] = tolerance
+    own = _own_judging(pool)
+    overruled = kept.get("own", own if "reading" in kept and not is_next else {})
+    options = {key: value for key, value in options.items() if own.get(key) in (None, overruled.get(key))}
+    stated = {key: value for key, value in given.items() if value is not None and key != "match"}
+    return cast(ReadOptions, options | stated)
+
+
+def read_pool(
+    pool: Path, options: ReadOptions, kept: Mapping[str, Any], given: ReadOptions
+) -> tuple[Outputs, dict[str, Any]]:
+    """The outputs at `pool`, and the settings with which a campaign reads them so again.
+
+    Kept roles come first. A campaign that has none tries each reading of an ambiguous file, to find its own.
+    """
+    if kept.get("roles") and not (given.get("columns") or given.get("task")):
+        with suppress(FaultsiftError):  # a column may have gone
+            return _read(pool, options, kept["roles"])
+    try:
+        return _read(pool, options, {})
+    except FaultsiftError as error:
+        if "pool" not in kept or "roles" in kept:
+            raise
+        readings = [*getattr(error, "readings", {}).values(), {"probs": kept["pool"]["classes"]}]
+        for columns in map(parse_columns, readings):
+            with suppress(FaultsiftError):
+                found = _read(pool, options, {"columns": columns, "task": kept["task"]["name"]})
+                if not difference(identify(found[0]), kept["pool"]):
+                    return found
+        raise
+
+
+def _read(pool: Path, options: ReadOptions, roles: Any) -> tuple[Outputs, dict[str, Any]]:
+    outputs, resolved = read_resolved(pool, need_labels=False, **options | roles)
+    roles = {key: value for key, value in resolved.items() if key in ("columns", "task", "rows")}
+    first_label = options.get("first_label", 0)
+    return outputs, {
+        "first_label": first_label,
+        "reading": options,
+        "roles": roles,
+        "own": _own_judging(pool),
+    }
+
+
+def _own_judging(pool: Path) -> dict[str, Any]:
+    with suppress(FaultsiftError, OSError):
+        if is_ours(file := open_parquet(next(pool.glob("*.parquet"), pool))):
+            task = json.loads(file.schema_arrow.metadata[KEY]).get("task", {})
+            return {key: task[key] for key in _JUDGING if task.get(key) is not None}
+    return {}

@@ -1,0 +1,87 @@
+"""Bring a campaign's file of an earlier version up to today's. No other code knows the earlier ones.
+
+Version 1 kept no record of its pool, so it has only the ids that its events name until it is opened with the
+pool. Version 2 knew an input by its text, path and digest alone.
+"""
+
+import base64
+import hashlib
+import json
+import sqlite3
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from faultsift.outputs.classes import UNSURE
+from faultsift.outputs.texts import writable
+
+_TYPICAL_SPREAD = 0.15
+"""Puts version 1's precision of a round on today's scale."""
+_PARTS = ("text", "path", "digest")
+
+
+def upgrade(file: sqlite3.Connection) -> None:
+    """Call it within a transaction."""
+    kept = dict(file.execute("SELECT name, value FROM settings"))
+    if "pool" not in kept:
+        return
+    pool = json.loads(kept["pool"])
+    events = [
+        (n, action, json.loads(text))
+        for n, action, text in file.execute("SELECT number, action, details FROM events")
+    ]
+    for number, action, details in events:
+        changed = json.dumps(details | _event(action, details, pool["inputs"]), separators=(",", ":"))
+        file.execute("UPDATE events SET details = ? WHERE number = ?", (changed, number))
+    if "inputs" in kept:
+        inputs = json.loads(zlib.decompress(kept["inputs"]))
+        if inputs["output"] is not None:  # half an emoji is now read as "?"
+            inputs["output"] = [text and writable(text) for text in inputs["output"]]
+            said = json.dumps([text or "" for text in inputs["output"]])
+            pool["predicted"] = hashlib.sha256(said.encode()).hexdigest()
+    else:
+        ids = list(dict.fromkeys(name for _, _, details in events for name in details["ids"]))
+        inputs = {"ids": ids, "first": list(range(len(ids))), "predicted": None, "output": None}
+    columns = zip(_PARTS, zip(*inputs.pop("contents", ()), strict=True), strict=False)
+    marks = {name: np.array([int(text or "0", 16) for text in texts], "<u8") for name, texts in columns}
+    inputs["marks"] = {
+        name: ("<u8", base64.b64encode(mark.data).decode()) for name, mark in marks.items() if mark.any()
+    }
+    settings = {
+        "pool": json.dumps(pool),
+        "task": kept.get("task", json.dumps({"name": "classification", "classes": pool["classes"]})),
+        "inputs": zlib.compress(json.dumps(inputs | {"hints": {}}).encode(), 1),
+    }
+    file.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", settings.items())
+
+
+def _event(action: str, details: Mapping[str, Any], size: int) -> dict[str, Any]:
+    """The details that an event gains or changes."""
+    match action:
+        case "answer":  # no regression's label is a whole number here
+            return {
+                "labels": [None if type(one) is int and one == UNSURE else one for one in details["labels"]]
+            }
+        case "draw" if "density" not in details:
+            return {
+                "density": details["precision"] * _TYPICAL_SPREAD * size,
+                "frame": None,
+                "disputes": False,
+            }
+        case "audit" if "count" not in details:
+            return {"round": -1, "count": len(details["ids"])}
+        case "carry":
+            flags = {name: set(details[name]) for name in ("failed", "fixed")}
+            absent = [
+                one | _marks(one["content"]) | {name: one["id"] in ids for name, ids in flags.items()}
+                for one in details["absent"]
+            ]
+            return {"absent": absent}
+    return {}
+
+
+def _marks(content: Sequence[str]) -> dict[str, Any]:
+    marks = {name: int(text, 16) for name, text in zip(_PARTS, content, strict=True) if text}
+    return {"marks": marks, "hints": {}, "verdicts": {}}

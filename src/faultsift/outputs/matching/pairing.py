@@ -1,0 +1,240 @@
+"""Find one pool's inputs in another: by their content where that tells them apart, and else by id.
+
+Rows that are paired by id must show no sign of being other inputs. Where the evidence is against a whole
+pairing it is refused, and the user may state a `Match`.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from faultsift.core.arrays import Array, Bools, Ints
+from faultsift.core.errors import FaultsiftError
+from faultsift.outputs.matching.chance import Agreement
+from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined, marks_of, may_vary
+from faultsift.outputs.table import Outputs
+
+Match: TypeAlias = Literal["id", "content"]
+"""That equal ids are the same input whatever else differs, or that only equal content is."""
+
+UNPAIRED = -1
+
+_PROOFS = ("text", "digest")
+_DISTINCT = 0.9
+"""A part tells inputs apart if it has so many values for each."""
+_DISTINCT_ATTRIBUTES = 0.99
+"""Attributes must do better, since they need not be all that an input is."""
+_FEW = 0.05
+_SAME_LABELS = 0.8
+"""The kappa below which two files' labels differ by more than corrections."""
+_SEVERAL = 3
+_SHORTEST_TAIL = 100
+
+
+class Mismatch(FaultsiftError):
+    """The evidence is against two files' rows being the same inputs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """What is needed to recognise a pool's inputs."""
+
+    ids: Array
+    marks: Marks
+    hints: Mapping[str, Array] = field(default_factory=dict)
+    """What equal inputs tend to share: what was ``said``, with what ``doubt``, and the pool's own ``label``."""
+
+    @classmethod
+    def of(cls, pool: Outputs) -> "Sketch":
+        task, predicted = pool.task, pool.predicted
+        is_number = predicted.dtype.kind == "f" and predicted.ndim == 1
+        hints = {"said": predicted.astype(np.float32) if is_number else _names(task.show_outputs(pool))}
+        if (doubts := task.uncertainty(pool)).any():
+            hints["doubt"] = doubts.astype(np.float32)
+        if pool.labels is not None and not task.judges_output:
+            shown = pool.labels.astype(np.float32) if is_number else pool.labels
+            hints["label"] = _names(task.show_all(shown))
+        return cls(pool.ids, marks_of(pool.content), hints)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: Any) -> "Sketch":
+        marks, hints = (
+            {name: each[rows] for name, each in part.items()} for part in (self.marks, self.hints)
+        )
+        return Sketch(self.ids[rows], marks, hints)
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether the ids only count the rows, and so say nothing of them."""
+        start = int(self.ids[0] == "1")
+        return all(name == str(row) for row, name in enumerate(self.ids, start))
+
+
+@dataclass(frozen=True)
+class Pairing:
+    rows: Ints
+    """Each old input's row in the new pool, or `UNPAIRED`."""
+    ignored: Collection[str] = ()
+    """The parts that differ throughout, though the inputs are the same."""
+
+
+def pair(old: Sketch, new: Sketch, match: Match | None = None, *, strict: bool = True) -> Pairing:
+    """Where the `old` inputs are among the `new`, or `Mismatch`.
+
+    Unless `strict`, an input whose own text or digest is unchanged stays the same if an attribute is edited.
+    """
+    if match not in (None, "id", "content"):
+        raise FaultsiftError(f"match is {match!r}. Give id or content.")
+    shared = [name for name in new.marks if name in old.marks]
+    if match == "id":
+        return Pairing(_by_id(old, new), shared)
+    if match == "content":
+        key = next(([name] for name in _PROOFS if name in shared and _is_distinct(new.marks[name])), shared)
+        if not key:
+            raise FaultsiftError(
+                "The files share no text, picture or attribute to match by. Give ids to both."
+            )
+        return Pairing(_by_key(old, new, key), set(shared) - set(key))
+    content = [name for name in shared if not may_vary(name)]
+    for key in (["text"], ["digest"], ["path"], content):
+        if key and set(key) <= set(shared) and _tells_apart(old, key) and _tells_apart(new, key):
+            rows = _by_key(old, new, key)
+            if key == ["text"] or 2 * np.count_nonzero(rows != UNPAIRED) >= min(len(old), len(new)):
+                return verified(old, new, rows, strict=strict)
+    return verified(old, new, _by_id(old, new), strict=strict)
+
+
+def verified(old: Sketch, new: Sketch, rows: Ints, *, strict: bool = True) -> Pairing:
+    """The pairs of `rows` less those whose content differs, or `Mismatch`."""
+    paired = np.flatnonzero(rows != UNPAIRED)
+    if not len(paired):
+        return Pairing(rows)
+    before, after = old.take(paired), new.take(rows[paired])
+    shared = [name for name in new.marks if name in old.marks]
+    differ = {name: _differ(before.marks[name], after.marks[name]) for name in shared}
+    throughout = {
+        name
+        for name in shared
+        if name != "text" and differ[name].mean() > _FEW and _kappa(before, after, name) < 0.5
+    }
+    steady = [name for name in shared if name not in throughout]
+    is_proved = any(name in steady and _is_distinct(new.marks[name]) for name in _PROOFS)
+    other = np.zeros(len(paired), dtype=bool)
+    for name in steady:
+        if strict or not is_proved or name in _PROOFS:
+            other |= differ[name]
+    if not is_proved and not other.all():
+        _check_parts(old, new, throughout, steady)
+        is_proved = len(steady) > 1 and _tells_apart(new, steady)
+    before, after = before.take(~other), after.take(~other)
+    if not _have_the_same_labels(before, after) and not is_proved and len(before):
+        _check_predictions(before, after, tails=len(old) != len(new) and new.is_numbered)
+    rows = rows.copy()
+    rows[paired[other]] = UNPAIRED
+    return Pairing(rows, throughout)
+
+
+def recognised(old: Sketch, new: Sketch, ignored: Collection[str]) -> Ints:
+    """Where a few inputs that had left are among the `new`. Nothing about them may differ but the `ignored`."""
+    key = [name for name in new.marks if name in old.marks and name not in ignored]
+    rows = _by_id(old, new)
+    for name in key:
+        rows[_differ(old.marks[name], new.marks[name][rows])] = UNPAIRED
+    if key and _tells_apart(new, key):
+        return np.where(rows == UNPAIRED, _by_key(old, new, key, once=False), rows)
+    if new.is_numbered:  # only the same model's very output shows that a row number names the same input
+        for name in old.hints.keys() & new.hints.keys() - {"label"}:
+            rows[_differ(old.hints[name], new.hints[name][rows])] = UNPAIRED
+    return rows
+
+
+def _names(texts: Sequence[str | None]) -> Array:
+    found = dict(zip(distinct := set(texts), checksums(distinct).tolist(), strict=True))
+    return np.array([found[text] for text in texts], dtype=np.uint64)
+
+
+def _by_id(old: Sketch, new: Sketch) -> Ints:
+    row_of = {name: row for row, name in enumerate(new.ids.tolist())}
+    return np.array([row_of.get(name, UNPAIRED) for name in old.ids.tolist()], dtype=np.int64)
+
+
+def _by_key(old: Sketch, new: Sketch, key: Sequence[str], *, once: bool = True) -> Ints:
+    """Equal content, under the same id where it can be. Rows with no content have only their ids."""
+    before, after = (combined(each.marks[name] for name in key) for each in (old, new))
+    rows = _by_id(old, new)
+    rows[_differ(before, after[rows])] = UNPAIRED
+    free = defaultdict(list)
+    for row in np.setdiff1d(np.flatnonzero(after), rows if once else [])[::-1].tolist():
+        free[after[row]].append(row)
+    for row in np.flatnonzero(rows == UNPAIRED).tolist():
+        if found := free.get(before[row]):
+            rows[row] = found.pop() if once else found[-1]
+    return rows
+
+
+def _differ(one: Array, other: Array) -> Bools:
+    return (one != other) & (one != 0) & (other != 0)
+
+
+def _kappa(old: Sketch, new: Sketch, name: str) -> float:
+    both = (old.marks[name] != 0) & (new.marks[name] != 0)
+    return Agreement.of(old.marks[name][both], new.marks[name][both]).kappa
+
+
+def _is_distinct(mark: Array, share: float = _DISTINCT) -> bool:
+    return len(np.unique(mark[mark != 0])) >= share * len(mark)
+
+
+def _tells_apart(pool: Sketch, key: Sequence[str]) -> bool:
+    share = _DISTINCT_ATTRIBUTES if all(name.startswith(OWN) for name in key) else _DISTINCT
+    return _is_distinct(combined(pool.marks[name] for name in key), share)
+
+
+def _check_parts(old: Sketch, new: Sketch, throughout: Collection[str], steady: Sequence[str]) -> None:
+    """A part that is constant in each file, such as the week, says nothing of single rows."""
+    for name in sorted(throughout):
+        is_constant = not np.ptp(old.marks[name]) and not np.ptp(new.marks[name]) and len(new) > 1
+        is_all = name == "digest" and not steady and new.is_numbered
+        if is_all or not (may_vary(name) or is_constant):
+            part = f"values of {name.removeprefix(OWN)!r}" if name.startswith(OWN) else f"{name}s"
+            raise Mismatch(f"rows with the same id have other {part}")
+
+
+def _have_the_same_labels(old: Sketch, new: Sketch) -> bool:
+    """Whether the pools' own labels prove the pairing. `Mismatch` if they disprove it."""
+    if "label" not in old.hints or "label" not in new.hints:
+        return False
+    both = (old.hints["label"] != 0) & (new.hints["label"] != 0)
+    labels = Agreement.of(old.hints["label"][both], new.hints["label"][both])
+    if labels.kappa < _SAME_LABELS and (others := round((1 - labels.observed) * both.sum())) >= _SEVERAL:
+        raise Mismatch(f"their labels differ on {others:,} of {both.sum():,} rows")
+    return labels.is_beyond_chance
+
+
+def _check_predictions(old: Sketch, new: Sketch, *, tails: bool) -> None:
+    """With `tails` the end is tested by itself too, since a row that was taken out shifts all after it."""
+    names = [name for name in ("said", "doubt") if name in old.hints and name in new.hints]
+    for name in names:
+        if old.hints[name].dtype.kind == "f" and _have_moved(old.hints[name], new.hints[name]):
+            raise Mismatch("the same scores stand in other rows")
+    count = len(old)
+    while names:
+        found = [Agreement.of(old.hints[name][-count:], new.hints[name][-count:]) for name in names]
+        if found[0].is_mere_chance and not any(each.is_beyond_chance for each in found):
+            where = "" if count == len(old) else f"in the last {count:,} rows, "
+            raise Mismatch(f"{where}their predictions agree {found[0].text()}")
+        if not tails or (count := count // 2) < _SHORTEST_TAIL:
+            return
+
+
+def _have_moved(old: Array, new: Array) -> bool:
+    """Whether most of the numbers that changed are found, once, in another row."""
+    values, counts = np.unique(new, return_counts=True)
+    changed = old[old != new]
+    moved = np.count_nonzero(np.isin(changed, values[counts == 1]))
+    return moved >= _SEVERAL and 3 * moved > 2 * len(changed)
