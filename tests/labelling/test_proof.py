@@ -109,6 +109,7 @@ def test_another_weeks_rows_get_no_answers(cli, ids):
 
 def test_a_batch_follows_its_rows_through_a_reordering(cli):
     first, truth = week(1)
+    first["visits"] = np.arange(400) % 9
     save(w1=first, w2=first[::-1])
     cli("campaign", "next", "w1.csv", "--count", 400, "--out", "batch.csv", *RANDOM)
     fill("batch.csv", lambda name: CLASSES[truth[int(name)]])

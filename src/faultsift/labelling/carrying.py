@@ -32,7 +32,7 @@ from faultsift.labelling.audit.sampling import GONE
 from faultsift.labelling.carried_audit import carried_rounds, mask_of
 from faultsift.labelling.drift import FEWEST, find_drift
 from faultsift.labelling.histories import Placed, find, histories, place
-from faultsift.labelling.same_inputs import check_class_names, check_comparable, left_out, refusing
+from faultsift.labelling.same_inputs import check_comparable, left_out, pair_pools, refusing
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import OtherPool, bind, difference, identify, keep
 from faultsift.labelling.storage.inputs import Inputs
@@ -157,11 +157,7 @@ def _place(state: State, inputs: Inputs, match: Match | None) -> tuple[Ints, Pla
     """Each of the campaign's rows among the `inputs`, or `GONE`, and all that it knows of those."""
     check_comparable(state.task, inputs.task)
     with refusing("The campaign's pool and the new one"):
-        pairing = pair(state.inputs.sketch, inputs.sketch, match)
-        kept = np.flatnonzero(pairing.rows != GONE)
-        if match != "id":
-            said = state.inputs.said(kept), inputs.said(pairing.rows[kept])
-            check_class_names(state.task, inputs.task, *said, allow_new=True)
+        pairing = pair_pools(state.inputs, inputs, match, strict=True)
     (present, rows), absent = histories(state), state.carried.get("absent", [])
     places = [*find(absent, inputs, pairing.ignored).tolist(), *pairing.rows[rows].tolist()]
     return pairing.rows, place([*absent, *present], places, inputs)

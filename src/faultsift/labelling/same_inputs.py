@@ -1,11 +1,12 @@
 """Whether two models' outputs can be set side by side: on the same inputs, and with the same classes."""
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from faultsift.core.arrays import Bools, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.core.wording import counted
-from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Sketch, pair
+from faultsift.labelling.storage.inputs import Inputs
+from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Pairing, pair
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
@@ -21,6 +23,7 @@ from faultsift.outputs.tasks.base import Task
 _FEWEST_ROWS = 5
 _OWN_NAME = 0.2
 """A class keeps its name if two models agree on this share of its rows."""
+_ALIKE = 0.85
 _TEXTS_COMPARED = 200
 
 
@@ -47,20 +50,28 @@ def check_comparable(old: Task, new: Task) -> None:
         )
 
 
+def pair_pools(old: Inputs, new: Inputs, match: Match | None, *, strict: bool) -> Pairing:
+    """As `pair`, and `Mismatch` too if a class has two names. If `strict`, it may have gained a new name."""
+    pairing = pair(old.sketch, new.sketch, "id")
+    try:
+        pairing = pair(old.sketch, new.sketch, match, strict=strict)
+    finally:  # other names also make predictions and labels disagree, and are then the better reason
+        if match != "id" and new.task.classes:
+            shared = np.flatnonzero(pairing.rows != UNPAIRED)
+            for one, other in _renamed(old.task, new.task, old.said(shared), new.said(pairing.rows[shared])):
+                if not strict or one in new.task.classes or other in old.task.classes:
+                    raise Mismatch(f"what the old model calls {one!r}, the new one calls {other!r}")
+    return pairing
+
+
 def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
     """Each of the `old` pool's rows in the `new` one, or `UNPAIRED`."""
-    before, after = Sketch.of(old), Sketch.of(new)
-    rows = by_id = pair(before, after, "id").rows
+    before, after = Inputs.of(old), Inputs.of(new)
+    by_id = pair(before.sketch, after.sketch, "id").rows
+    if match is None and _are_reworded(old, new, by_id):
+        before = replace(before, sketch=replace(before.sketch, marks={}))
     with refusing("The baseline and the pool"):
-        try:
-            if match is None and _are_reworded(old, new, by_id):
-                before = replace(before, marks={})
-            rows = pair(before, after, match, strict=False).rows
-        finally:  # other names also make predictions and labels disagree, and are then the better reason
-            if match != "id":
-                shared = np.flatnonzero(rows != UNPAIRED)
-                said = old.task.show_outputs(old, shared), new.task.show_outputs(new, rows[shared])
-                check_class_names(old.task, new.task, *said)
+        rows = pair_pools(before, after, match, strict=False).rows
         if not (count := np.count_nonzero(rows != UNPAIRED)) and (by_id != UNPAIRED).any():
             raise Mismatch("every id names another input")
     if not count:
@@ -73,35 +84,20 @@ def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
     return rows
 
 
-def check_class_names(
-    old: Task, new: Task, before: Sequence[str], after: Sequence[str], *, allow_new: bool = False
-) -> None:
-    """`Mismatch` if one class has two names. `before` and `after` are two models' predictions of the same rows.
-
-    With `allow_new`, a class may be renamed if neither name means anything else in the other pool.
-    """
+def _renamed(old: Task, new: Task, before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The old and the new name of classes that seem to be one, given two models' predictions of some rows."""
     gone, came = (sorted(set(one.classes) - set(other.classes)) for one, other in ((old, new), (new, old)))
-    renamed = [
-        (name, close)
-        for name in gone
-        for close in difflib.get_close_matches(name.lower(), map(str.lower, came), 1, 0.85)
-        if not name[-1:].isdigit()
-    ]
-    if old.one_class:
-        pairs, olds, news = Counter(zip(before, after, strict=True)), Counter(before), Counter(after)
-        renamed = [
-            (one, other)
-            for (one, other), count in pairs.most_common()
-            if count >= _FEWEST_ROWS
-            and 2 * count > max(olds[one], news[other])
-            and pairs[one, one] < _OWN_NAME * olds[one]
-            and pairs[other, other] < _OWN_NAME * news[other]
-        ] + renamed
-    elif gone and came:
-        renamed.append((gone[0], came[0]))
-    for one, other in renamed:
-        if not allow_new or one in new.classes or other in old.classes:
-            raise Mismatch(f"what the old model calls {one!r}, the new one calls {other!r}")
+    if not old.one_class:
+        yield from zip(gone, came, strict=False)
+        return
+    pairs, olds, news = Counter(zip(before, after, strict=True)), Counter(before), Counter(after)
+    for (one, other), count in pairs.most_common():
+        has_name = pairs[one, one] >= _OWN_NAME * olds[one] or pairs[other, other] >= _OWN_NAME * news[other]
+        if count >= _FEWEST_ROWS and 2 * count > max(olds[one], news[other]) and not has_name:
+            yield one, other
+    for one, other in product(gone, came):
+        if not one[-1:].isdigit() and SequenceMatcher(None, one.lower(), other.lower()).ratio() > _ALIKE:
+            yield one, other
 
 
 def left_out(rows: Ints, size: int) -> Bools:

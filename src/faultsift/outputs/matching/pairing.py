@@ -130,7 +130,7 @@ def verified(old: Sketch, new: Sketch, rows: Ints, *, strict: bool = True) -> Pa
             other |= differ[name]
     if not is_proved and not other.all():
         _check_parts(old, new, throughout, steady)
-        is_proved = len(steady) > 1 and _tells_apart(new, steady)
+        is_proved = sum(name.startswith(OWN) for name in steady) > 1 and _tells_apart(new, steady)
     before, after = before.take(~other), after.take(~other)
     if not _have_the_same_labels(before, after) and not is_proved and len(before):
         _check_predictions(before, after, tails=len(old) != len(new) and new.is_numbered)
@@ -164,17 +164,26 @@ def _by_id(old: Sketch, new: Sketch) -> Ints:
 
 
 def _by_key(old: Sketch, new: Sketch, key: Sequence[str], *, once: bool = True) -> Ints:
-    """Equal content, under the same id where it can be. Rows with no content have only their ids."""
+    """Equal content, under the same id where it can be. Rows with no content have only their ids.
+
+    Two inputs may have equal attributes by chance. So those pair only rows that are alone with theirs, and
+    only if far more rows do than chance explains.
+    """
     before, after = (combined(each.marks[name] for name in key) for each in (old, new))
     rows = _by_id(old, new)
     rows[_differ(before, after[rows])] = UNPAIRED
-    free = defaultdict(list)
+    free, moved = defaultdict(list), rows.copy()
     for row in np.setdiff1d(np.flatnonzero(after), rows if once else [])[::-1].tolist():
         free[after[row]].append(row)
     for row in np.flatnonzero(rows == UNPAIRED).tolist():
         if found := free.get(before[row]):
-            rows[row] = found.pop() if once else found[-1]
-    return rows
+            moved[row] = found.pop() if once else found[-1]
+    if not all(name.startswith(OWN) for name in key):
+        return moved
+    values, counts = np.unique(after, return_counts=True)
+    moved = np.where(np.isin(before, values[counts > 1]), rows, moved)
+    by_chance = (2 * (len(new) - len(values)) + 1) * np.mean(rows == UNPAIRED) * len(old) / len(new)
+    return moved if np.count_nonzero(moved != rows) > _SEVERAL * by_chance else rows
 
 
 def _differ(one: Array, other: Array) -> Bools:
