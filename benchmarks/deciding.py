@@ -39,7 +39,7 @@ def change(old: Outputs, new: Outputs, names: str) -> Iterator[Figure]:
         known = np.bincount(drawn.rows, minlength=len(new)) > 0
         labels, audit = np.where(known, new.labels, -1), Audit([drawn], known, none, none)
         runs.append(Assessment(new, doubts, labels, audit, baseline).change(0.95, anytime=False))
-    campaign = Campaign(new, "gini", baseline=old)
+    campaign = Campaign(new.without_labels(), "gini", baseline=old)
     judge(campaign, new, campaign.audit(100))
     if campaign.change() != runs[0]:
         raise AssertionError("A real campaign's change differs from the simulated one.")
@@ -125,7 +125,10 @@ def every_task() -> Iterator[Figure]:
         old, new = two_models(task, 2000)
         truths = {"accuracy": 1 - new.faults.mean(), "change": old.faults.mean() - new.faults.mean()}
         for seed in range(RUNS):
-            campaign, rng = Campaign(new, "random", seed=seed, baseline=old), np.random.default_rng(seed)
+            campaign, rng = (
+                Campaign(new.without_labels(), "random", seed=seed, baseline=old),
+                np.random.default_rng(seed),
+            )
             for among in (new.ids, None, new.ids):
                 judge(campaign, new, new.ids[rng.choice(np.flatnonzero(new.faults), 10, replace=False)])
                 drawn = campaign.audit(60, among=among)
@@ -163,9 +166,9 @@ def carried() -> Iterator[Figure]:
     ]
     held, missed = [], []
     for seed in range(CARRIED_RUNS):
-        campaign, looks = Campaign(weeks[0], "gini", seed=seed), []
+        campaign, looks = Campaign(weeks[0].without_labels(), "gini", seed=seed), []
         for pool in weeks:
-            campaign = campaign if pool is weeks[0] else campaign.carry(pool)
+            campaign = campaign if pool is weeks[0] else campaign.carry(pool.without_labels())
             judge(campaign, pool, campaign.next(100, audit_share=0.7))
             looks.append(
                 [holds(campaign.accuracy(anytime=watch), 1 - pool.faults.mean()) for watch in (False, True)]

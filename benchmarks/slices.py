@@ -60,7 +60,7 @@ def redrawn(pool: fs.Outputs, inside: np.ndarray, seed: int) -> np.ndarray:
 
 
 def campaign_slices(pool: fs.Outputs, truth: np.ndarray, seed: int):
-    campaign = fs.Campaign(pool, seed=seed)
+    campaign = fs.Campaign(pool.without_labels(), seed=seed)
     for take in [campaign.next] * 4 + [campaign.audit] * 6:
         campaign.record({id_: truth[pool.row_of[id_]] for id_ in take(50)})
     return campaign.slices()

@@ -20,7 +20,7 @@ def run(way: str, seed: int) -> tuple[bool, bool]:
     """Whether one of the first three slices is the planted one, and whether any is confirmed."""
     with TemporaryDirectory() as folder:
         pool, inside = planted(way, seed, folder=Path(folder))
-        campaign = Campaign(pool, "gini", seed=seed)
+        campaign = Campaign(pool.without_labels(), "gini", seed=seed)
         judge(campaign, pool, campaign.next(100, audit_share=0.6))
         for _ in range(8):
             judge(campaign, pool, campaign.next(25, steer=1))

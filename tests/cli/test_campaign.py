@@ -68,7 +68,13 @@ def test_a_round_in_a_spreadsheet(run, tmp_path):
 
 def test_outstanding_inputs_are_written_again_or_released(run, tmp_path):
     first = run("next", "--count", 3, "--by", "ana", *GREEDY)
-    assert rows(first.out)[2] == {"id": "c", "input": "'=dull", "predicted": "bad", "label": ""}
+    assert rows(first.out)[2] == {
+        "id": "c",
+        "input": "'=dull",
+        "predicted": "bad",
+        "label": "",
+        "seen": "s-4e65b2f0d",
+    }
     assert ids(run("next", "--again")) == ["a", "b", "c"]
     assert run("release", "--by", "ben").out == "Released 0.\n"
     assert run("release", "--id", "b").out == "Released 1.\n"

@@ -34,10 +34,9 @@ def test_the_order_is_the_simulations(method, reopened, tmp_path):
     )
 
 
-def test_the_pools_own_labels_change_nothing(caplog):
+def test_the_ranker_never_sees_the_pools_own_labels():
     pool, truth = with_errors(100)
     labelled = fs.Campaign(pool.with_labels(truth))
-    assert "ignored" in caplog.text
     assert labelled.next(30, audit_share=0.3) == fs.Campaign(pool).next(30, audit_share=0.3)
     assert labelled.pool.labels is None
 

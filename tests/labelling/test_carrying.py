@@ -23,19 +23,19 @@ def width(interval):
 def test_five_weeks_and_two_retrainings_with_kills_in_between(tmp_path, monkeypatch):
     models, path = two_models("classification", 3000), tmp_path / "c.sqlite"
     pool = models[0].take(slice(500))
-    campaign = fs.Campaign(pool, "gini", path=path)
+    campaign = fs.Campaign(pool.without_labels(), "gini", path=path)
     for week, model in enumerate([0, 1, 1, 0, 0], 2):
         judge(campaign, pool, campaign.next(100, audit_share=0.7), by=f"week {week}")
         before, following = given(campaign), models[model].take(slice(500 * week))
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(carrying, "_hand_on", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
             campaign.carry(following)
-        stale = fs.Campaign(pool, path=path)
+        stale = fs.Campaign(pool.without_labels(), path=path)
         assert given(stale) == before
-        stale.carry(pool := following).close()
+        stale.carry((pool := following).without_labels()).close()
         with pytest.raises(fs.FaultsiftError, match="carried to another pool"):
             stale.next()
-        campaign = fs.Campaign(pool, path=path)
+        campaign = fs.Campaign(pool.without_labels(), path=path)
         assert given(campaign) == before
         assert not campaign.accuracy().supported
         assert holds(campaign.accuracy(), 1 - pool.faults.mean()) and width(campaign.accuracy()) > 1 / week
@@ -52,10 +52,10 @@ def test_five_weeks_and_two_retrainings_with_kills_in_between(tmp_path, monkeypa
 @pytest.mark.parametrize("task", TASKS)
 def test_a_shrunk_pool_keeps_its_audit_and_its_answers_come_back(task):
     _, pool = two_models(task)
-    campaign = fs.Campaign(pool, "random")
+    campaign = fs.Campaign(pool.without_labels(), "random")
     judge(campaign, pool, campaign.audit(200))
     out, part = campaign.next(5, by="ana"), pool.take(np.arange(599, 199, -1))
-    shrunk = campaign.carry(part)
+    shrunk = campaign.carry(part.without_labels())
     assert given(shrunk) == [one for one in given(campaign) if one[0] in part.row_of]
     assert shrunk.outstanding("ana") == [name for name in out if name in part.row_of]
     assert holds(shrunk.accuracy(), 1 - part.faults.mean()) and width(shrunk.accuracy()) < 0.2
@@ -64,10 +64,10 @@ def test_a_shrunk_pool_keeps_its_audit_and_its_answers_come_back(task):
 
 def test_a_verdict_holds_only_for_its_output_and_then_serves_the_baseline():
     old, new = two_models("verdict")
-    campaign = fs.Campaign(old, "random")
+    campaign = fs.Campaign(old.without_labels(), "random")
     ids = judge(campaign, old, campaign.audit(200))
     changed = [name for name in ids if old.output[old.row_of[name]] != new.output[new.row_of[name]]]
-    moved = campaign.carry(new, baseline=old.without_labels())
+    moved = campaign.carry(new.without_labels(), baseline=old.without_labels())
     assert {one.id for one in moved.labels()} == set(ids) - set(changed)
     assert moved.baseline_verdict(changed[0]) == old.task.show(old.labels[old.row_of[changed[0]]])
     judge(moved, new, moved.audit(100, among=new.ids))
@@ -77,7 +77,7 @@ def test_a_verdict_holds_only_for_its_output_and_then_serves_the_baseline():
 def test_an_audit_is_given_up_if_the_pool_or_the_model_has_learnt_from_it(caplog):
     pool, truth = with_errors(2000)
     pool = pool.with_labels(truth)
-    campaign = fs.Campaign(pool, "gini")
+    campaign = fs.Campaign(pool.without_labels(), "gini")
     drawn = pool.rows(judge(campaign, pool, campaign.audit(200)))
     without_faults = pool.take(np.setdiff1d(np.arange(2000), drawn[pool.faults[drawn]]))
     assert campaign.carry(without_faults).accuracy().audited == 0
@@ -87,7 +87,9 @@ def test_an_audit_is_given_up_if_the_pool_or_the_model_has_learnt_from_it(caplog
     assert (taught.accuracy().audited, len(taught.labels())) == (0, 200)
     assert "labelled inputs that have left" in caplog.text and "as if trained on it" in caplog.text
     assert campaign.carry(pool, new_audit=True).accuracy().audited == 0
-    assert astuple(campaign.carry(pool).accuracy(anytime=True)) == astuple(campaign.accuracy(anytime=True))
+    assert astuple(campaign.carry(pool.without_labels()).accuracy(anytime=True)) == astuple(
+        campaign.accuracy(anytime=True)
+    )
 
 
 def test_answers_follow_class_names_and_not_changed_texts():
@@ -130,13 +132,14 @@ def test_drift_is_told_before_any_label_and_chance_is_not():
 )
 def test_no_series_of_carries_loses_an_answer_or_breaks_a_bound(steps):
     texts = [f"text {row % 24}" for row in range(30)]
-    models = [one.with_columns(input=texts) for one in two_models("classification", 30)]
-    labels = models[0].labels[np.arange(30) % 24]
-    models = [one.with_labels(labels) for one in models]
+    twice = np.arange(30) % 24
+    models = [
+        one.take(twice).with_columns(input=texts, ids=one.ids) for one in two_models("classification", 30)
+    ]
     campaign, answered = fs.Campaign(models[0], "gini"), set()
     for rows, model, count in steps:
         pool = models[model].take(sorted(rows, reverse=bool(model)))
-        campaign = campaign.carry(pool, baseline=models[1 - model] if count % 2 else None)
+        campaign = campaign.carry(pool.without_labels(), baseline=models[1 - model] if count % 2 else None)
         answered |= set(judge(campaign, pool, campaign.next(count + 1, audit_share=0.7)[1:]))
         for watched in (False, True):
             status = campaign.status(anytime=watched)

@@ -16,7 +16,7 @@ from tests.labelling.pools import TASKS, answer, holds, judge, truths, two_model
 def test_the_audit_draws_disputes_and_ends_at_the_exact_change(task):
     old, new = two_models(task, 2000)
     fixed, broken = (old.faults & ~new.faults).sum(), (new.faults & ~old.faults).sum()
-    campaign, truth = fs.Campaign(new, "random", baseline=old), (fixed - broken) / 2000
+    campaign, truth = fs.Campaign(new.without_labels(), "random", baseline=old), (fixed - broken) / 2000
     judge(campaign, new, campaign.next(30))
     assert not campaign.change().supported and holds(campaign.change(), truth)
     drawn = judge(campaign, new, campaign.audit(60))
@@ -81,7 +81,7 @@ def test_the_watched_interval_only_narrows_and_the_gate_follows_it():
 
 def test_a_decision_as_junit_and_markdown():
     old, new = two_models("classification")
-    campaign = fs.Campaign(new, "gini", baseline=old)
+    campaign = fs.Campaign(new.without_labels(), "gini", baseline=old)
     judge(campaign, new, campaign.audit(600))
     decision = campaign.decide(accuracy=0.85, drop=0.01)
     suite = ElementTree.fromstring(decision.to_junit())[0]

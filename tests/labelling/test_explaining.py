@@ -17,7 +17,7 @@ def shops():
 
 def test_random_labels_inside_a_slice_confirm_it(shops):
     pool, inside = shops
-    campaign = fs.Campaign(pool, "gini")
+    campaign = fs.Campaign(pool.without_labels(), "gini")
     judge(campaign, pool, campaign.next(150))
     judge(campaign, pool, campaign.audit(250))
     accuracy, suspect = campaign.accuracy(), campaign.slices().iloc[0]
@@ -36,7 +36,7 @@ def test_random_labels_inside_a_slice_confirm_it(shops):
 
 def test_steered_labels_close_in_on_the_slice(shops):
     pool, inside = shops
-    campaign = fs.Campaign(pool, "gini")
+    campaign = fs.Campaign(pool.without_labels(), "gini")
     judge(campaign, pool, campaign.next(100, audit_share=0.6, steer=0.5))  # too soon to steer
     assert campaign.accuracy().audited == 60
     steered = [name for _ in range(6) for name in judge(campaign, pool, campaign.next(25, steer=1))]

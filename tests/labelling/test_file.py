@@ -141,7 +141,7 @@ def test_any_history_keeps_its_books(steps):
         (lambda pool: pool.take([1, 0, 2, 3, 4, 5]), "other ids"),
         (lambda pool: fs.Outputs(probs=pool.probs, ids=pool.ids), "other classes"),
         (lambda pool: fs.Outputs(probs=1 - pool.probs, ids=pool.ids, classes=pool.classes), "predictions"),
-        (lambda pool: fs.Outputs(probs=pool.probs, ids=pool.ids, classes=pool.classes), "other texts"),
+        (lambda pool: pool.with_columns(input=pool.input[::-1]), "other texts"),
         (
             lambda pool: fs.Outputs(
                 logits=2 * pool.log_probs, ids=pool.ids, classes=pool.classes, input=pool.input
@@ -171,7 +171,7 @@ def test_the_method_is_remembered_and_may_change(path):
     [
         (lambda path: path.write_text("id,label\n" * 50), "not a database"),
         (lambda path: execute(path, "CREATE TABLE t (a)"), "another program's"),
-        (lambda path: (fs.Campaign(reviews(), path=path), execute(path, "PRAGMA user_version=3")), "Upgrade"),
+        (lambda path: (fs.Campaign(reviews(), path=path), execute(path, "PRAGMA user_version=4")), "Upgrade"),
         (
             lambda path: (
                 fs.Campaign(reviews(), path=path).next(),
@@ -211,7 +211,8 @@ def test_a_version_1_file_that_may_only_be_read_is_left_as_it_is(path, monkeypat
     before, connect = path.read_bytes(), sqlite3.connect
     monkeypatch.setattr("os.access", lambda *_: False)  # permissions do not bind a superuser
     monkeypatch.setattr(
-        "sqlite3.connect", lambda file, **more: connect(f"file:{file}?mode=ro", uri=True, **more)
+        "sqlite3.connect",
+        lambda file, **more: connect(f"file:{file}" + "?mode=ro" * (file == path), uri=True, **more),
     )
     assert fs.Campaign(reviews(), path=path).status().spent == 3 and path.read_bytes() == before
 

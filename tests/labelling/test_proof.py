@@ -85,7 +85,7 @@ def week(seed, **columns):
     rng = np.random.default_rng(seed)
     truth = np.sort(rng.integers(4, size=400))  # so the predictions agree, though the inputs do not
     return model(
-        0.9, seed, truth, amount=rng.gamma(2, 50, 400).round(2), shop=rng.choice(list("ab"), 400), **columns
+        0.9, seed, truth, amount=rng.gamma(2, 500, 400).round(2), shop=rng.choice(list("ab"), 400), **columns
     ), truth
 
 
@@ -109,7 +109,6 @@ def test_another_weeks_rows_get_no_answers(cli, ids):
 
 def test_a_batch_follows_its_rows_through_a_reordering(cli):
     first, truth = week(1)
-    first["visits"] = np.arange(400) % 9
     save(w1=first, w2=first[::-1])
     cli("campaign", "next", "w1.csv", "--count", 400, "--out", "batch.csv", *RANDOM)
     fill("batch.csv", lambda name: CLASSES[truth[int(name)]])
@@ -382,3 +381,11 @@ def test_labels_are_spent_where_a_pool_has_none():
     assert pool.rows(judge(campaign, whole, campaign.next(100, audit_share=0.7))).min() >= 1800
     accuracy = campaign.accuracy()
     assert holds(accuracy, 1 - whole.faults.mean()) and accuracy.high - accuracy.low < 0.025
+
+
+def test_own_labels_that_the_audit_overturns_no_longer_count():
+    pool, truth = with_errors(2000)
+    flattering = np.where(np.arange(2000) % 10, pool.predicted, truth)
+    campaign = fs.Campaign(pool.with_labels(flattering), "gini")
+    judge(campaign, pool.with_labels(truth), campaign.audit(150))
+    assert holds(campaign.accuracy(), np.mean(truth == pool.predicted))

@@ -11,16 +11,16 @@ from tests.labelling.pools import TASKS, holds, judge, truths, two_models
 @pytest.mark.parametrize("task", TASKS)
 def test_a_campaign_counts_estimates_and_survives_an_export(task, tmp_path):
     _, pool = two_models(task)
-    campaign = fs.Campaign(pool, path=tmp_path / "c.sqlite")
+    campaign = fs.Campaign(pool.without_labels(), path=tmp_path / "c.sqlite")
     ids = [name for _ in range(2) for name in judge(campaign, pool, campaign.next(80, audit_share=0.75))]
     status = campaign.status(0.999)
     assert status.faults == pool.faults[pool.rows(ids)].sum() == sum(one.faults for one in campaign.kinds())
     assert status.accuracy.supported and holds(status.accuracy, 1 - pool.faults.mean())
     assert {one.id: one.label for one in campaign.labels()} == truths(pool, ids)
-    assert fs.Campaign(pool, path=tmp_path / "c.sqlite").status(0.999) == status
+    assert fs.Campaign(pool.without_labels(), path=tmp_path / "c.sqlite").status(0.999) == status
 
     campaign.export(tmp_path / "answers.csv")
-    again = fs.Campaign(pool, seed=5)
+    again = fs.Campaign(pool.without_labels(), seed=5)
     assert again.import_labels(tmp_path / "answers.csv", by="cy").added == 160
     assert again.labels() == campaign.labels()
     assert again.accuracy(0.999).low == pytest.approx(status.accuracy.low)
@@ -29,13 +29,13 @@ def test_a_campaign_counts_estimates_and_survives_an_export(task, tmp_path):
 
 def test_an_export_without_its_audit_file_says_so(tmp_path, caplog):
     _, pool = two_models("classification")
-    campaign = fs.Campaign(pool, "gini")
+    campaign = fs.Campaign(pool.without_labels(), "gini")
     judge(campaign, pool, campaign.audit(40))
     campaign.export(tmp_path / "answers.csv")
     (tmp_path / "answers.audit.json").unlink()
     campaign.import_labels(tmp_path / "answers.csv")
     assert "audit count" not in caplog.text
-    again = fs.Campaign(pool, "gini")
+    again = fs.Campaign(pool.without_labels(), "gini")
     again.import_labels(tmp_path / "answers.csv")
     assert "40 answers of an audit count here only as labels" in caplog.text and not again.accuracy().audited
 
@@ -51,7 +51,7 @@ def test_a_regressions_answers_and_mean_error():
     ]
     assert campaign.accuracy().error.value == (2 + 0.25 + 0 + 1) / 4
     _, pool = two_models("regression")
-    campaign = fs.Campaign(pool, "random")
+    campaign = fs.Campaign(pool.without_labels(), "random")
     assert campaign.accuracy().error is None
     judge(campaign, pool, campaign.audit(200))
     error = campaign.accuracy().error
@@ -60,13 +60,13 @@ def test_a_regressions_answers_and_mean_error():
 
 def test_a_verdict_keeps_its_note_and_right_output(tmp_path):
     pool = fs.Outputs(output=["=1+1", "4", "5"], input=["1+1?", "2+2?", "2+2?"])
-    campaign = fs.Campaign(pool, "random")
+    campaign = fs.Campaign(pool.without_labels(), "random")
     campaign.record({"0": "fail", "1": "pass"}, notes={"0": "=a formula"}, corrections={"0": "2"})
     assert campaign.next(3) == ["2"]  # the same prompt with another reply is no copy
     campaign.export(path := tmp_path / "answers.csv")
     first = next(csv.DictReader(path.read_text().splitlines()))
     assert (first["predicted"], first["note"], first["correction"]) == ("'=1+1", "'=a formula", "2")
-    other = fs.Campaign(pool, "random")
+    other = fs.Campaign(pool.without_labels(), "random")
     other.import_labels(path)
     assert other.labels() == campaign.labels()
     with pytest.raises(fs.FaultsiftError, match="no label for '2'"):

@@ -55,7 +55,7 @@ def test_a_csv_batch_survives_a_spreadsheet(tmp_path):
     write_batch(tmp_path / "batch.csv", POOL, ROWS)
     with (tmp_path / "batch.csv").open(encoding="utf-8-sig", newline="") as file:
         header, *rows = csv.reader(file)
-    assert header == ["id", "input", "predicted", "label"]
+    assert header == ["id", "input", "predicted", "label", "seen"]
     assert [row[0] for row in rows[:5]] == ["007", "1e5", "NA", "'=A1", "<b>"]
     assert read_labels(tmp_path / "batch.csv", POOL) == {}
     with (tmp_path / "back.csv").open("w", encoding="utf-16", newline="") as file:
@@ -93,8 +93,8 @@ def test_a_workbook_holds_only_text_and_comes_back(tmp_path):
 def test_label_studio_tasks_match_their_configuration(tmp_path):
     write_batch(tmp_path / "batch.json", POOL, [3, 0])
     assert json.loads((tmp_path / "batch.json").read_text()) == [
-        {"data": {"input_id": "=A1", "text": "=A1", "predicted": "-"}},
-        {"data": {"input_id": "007", "text": '=HYPERLINK("x")', "predicted": "-"}},
+        {"data": {"input_id": "=A1", "text": "=A1", "predicted": "-", "seen": "s"}},
+        {"data": {"input_id": "007", "text": '=HYPERLINK("x")', "predicted": "-", "seen": "s-4e6d076ed"}},
     ]
     view = ElementTree.parse(tmp_path / "batch.config.xml")
     assert view.find("Text").get("value") == "$text"

@@ -114,9 +114,7 @@ class Campaign:
         self._fault_types: tuple[bytes, list[FaultType]] = (b"", [])
         is_new = "pool" not in kept
         if self.given is not None and inputs.given is None:
-            note(
-                "The pool's labels are all the model's own predictions, and do not count. Import them if they are true."
-            )
+            note("The pool's labels only repeat its predictions, and do not count. Import them if true.")
         if is_new and (hint := RANKERS.create(self.method).hint(pool)):
             note(hint)
         if is_new and (copies := np.count_nonzero(inputs.first != np.arange(len(pool)))):
@@ -353,7 +351,7 @@ class Campaign:
 
         With `inputs`, write training data: each input's text or path, label and attributes, as CSV, JSON
         Lines, Parquet or an image folder. With `given` it has the pool's own labels too, as corrected.
-        Training data leaves the audit out, unless it is `given` or `with_audit`: then a new model gets a new one.
+        It leaves the audit out, unless `given` or `with_audit`: the next model then needs a new audit.
         """
         path = None if path is None else Path(path)
         with working("campaign", self.pool.content.privacy) as work:
@@ -385,8 +383,8 @@ class Campaign:
         """This campaign on a grown, shrunk or re-captured `pool`, with every answer and its audit.
 
         Its file goes with it, unless a copy is to go to `path`. Ask for a `new_audit` if the new model was
-        trained on the audit's inputs. With `allow_missing`, inputs that the pool lacks were left out on purpose,
-        and the gate need not doubt it. `match` is as for a baseline.
+        trained on the audit's inputs. With `allow_missing`, inputs that the pool lacks were left out on
+        purpose, and the gate need not doubt it. `match` is as for a baseline.
         """
         _prepare(pool, self.method, reference, baseline, match)
         old = self.pool if self.given is None else self.pool.with_labels(self.given, encoded=True)

@@ -1,4 +1,4 @@
-"""Whether an audit is still fair on a new pool: only if neither the pool nor its model owes anything to it."""
+"""Whether an audit is still fair on a new pool: neither the pool nor its model may owe anything to it."""
 
 from dataclasses import replace
 

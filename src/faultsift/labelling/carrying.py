@@ -70,7 +70,8 @@ def carried(source: Database, path: StrPath | None, carry: Carry) -> Database:
         is_there = not difference(identity := identify(carry.pool), database.settings().get("pool", identity))
         if not (is_there and (carry.new_audit or carry.allow_missing)):
             raise FaultsiftError(
-                f"{path} exists, and may hold answers. Go on with that campaign, or name it with --campaign to carry it on."
+                f"{path} exists, and may hold answers. Go on with that campaign, "
+                "or name it with --campaign to carry it on."
             )
         note(f"{path} was carried before, and goes on with its own answers.")
         _carry(database, Carry(carry.pool, carry.pool, carry.new_audit, "id", carry.allow_missing))
@@ -173,7 +174,7 @@ def _has_other_scores(old: Inputs, new: Inputs, moved: Ints) -> bool:
 
 
 def _learn_from(old: Outputs, state: State, placed: Placed, match: Match | None) -> None:
-    """What the `old` model failed and fixed. CI may have passed and released it without saving the campaign."""
+    """What the `old` model failed and fixed. CI may have released it without saving the campaign."""
     inputs = Inputs.of(old)
     _, known = _place(state, inputs, match)
     labels = known.labels()

@@ -35,8 +35,8 @@ def refusing(files: str) -> Iterator[None]:
     except Mismatch as error:
         raise FaultsiftError(
             f"{files} do not seem to match: {error}. Check that both have the same ids and class names. If "
-            "they are right as they stand, add --match id; to pair only rows of equal content, --match content "
-            "(match= in Python)."
+            "they are right as they stand, add --match id; to pair only rows of equal content, "
+            "--match content (match= in Python)."
         ) from None
 
 
@@ -101,7 +101,7 @@ def _renamed(old: Task, new: Task, before: Sequence[str], after: Sequence[str]) 
 
 
 def left_out(rows: Ints, size: int) -> Bools:
-    """Which old rows a new pool of this `size` omits. None, if the oldest have only made room for new ones."""
+    """Which old rows a new pool of this `size` omits. None, if the oldest only made room for new ones."""
     gone = rows == UNPAIRED
     has_slid = gone[: gone.sum()].all() and size > np.count_nonzero(~gone)
     return gone & (not has_slid)

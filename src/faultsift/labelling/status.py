@@ -50,7 +50,7 @@ class Status:
     change: Change | None
     """From the baseline, if there is one."""
     given: int
-    """Inputs with no answer but a label of the pool's own. They count in the figures, and not as `labelled`."""
+    """Inputs with no answer but a label of the pool's own. They count, though not as `labelled`."""
     batches: list[DataBatch]
     """Empty until a carry adds inputs."""
 

@@ -61,6 +61,7 @@ def read_outputs(
     threshold: float | Sequence[float] | None = None,
     first_label: int = 0,
     need_labels: bool = True,
+    match: str | None = None,
 ) -> Outputs:
     """Read a model's outputs from a file, a folder of Parquet files, a DataFrame or an Arrow table.
 
@@ -75,6 +76,7 @@ def read_outputs(
         threshold: The probability from which a multi-label model gives a class.
         first_label: With 1, numeric labels and classes without names are counted from 1.
         need_labels: If false, labels that cannot be read are left out with a note.
+        match: For the readers that join this file to another, which take the same options.
     """
     options = ReadOptions(
         columns=columns,

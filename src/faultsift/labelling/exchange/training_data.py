@@ -40,7 +40,7 @@ def export_training_data(
 ) -> None:
     """Write the answers, over any `given` labels. Pictures are copied from `folders`.
 
-    An image folder keeps the audit apart. A table leaves it out, or else the campaign notes that it was given.
+    An image folder keeps the audit apart. A table leaves it out, or else the campaign is told.
     """
     with log.editing() as state:
         table = training_table(pool, over(pool.task, state.labels(), given), list_labels(state))
@@ -53,7 +53,8 @@ def export_training_data(
             else:
                 table = table[~table["audit"]]
                 note(
-                    f"Left out the audit's {counted(count, 'input')}, to measure the next model. --with-audit adds them."
+                    f"Left out the audit's {counted(count, 'input')}, to measure the next model. "
+                    "--with-audit adds them."
                 )
     write_training_data(path, table, pool, folders)
 

@@ -78,8 +78,8 @@ def bind(database: Database, pool: Outputs) -> Inputs:
     if found:
         raise OtherPool(
             f"{database.name} belongs to another pool, of {kept['pool']['inputs']:,} inputs: this one has "
-            f"{found}. Give the pool that it has, or take it to this one with `faultsift campaign carry OLD NEW`, "
-            "naming it twice if it has replaced the old one."
+            f"{found}. Give the pool that it has, or take it to this one with "
+            "`faultsift campaign carry OLD NEW`, naming it twice if it has replaced the old one."
         )
     if "task" in kept and task_from(kept["task"]) != pool.task:
         database.remember(task=pool.task.settings())

@@ -105,7 +105,7 @@ def first_copies(pool: Outputs, sketch: Sketch) -> Ints:
     attributes = [mark for name, mark in marks.items() if name.startswith(OWN)]
     none = np.zeros(len(pool), dtype=np.uint64)
     shown, digests = marks.get("text", none) | marks.get("path", none), marks.get("digest", none)
-    content = np.where(digests != 0, digests, shown) if shown.any() or not attributes else none
+    content = np.where(digests != 0, combined([digests]), shown) if shown.any() or not attributes else none
     if len(np.unique(content[content != 0])) == np.count_nonzero(content):
         return rows
     if "digest" not in marks:  # ids that name pictures are content too

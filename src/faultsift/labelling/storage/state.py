@@ -17,6 +17,9 @@ from faultsift.labelling.storage.inputs import Inputs, as_label
 from faultsift.labelling.storage.sittings import has_ended
 from faultsift.outputs.tasks.base import Label, Task
 
+_FEWEST_WRONG, _MOST_WRONG = 3, 0.05
+"""How many of the audit's answers, and what share, must overturn the pool's own labels to discredit all."""
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -119,8 +122,17 @@ class State:
         return self._labels[self.first]
 
     def known_labels(self) -> Array:
-        """The answers, over the pool's own labels."""
-        return over(self.task, self.labels(), self.inputs.given)
+        """The answers, over the pool's own labels, unless the audit has shown those not to be the truth."""
+        labels, given = self.labels(), self.inputs.given
+        if given is None:
+            return labels
+        rows = np.intersect1d(
+            self.audit_rows(), np.flatnonzero(self.task.labelled(labels) & self.task.labelled(given))
+        )
+        wrong = np.count_nonzero(self.inputs.faults(labels)[rows] != self.inputs.faults(given)[rows])
+        return (
+            labels if wrong >= max(_FEWEST_WRONG, _MOST_WRONG * len(rows)) else over(self.task, labels, given)
+        )
 
     def skipped(self) -> Bools:
         """Which rows were answered "unsure"."""

@@ -45,7 +45,7 @@ class Sketch:
     ids: Array
     marks: Marks
     hints: Mapping[str, Array] = field(default_factory=dict)
-    """What equal inputs tend to share: what was ``said``, with what ``doubt``, and the pool's own ``label``."""
+    """What equal inputs tend to share: what was ``said``, with what ``doubt``, and the pool's ``label``."""
 
     @classmethod
     def of(cls, pool: Outputs) -> "Sketch":
@@ -140,7 +140,7 @@ def verified(old: Sketch, new: Sketch, rows: Ints, *, strict: bool = True) -> Pa
 
 
 def recognised(old: Sketch, new: Sketch, ignored: Collection[str]) -> Ints:
-    """Where a few inputs that had left are among the `new`. Nothing about them may differ but the `ignored`."""
+    """Where a few inputs that had left are among the `new`. Only the `ignored` parts may differ."""
     key = [name for name in new.marks if name in old.marks and name not in ignored]
     rows = _by_id(old, new)
     for name in key:
@@ -181,7 +181,8 @@ def _by_key(old: Sketch, new: Sketch, key: Sequence[str], *, once: bool = True) 
     if not all(name.startswith(OWN) for name in key):
         return moved
     values, counts = np.unique(after, return_counts=True)
-    moved = np.where(np.isin(before, values[counts > 1]), rows, moved)
+    alike = np.bincount(codes := np.unique(before, return_inverse=True)[1])[codes] > 1
+    moved = np.where(np.isin(before, values[counts > 1]) | (alike & once), rows, moved)
     by_chance = (2 * (len(new) - len(values)) + 1) * np.mean(rows == UNPAIRED) * len(old) / len(new)
     return moved if np.count_nonzero(moved != rows) > _SEVERAL * by_chance else rows
 
