@@ -59,7 +59,7 @@ def test_a_csv_batch_survives_a_spreadsheet(tmp_path):
     assert [row[0] for row in rows[:5]] == ["007", "1e5", "NA", "'=A1", "<b>"]
     assert read_labels(tmp_path / "batch.csv", POOL) == {}
     with (tmp_path / "back.csv").open("w", encoding="utf-16", newline="") as file:
-        filled = ([*map(as_a_spreadsheet_saves, row[:3]), row[2]] for row in rows)
+        filled = ([*map(as_a_spreadsheet_saves, row[:3]), row[2], row[4]] for row in rows)
         csv.writer(file, delimiter=";").writerows([header, *filled])
     assert read_labels(tmp_path / "back.csv", POOL) == dict(zip(IDS, POOL.predicted, strict=True))
 

@@ -88,7 +88,7 @@ class Campaign:
         seed = None if seed is None else whole("seed", seed)
         evidence, self._baseline = _prepare(pool, method, reference, baseline, match)  # before a file is made
         self.pool, self.given = pool.without_labels(), pool.labels
-        self.baseline = self._baseline and self._baseline.outputs
+        self.baseline = self._baseline.outputs if self._baseline else None
 
         with working(privacy=pool.content.privacy):
             database = path if isinstance(path, Database) else Database(path and outside_cache(Path(path)))

@@ -26,7 +26,8 @@ History: TypeAlias = dict[str, Any]
 
 def histories(state: State, rows: Collection[int] | None = None) -> tuple[list[History], list[int]]:
     """Those of some `rows`, or of all that have any, and their rows."""
-    inputs, task, verdicts = state.inputs, state.task, defaultdict(dict)
+    inputs, task = state.inputs, state.task
+    verdicts: dict[str, dict[str, Any]] = defaultdict(dict)
     for key, verdict in state.verdicts.items():
         output, _, name = key.partition(":")
         verdicts[name][output] = verdict

@@ -72,7 +72,7 @@ def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
         before = replace(before, sketch=replace(before.sketch, marks={}))
     with refusing("The baseline and the pool"):
         rows = pair_pools(before, after, match, strict=False).rows
-        if not (count := np.count_nonzero(rows != UNPAIRED)) and (by_id != UNPAIRED).any():
+        if not (count := int((rows != UNPAIRED).sum())) and (by_id != UNPAIRED).any():
             raise Mismatch("every id names another input")
     if not count:
         raise FaultsiftError(

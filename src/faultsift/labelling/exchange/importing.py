@@ -131,7 +131,7 @@ def _follow_carries(log: EventLog, state: State, answers: Iterable[Answer], by: 
         followed.append(answer)
     held = {_gist(one) for one in state.carried.get("absent", ()) if one["replies"]}
     if aside := [(history, row) for history, row in aside if _gist(history) not in held]:
-        placed = place(*zip(*aside, strict=True), inputs)
+        placed = place([history for history, _ in aside], [row for _, row in aside], inputs)
         log.write(by, "aside", absent=placed.absent)
         log.write(by, "judge", verdicts=placed.verdicts)
     return followed

@@ -95,11 +95,11 @@ def keep(database: Database, inputs: Inputs, identity: Mapping[str, Any]) -> Non
 def _other_content(old: Sketch, new: Sketch) -> str | None:
     """Of two pools with the same ids and predictions. An equal score shows that the model saw no change."""
     rows = np.arange(len(new))
-    scores = [each.hints.get("doubt", each.hints["said"]) for each in (old, new)]
+    before, after = (each.hints.get("doubt", each.hints["said"]) for each in (old, new))
+    is_open = rows >= 0
+    if before.dtype.kind == after.dtype.kind == "f":
+        is_open = ~np.isclose(before, after, atol=1e-4)
     has_text = {name: mark for name, mark in old.marks.items() if name == "text"}
-    is_open = (
-        ~np.isclose(*scores, atol=1e-4) if scores[0].dtype.kind == scores[1].dtype.kind == "f" else rows >= 0
-    )
     try:
         for marks, among in ((has_text, rows), (old.marks, np.where(is_open, rows, UNPAIRED))):
             if (verified(Sketch(old.ids, marks), new, among, strict=False).rows != among).any():

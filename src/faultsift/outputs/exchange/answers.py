@@ -68,7 +68,7 @@ def read_answers(
     conflicts are returned, and so are unknown ids and wrong answers, with their `Answer.problem`.
     """
     file = LabelsFile(source, pool, options)
-    answers = _tied(file.table, list(file.answers()), pool, options.get("match") == "id")
+    answers = file.answers()
     if not answers:
         empty = f"{file.table.path} holds no answers: {listing(map(shown, file.roles['label']))} is empty"
         if need_answers:
@@ -77,22 +77,12 @@ def read_answers(
     return answers
 
 
-def _tied(table: RawTable, found: list[tuple[int, Answer]], pool: Labellable, by_id: bool) -> list[Answer]:
-    """The answers `found` in some rows, with a problem where the pool has another input under the id."""
-    if by_id or not found:
-        return [replace(answer, is_tied=True) for _, answer in found]
-    rows = np.full(len(table), UNPAIRED)
-    rows[[row for row, _ in found]] = [pool.row_of[one.id] if one.known else UNPAIRED for _, one in found]
-    problems, is_tied = check_seen(table, rows, pool.content)
-    return [replace(one, problem=one.problem or problems[row], is_tied=is_tied) for row, one in found]
-
-
 class LabelsFile:
     """A labels file whose columns have their `roles`."""
 
     def __init__(self, source: Source, pool: Labellable, options: ReadOptions) -> None:
         self._task, self._first_label = pool.content.task, options.get("first_label", 0)
-        self._joiner = Joiner(pool)
+        self._pool, self._joiner, self._trusts_ids = pool, Joiner(pool), options.get("match") == "id"
         with parsing(name_of(source), "labels"):
             self.table = table = flattened(self._read(source, options))
             with table.located():
@@ -119,7 +109,17 @@ class LabelsFile:
         self.roles |= {"id": [found[0]] if found else [], "label": labels}
         self._ids = found[1] if found else by_position(table, pool, labels)
 
-    def answers(self) -> Iterator[tuple[int, Answer]]:
+    def answers(self) -> list[Answer]:
+        """With a problem where the pool has another input or judged output under the id."""
+        found, pool = list(self._answers()), self._pool
+        if self._trusts_ids or not found:
+            return [replace(answer, is_tied=True) for _, answer in found]
+        rows = np.full(len(self.table), UNPAIRED)
+        rows[[row for row, _ in found]] = [pool.row_of[one.id] if one.known else UNPAIRED for _, one in found]
+        problems, is_tied = check_seen(self.table, rows, pool.content)
+        return [replace(one, problem=one.problem or problems[row], is_tied=is_tied) for row, one in found]
+
+    def _answers(self) -> Iterator[tuple[int, Answer]]:
         table, changed = self.table, []
         with parsing(table.path, "labels"), table.located():
             by, notes, corrections = map(self._texts, BESIDE_NAMES)
