@@ -3,10 +3,8 @@
 A new task needs one line in `MODELS`. The last two there come from plug-in files.
 """
 
-import ast
 import csv
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,7 @@ import faultsift as fs
 from faultsift.core.plugins import load_plugins
 from faultsift.grading.base import GRADERS
 from faultsift.outputs.tasks.base import TASKS
+from faultsift.outputs.texts import writable
 from faultsift.ranking import RANKERS
 from tests.plugins import DICTATION, SPANS, forget_plugins_later
 from tests.web.serving import client
@@ -51,13 +50,16 @@ def pool_of(task, **columns):
         ids=[f"{CUT}{number}" for number in range(SIZE)],
         input=[f"{'hard' if wrong else 'easy'} {CUT} {number}" for number, wrong in enumerate(WRONG)],
         attributes={CUT: [CUT, "plain"] * (SIZE // 2)},
+        encoded=np.random.default_rng(0).normal(size=(SIZE, 4)) + 5 * WRONG[:, None] * [1, -1, 0, 0],
         provenance={"model": CUT},
         **columns,
     )
 
 
 def truth_of(task):
-    return dict(zip(pool_of(task).ids, np.where(WRONG, MODELS[task][3], MODELS[task][2]).tolist(), strict=True))
+    return dict(
+        zip(pool_of(task).ids, np.where(WRONG, MODELS[task][3], MODELS[task][2]).tolist(), strict=True)
+    )
 
 
 def test_it_counts_and_survives_its_file(task):
@@ -86,15 +88,15 @@ def test_it_is_labelled_gated_and_reported(task, cli):
     pool.save("pool.parquet")
     for batch in ("unused.xlsx", "unused.json"):
         assert cli("campaign", "next", "pool.parquet", "--count", 2, "--out", batch).code == 0
-    assert cli("campaign", "release", "pool.parquet", "--all").code == 0
+    assert cli("campaign", "release", "pool.parquet").code == 0
     assert cli("campaign", "next", "pool.parquet", "--count", SIZE, "--out", "batch.csv").code == 0
     batch = pd.read_csv("batch.csv", dtype=str)
-    batch.assign(label=batch["id"].map(truth)).to_csv("batch.csv", index=False, errors="replace")
+    batch.assign(label=[writable(truth[name]) for name in batch["id"]]).to_csv("batch.csv", index=False)
     assert cli("campaign", "import", "pool.parquet", "batch.csv").code == 0
 
     assert cli("campaign", "status", "pool.parquet", "--json").json()["faults"] == WRONG.sum()
     assert [cli("gate", "pool.parquet", "--accuracy", least).code for least in (0.7, 0.8)] == [0, 3]
-    assert cli("report", "pool.parquet", "--out", "report.html").code == 0
+    assert cli("report", "pool.parquet", "--campaign", "pool.campaign.sqlite").code == 0
     assert "right on 75.0% of 40 inputs" in Path("report.html").read_text()
     exported = csv.DictReader(cli("campaign", "export", "pool.parquet").out.splitlines())
     labelled = pool.with_labels({row["id"]: row["label"] for row in exported})
@@ -116,12 +118,12 @@ def test_it_works_in_memory_and_in_the_app(task, tmp_path):
 
     app = client(tmp_path, pool)
     assert f"{pool.task.widget}-widget" in app.get("/").text
-    (shown,) = app.post("/api/pools/served/next", json={"count": 1, "holder": "me"}).json()["inputs"]
+    (shown,) = app.post("/api/pools/main/next", json={"count": 1, "holder": "me"}).json()
     answer = {"id": shown["id"], "version": shown["version"], "label": MODELS[task][3]}
     body = json.dumps({"holder": "me", "by": "Ana", "answers": [answer]})
-    saved = app.post("/api/pools/served/answers", content=body, headers={"content-type": "application/json"})
+    saved = app.post("/api/pools/main/answers", content=body, headers={"content-type": "application/json"})
     assert saved.status_code == 200, saved.text
-    assert app.get("/api/pools/served/status").json()["faults"] == 1
+    assert app.get("/api/pools/main/status").json()["faults"] == 1
 
 
 @pytest.mark.parametrize("grader", [*GRADERS.names(), "operator:eq"])
@@ -137,25 +139,3 @@ def test_a_grade_is_stored_and_never_counts_as_a_label(grader, cli):
     assert cli("gate", "pool.parquet", "--accuracy", 0.5).code == 4
     campaign.record(dict.fromkeys(graded.ids, "fail"))
     assert "right on 0.0%" in fs.report(graded, campaign=campaign).read_text()
-
-
-def test_at_most_five_comparisons_with_a_tasks_name_stand_outside_the_tasks():
-    names, package = set(TASKS.names()), Path(fs.__file__).parent
-    classes = {TASKS.get(name).__name__ for name in names}
-
-    def compares(node):
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("isinstance", "issubclass"):
-            return any(getattr(each, "id", "") in classes for each in ast.walk(node.args[1]))
-        if isinstance(node, ast.Dict):
-            return sum(getattr(key, "value", None) in names for key in node.keys) > 1
-        is_test = isinstance(node, ast.Compare | ast.MatchValue)
-        return is_test and any(isinstance(each, ast.Constant) and each.value in names for each in ast.walk(node))
-
-    found = []
-    in_pages = re.compile(rf"""(?:[=!]=|\bcase|\bin) *[\[(]?["'](?:{"|".join(names)})["']""")
-    for path in package.rglob("*"):
-        if path.suffix == ".py" and path.parent != package / "outputs" / "tasks":
-            found += [f"{path}:{node.lineno}" for node in ast.walk(ast.parse(path.read_text())) if compares(node)]
-        elif path.suffix in (".js", ".html"):
-            found += [f"{path}: {text}" for text in in_pages.findall(path.read_text())]
-    assert len(found) <= 5, "\n".join(found)

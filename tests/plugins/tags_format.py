@@ -15,4 +15,8 @@ class Tags(Format):
     def records(self, path):
         for line in path.read_text().splitlines():
             name, text, spans = line.split(" | ")
-            yield {"id": name, "input": text, "spans": [list(map(float, each.split(":"))) for each in spans.split()]}
+            yield {
+                "id": name,
+                "input": text,
+                "spans": [list(map(float, each.split(":"))) for each in spans.split()],
+            }

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias, cast
 import typer
 
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.plugins import load_plugins
 from faultsift.outputs.readers.options import ReadOptions
 
 _OTHER_FORMATS = {
@@ -121,13 +122,13 @@ def _reading_options(
         str | None, _reading("That of text files, such as `cp1250`. By default it is recognised.")
     ] = None,
     task: Annotated[
-        str | None, _reading("`classification`, `multilabel`, `regression` or `verdict`.")
+        str | None, _reading("`classification`, `multilabel`, `regression`, `verdict` or a plug-in's.")
     ] = None,
     tolerance: Annotated[
         str | None, _reading("How far off a regression's value may be: `0.5` or `10%`.")
     ] = None,
     threshold: Annotated[
-        str | None, _reading("Where a multi-label class begins: `0.5`, or one for each class.")
+        str | None, _reading("The least probability of a class: `0.5`, or for multi-label one each.")
     ] = None,
     first_label: Annotated[
         int | None, _reading("The number of the first class in numeric labels.", min=0, max=1)
@@ -136,7 +137,9 @@ def _reading_options(
         Literal["id", "content"] | None,
         _reading("Where two files seem not to match: trust their ids, or pair only rows of equal content."),
     ] = None,
+    plugins: Plugins = None,
 ) -> ReadOptions:
+    load_plugins(plugins)  # which may bring the file's format, or its task
     given: Any = {
         "match": match,
         "columns": columns,

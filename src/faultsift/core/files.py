@@ -76,9 +76,9 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
 
 
 def write_text(path: StrPath, text: str) -> None:
-    """Write UTF-8 text atomically, with its line ends as they are."""
+    """Write UTF-8 text atomically, with its line ends as they are and "?" for half an emoji."""
     with atomic_path(path) as partial:
-        partial.write_text(text, encoding="utf-8", newline="")
+        partial.write_text(text, encoding="utf-8", errors="replace", newline="")
 
 
 def write_json(path: StrPath, value: object) -> None:

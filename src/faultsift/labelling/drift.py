@@ -31,7 +31,7 @@ def _tests(old: Outputs, new: Outputs) -> Iterator[tuple[str, float, float]]:
     """Names, the sizes of the shifts from 0 to 1, and their p-values. The pools' rows are in random order."""
     from scipy.stats import ks_2samp
 
-    if new.task == "classification" and old.classes == new.classes:
+    if new.task.one_class and old.classes == new.classes:
         yield "the predicted classes", *_shift_of_classes(old.predicted, new.predicted)
     before, after = dict(_measures(old)), dict(_measures(new))
     for name in (
@@ -53,7 +53,7 @@ def _measures(pool: Outputs) -> Iterator[tuple[str, Any]]:
     yield "the model's confidence", pool.task.uncertainty(pool)
     for name, values in (
         ("the predicted values", pool.value),
-        ("the predicted classes", pool.probs if pool.task == "multilabel" else None),
+        ("the predicted classes", pool.probs if pool.task.many_classes else None),
         ("the model's trace", pool.trace),
         ("the encoder's view", pool.encoded),
     ):

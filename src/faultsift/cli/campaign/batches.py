@@ -179,6 +179,7 @@ def release(
     ids: Ids = None,
     by: Annotated[str | None, typer.Option(help="Only what this labeller was handed.")] = None,
     file: File = None,
+    plugins: Plugins = None,
 ) -> None:
     """Give up waiting for outstanding inputs, so that they are handed out again.
 
@@ -186,6 +187,7 @@ def release(
     """
     from faultsift.labelling.opening import open_campaign
 
+    load_plugins(plugins)
     with open_campaign(pool, file, create=False, ranking=False) as campaign:
         print(f"Released {len(campaign.release(ids or None, by=by)):,}.")
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from faultsift.cli.campaign.options import Baseline, By, Confidence, File, Ids, NoBaseline
-from faultsift.cli.options import Json, Pool, Reference, csv_path, reads_tables
+from faultsift.cli.options import Json, Plugins, Pool, Reference, csv_path, reads_tables
 from faultsift.cli.printing import print_json, print_table, printable
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import check_distinct
+from faultsift.core.plugins import load_plugins
 from faultsift.outputs.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ def export(
         bool, typer.Option("--all", help="Also the answers for inputs that only earlier pools had.")
     ] = False,
     file: File = None,
+    plugins: Plugins = None,
 ) -> None:
     """Write the answers as CSV: id,label,predicted,fault,by,time,audit,copy_of,seen.
 
@@ -88,6 +90,7 @@ def export(
     """
     from faultsift.labelling.opening import export_campaign, open_campaign
 
+    load_plugins(plugins)
     check_distinct(out, pool)
     if not (inputs or given):
         export_campaign(pool, file, csv_path(out), absent=absent)
@@ -100,13 +103,14 @@ def export(
             campaign.export(out, inputs=inputs, given=given, with_audit=with_audit)
 
 
-def undo(pool: Pool, ids: Ids = None, by: By = None, file: File = None) -> None:
+def undo(pool: Pool, ids: Ids = None, by: By = None, file: File = None, plugins: Plugins = None) -> None:
     """Take back a labeller's last answer or import, or the last answer to each --id.
 
     Example: faultsift campaign undo pool.parquet --by ana
     """
     from faultsift.labelling.opening import open_campaign
 
+    load_plugins(plugins)
     with open_campaign(pool, file, create=False, ranking=False) as campaign:
         undone = campaign.undo(ids or None, by=by)
     print(

@@ -282,7 +282,11 @@ def make_task(kind: type[Task], **options: Any) -> Task:
 def task_from(settings: Mapping[str, Any]) -> Task:
     """The task that `Task.settings` described."""
     options = {key: tuple(value) if isinstance(value, list) else value for key, value in settings.items()}
-    return TASKS.get(str(options.pop("name")))(**options)
+    try:
+        kind = TASKS.get(str(options.pop("name")))
+    except FaultsiftError as error:
+        raise FaultsiftError(f"{error} If it is a plug-in's, give that file with --plugin.") from None
+    return kind(**options)
 
 
 def no_answer(answer: object) -> NoAnswer | None:

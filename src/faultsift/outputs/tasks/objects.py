@@ -9,6 +9,7 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Bools
 from faultsift.outputs.tasks.base import Label, NoAnswer, Task, given
+from faultsift.outputs.texts import writable
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,5 +47,7 @@ def _objects(cells: Any) -> Array:
 
 
 def _frozen(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return writable(cell)
     cell = cell.tolist() if hasattr(cell, "tolist") else cell
     return tuple(map(_frozen, cell)) if isinstance(cell, list | tuple) else cell

@@ -1,6 +1,7 @@
 """A regression's outcomes are within the tolerance, too low and too high."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -19,8 +20,7 @@ _EXEMPLARS = 10_000
 
 
 def forecast(sources: Sources) -> Forecast:
-    pool, reference, task = sources.pool, sources.reference, sources.pool.task
-    assert isinstance(task, Regression)
+    pool, reference, task = sources.pool, sources.reference, cast(Regression, sources.pool.task)
     values = pool.predicted.astype(np.float64)
     middle, spread = np.median(values), values.std() or 1.0
     allowance = task.allowance(values)
