@@ -45,6 +45,8 @@ class Site:
         self.address = address
         self.app = create_app(make_store(folder), Access())
         self._faults = []
+        self.delay = 0
+        """Seconds that every request to the API waits."""
 
     def serve(self, folder, pool=None, **options):
         """As if the server had been killed, and started again on `pool`."""
@@ -58,16 +60,17 @@ class Site:
     def answers(self):
         return {label.id: (label.label, label.by) for label in self.campaign.labels()}
 
-    def fail(self, how, part, times=1):
+    def fail(self, how, part, times=1, method=""):
         """The next requests with `part` in their path: "drop" them, "lose" their replies, or "hang"."""
-        self._faults += [(how, part)] * times
+        self._faults += [(how, part, method)] * times
 
     def mend(self):
         """Hung requests go on."""
         self._faults.clear()
 
     async def __call__(self, scope, receive, send):
-        fault = next((fault for fault in self._faults if fault[1] in scope["path"]), None)
+        await asyncio.sleep(self.delay if scope["path"].startswith("/api/") else 0)
+        fault = next((f for f in self._faults if f[1] in scope["path"] and f[2] in scope["method"]), None)
         while fault in self._faults and fault[0] == "hang":
             await asyncio.sleep(0.05)
         if fault is None or fault[0] == "hang":

@@ -30,7 +30,7 @@ def pictures(folder, size=6, classes=3):
 
 def on_stage(page):
     """The id of the input that can be answered, once there is one."""
-    expect(page.locator("#confirm")).to_be_enabled()
+    expect(page.locator("#skip")).to_be_enabled()
     return page.locator("#id").inner_text()
 
 

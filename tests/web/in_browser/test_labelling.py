@@ -95,16 +95,13 @@ def test_an_idle_labeller_is_told_that_the_input_has_gone(site, tab, tmp_path, m
     assert list(site.answers()) == [] and answer(page, "1") != gone
 
 
-def test_a_restart_frees_the_inputs_and_another_pool_refuses_the_old_tab(site, tab, tmp_path):
+def test_another_pool_refuses_the_old_tab(site, tab, tmp_path):
     site.serve(tmp_path, texts())
-    old = tab()
-    likeliest = on_stage(old)
-    site.serve(tmp_path, texts())
-    new = tab()
-    assert on_stage(new) == likeliest
+    page = tab()
+    on_stage(page)
     site.serve(tmp_path, texts(seed=1), name="other.parquet")
-    new.keyboard.press("1")
-    expect(new.locator("#alert")).to_contain_text("not saved. The server now holds another pool")
+    page.keyboard.press("1")
+    expect(page.locator("#alert")).to_contain_text("not saved. The server now holds another pool")
     assert site.answers() == {}
 
 

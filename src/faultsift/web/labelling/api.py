@@ -1,7 +1,6 @@
 """The labelling API. Each endpoint's docstring is its manual."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,11 +11,10 @@ from faultsift.core.params import Params
 from faultsift.labelling.answers import Label
 from faultsift.labelling.status import Status
 from faultsift.web.downloads import BYTES, Csv, download, picture
+from faultsift.web.labelling.answers_api import LEASE, AnswerValue, By
 from faultsift.web.labelling.dependencies import Pool, Pools
-from faultsift.web.labelling.inputs import BRIEF_TEXT, LONGEST_TEXT, Input, show
+from faultsift.web.labelling.inputs import Input, show
 from faultsift.web.labelling.pools import PoolListing
-from faultsift.web.labelling.review import AnswerFilter, find_answers
-from faultsift.web.labelling.saving import LEASE, AnswerValue, By, SaveRequest, save
 from faultsift.web.labelling.served import PoolDescription, ServedPool
 
 _PICTURES: dict[int | str, dict[str, object]] = {200: {"content": {"image/png": BYTES, "image/jpeg": BYTES}}}
@@ -36,6 +34,7 @@ class NextRequest(Params):
     keep: list[str] | None = Field(None, description="With it, the holder lets go of all but these first.")
     slice: str | None = Field(None, description="A slice's description, for random inputs of it.")
     alike: bool = Field(False, description="Whether all have one prediction. None is then an audit input.")
+    skipped: list[str] | None = Field(None, description="With it, skipped inputs come again, but for these.")
 
 
 class LabelsRequest(Params):
@@ -57,21 +56,6 @@ class ReleaseRequest(Params):
     keep: list[str] = Field([], description="Ids that stay out.")
 
 
-@dataclass(frozen=True)
-class Saved:
-    """The input as the file now has it, and why the answer was refused, if it was."""
-
-    input: Input
-    refused: str | None
-
-
-@dataclass(frozen=True)
-class FoundAnswers:
-    total: int
-    inputs: list[Input]
-    labellers: list[str]
-
-
 @router.get("")
 def list_pools(store: Pools) -> list[PoolListing]:
     """The pools. The one that the server was started on has the key "main"."""
@@ -90,22 +74,6 @@ def hand_out(served: Pool, wanted: NextRequest) -> list[Input]:
     if wanted.holder and wanted.keep is not None:
         release(served, ReleaseRequest(ids=None, by=None, holder=wanted.holder, keep=wanted.keep))
     return [show(served, name) for name in _choose(served, wanted)]
-
-
-@router.post("/{pool}/answers")
-def save_answers(served: Pool, request: SaveRequest) -> list[Saved]:
-    """Record or take back answers, but for inputs that changed or went to someone else. Safe to repeat."""
-    refusals = save(served.campaign, request)
-    return [Saved(show(served, one.id), why) for one, why in zip(request.answers, refusals, strict=True)]
-
-
-@router.get("/{pool}/answers")
-def search_answers(served: Pool, wanted: Annotated[AnswerFilter, Query()]) -> FoundAnswers:
-    """The answered inputs that pass every filter, the latest first, a page at a time."""
-    answers = [answer for answer in served.campaign.labels() if answer.copy_of is None]
-    found, longest = find_answers(served, answers, wanted), LONGEST_TEXT if wanted.full else BRIEF_TEXT
-    inputs = [show(served, answer.id, longest=longest) for answer in found[wanted.offset :][: wanted.count]]
-    return FoundAnswers(len(found), inputs, sorted({answer.by for answer in answers}))
 
 
 @router.get("/{pool}/input")
@@ -183,6 +151,11 @@ def _choose(served: ServedPool, wanted: NextRequest) -> list[str]:
     taker: dict[str, Any] = {"by": wanted.by, "holder": wanted.holder, "lease": LEASE}
     if wanted.slice is not None:
         return campaign.audit(wanted.count, among=served.slice_ids(wanted.slice), **taker)
+    if wanted.skipped is not None:
+        with campaign.transaction():
+            passed = {*wanted.skipped, *campaign.leases()}
+            unsure = (one.id for one in campaign.labels() if one.fault is None and one.copy_of is None)
+            return campaign.claim([name for name in unsure if name not in passed][: wanted.count], **taker)
     if not wanted.alike:
         share = served.audit_share if wanted.audit_share is None else wanted.audit_share
         return campaign.next(wanted.count, audit_share=share, **taker)

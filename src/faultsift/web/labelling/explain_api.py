@@ -61,6 +61,7 @@ class ShownSuspect:
     label: str
     suggested: str
     score: float
+    reviewed: bool
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,9 @@ def suspects(
         return ShownSuspects(0, [])
     found = served.campaign.suspects()
     shown = [
-        ShownSuspect(show(served, one.id, longest=BRIEF_TEXT), one.label, one.suggested, one.score)
+        ShownSuspect(
+            show(served, one.id, longest=BRIEF_TEXT), one.label, one.suggested, one.score, one.reviewed
+        )
         for one in found.iloc[offset : offset + count].itertuples()
     ]
     return ShownSuspects(len(found), shown)

@@ -78,6 +78,7 @@ class Input(InputContent):
     output: list[TextPart] | None
     baseline: list[TextPart] | None
     baseline_verdict: str | None
+    baseline_fault: bool | None
     attributes: dict[str, str]
     original: InputContent | None
     answer: ShownAnswer | None
@@ -102,6 +103,7 @@ def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input
         output=_output(pool, row, longest) if differs or pool.task.widget not in _CLASS_WIDGETS else None,
         baseline=_output(old, old.row_of[name], longest) if old and differs else None,
         baseline_verdict=campaign.baseline_verdict(name) if differs and pool.task.judges_output else None,
+        baseline_fault=_baseline_fault(served, row) if differs and state.answer else None,
         attributes=attributes,
         original=original,
         answer=None if state.answer is None else _answer(pool, row, state.answer),
@@ -112,6 +114,13 @@ def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input
 def class_numbers(label: object) -> tuple[Any, ...]:
     """The one class or the several that a label names."""
     return label if isinstance(label, tuple) else (label,)
+
+
+def _baseline_fault(served: ServedPool, row: int) -> bool | None:
+    now = served.campaign.assess()
+    assert now.baseline is not None
+    judged, faults = now.baseline.judge(now.labels, now.verdicts)
+    return bool(faults[row]) if judged[row] else None
 
 
 def _content(served: ServedPool, name: str, text: str | None, address: str, longest: int) -> InputContent:

@@ -151,7 +151,7 @@ class PoolStore:
 
     def close(self) -> None:
         for served in self._open_pools.values():
-            served.close()
+            served.campaign.close()
         for upload in self._drafts.values():
             shutil.rmtree(upload.table.parent, ignore_errors=True)
 

@@ -50,7 +50,6 @@ class ServedPool:
         self._slices: list[dict[Hashable, Any]] | None = None
         self._known_slices: dict[str, list[str]] = {}
         self._slicing = threading.Lock()
-        self._release_pages()  # those of a server that was killed
 
     def describe(self) -> PoolDescription:
         pool = self.campaign.pool
@@ -115,11 +114,3 @@ class ServedPool:
         if (found := self._known_slices.get(description)) is None:
             raise HTTPException(404, "There is no such slice now. Choose one from the list of slices.")
         return found
-
-    def close(self) -> None:
-        self._release_pages()
-        self.campaign.close()
-
-    def _release_pages(self) -> None:
-        """What a page holds ends with the server. A page that lives on may still answer what is free."""
-        self.campaign.release([name for name, lease in self.campaign.leases().items() if lease.holder])

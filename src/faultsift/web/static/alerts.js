@@ -5,6 +5,8 @@ const raised = new Set();
 
 function draw() {
   const [first] = raised;
+  const top = document.querySelector("dialog[open]") ?? document.body; // a dialog covers all that is outside it
+  if ($("alert").parentNode !== top) top.append($("alert"));
   $("alert").hidden = !first;
   $("alert").firstChild.textContent = first?.message ?? "";
   $("retry").textContent = first?.word ?? "";
@@ -32,6 +34,7 @@ export function press(word) {
   for (const alert of [...raised]) if (alert.word === word) alert.press();
 }
 
+document.querySelectorAll("dialog").forEach((dialog) => new MutationObserver(draw).observe(dialog, { attributeFilter: ["open"] }));
 $("retry").onclick = () => press($("retry").textContent);
 addEventListener("unhandledrejection", (event) => {
   if (!event.reason?.explained) return;

@@ -8,11 +8,13 @@ import { fullView } from "./views.js";
 const SCROLL = new Map([["arrowdown", 80], ["arrowup", -80]]);
 const NUMERAL = /^[\d.,-]$/;
 const DOUBLE_CLICK = 500;
+const [LOWEST_STAGE, DIALOG_MARGIN] = [130, 40];
 
 const views = new WeakMap();
 let wanted = null; // the input that belongs on the stage
 let seen = null; // the one that is there
 let since = 0;
+let enterFrom = 0;
 let paused = false;
 let clicked = -Infinity;
 let keys = {};
@@ -45,6 +47,14 @@ export function prepare(input) {
   return views.get(input);
 }
 
+// The stage gives up height until the last button is on the screen. The next input then changes nothing.
+function fit() {
+  const { style, offsetHeight: height } = $("stage");
+  const top = $("answering").closest("dialog") ? DIALOG_MARGIN : $("answering").getBoundingClientRect().top + scrollY;
+  const over = top + $("answering").offsetHeight - innerHeight;
+  if (over > 0) style.setProperty("--height", `${Math.max(height - over, LOWEST_STAGE)}px`);
+}
+
 export function showMessage(title, sentence, ...more) {
   wanted = seen = null;
   $("id").textContent = "";
@@ -52,7 +62,8 @@ export function showMessage(title, sentence, ...more) {
   enable();
 }
 
-export async function showInput(input) {
+// An `unexpected` input, as in a dialog, does not take the second of two Enters.
+export async function showInput(input, { unexpected = false } = {}) {
   if (input === wanted) return;
   const entry = prepare(input);
   if (!entry.view) showMessage("Loading…", "");
@@ -61,9 +72,14 @@ export async function showInput(input) {
   if (wanted !== input) return;
   $("id").textContent = $("id").title = input.id;
   $("stage").replaceChildren(entry.view);
+  $("answering").classList.remove("idle");
   $("stage").scrollTop = 0;
   keys = task.draw(input);
+  for (const [id, text] of Object.entries(input.typed ?? {})) $(id).value = text;
+  $("confirm").hidden = Boolean(input.marked);
+  fit();
   [seen, since] = [input, performance.now()];
+  enterFrom = unexpected ? since + DOUBLE_CLICK : 0;
   if (since - clicked < DOUBLE_CLICK) {
     $("answers").ariaDisabled = true;
     setTimeout(() => ($("answers").ariaDisabled = null), clicked + DOUBLE_CLICK - since);
@@ -79,6 +95,13 @@ export function pauseAnswers(isPaused) {
 $("confirm").onclick = task.confirm;
 $("skip").onclick = skip;
 document.addEventListener("alertchange", enable);
+addEventListener("resize", () => {
+  $("stage").style.removeProperty("--height");
+  fit();
+});
+
+// What is typed stays with its input, which comes back if the answer is refused.
+$("answers").addEventListener("input", ({ target }) => seen && target.id !== "search" && ((seen.typed ??= {})[target.id] = target.value));
 
 // The second half of a double click would land on the next input. Not every device counts clicks, so the time counts too.
 $("answers").addEventListener("click", (event) => {
@@ -105,7 +128,8 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     return $("stage").scrollBy(0, SCROLL.get(key));
   }
-  const action = { ...shortcuts, ...keys, s: skip, enter: isAlerting() ? () => press("OK") : task.confirm }[key];
+  const confirm = () => $("confirm").hidden || (event.timeStamp < enterFrom && !seen?.typed) || task.confirm();
+  const action = { ...shortcuts, ...keys, s: skip, enter: isAlerting() ? () => press("OK") : confirm }[key];
   if (!action) return;
   event.preventDefault();
   if (!event.repeat && (key in shortcuts || isAlerting() || event.timeStamp >= since)) action();

@@ -81,6 +81,7 @@ const refresh = coalesced(async () => {
     else notify(current.error ?? "The experiment was cancelled.");
   }
   if (tab.shown !== drawn && find(tab.shown)) await showFindings(find((drawn = tab.shown)));
+  if (history.state?.shown !== tab.shown) history.replaceState({ shown: tab.shown }, "");
   $("run").disabled = Boolean(tab.awaited);
   $("busy").hidden = !tab.awaited;
   $("empty").hidden = Boolean(tab.awaited || drawn);
@@ -110,7 +111,9 @@ $("add")?.addEventListener("click", addAlgorithm);
 $("all")?.addEventListener("click", () => setAlgorithms(NAMES));
 addEventListener("pagehide", () => (sessionStorage[memory] = JSON.stringify({ ...tab, form: readForm() })));
 
-const named = new URLSearchParams(location.search).get("experiment");
+// Each entry of the browser's history remembers its own experiment, for Back.
+const earlier = history.state?.shown !== tab.shown && history.state?.shown;
+const named = new URLSearchParams(location.search).get("experiment") ?? earlier;
 if (named) {
   Object.assign(tab, { awaited: named, reopened: true });
   history.replaceState(null, "", location.pathname); // a reload keeps what is done here next

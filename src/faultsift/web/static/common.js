@@ -17,6 +17,14 @@ export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+const isTyping = () => document.activeElement.matches("input[type=text]") && !document.activeElement.closest("#answers");
+
+// What arrives late never takes the focus from someone who is typing: their next keys would be taken for answers.
+export const offerFocus = (target, options) => isTyping() || target?.focus(options);
+export async function afterTyping() {
+  while (isTyping()) await pause(100);
+}
+
 // `work`, run one call at a time. Calls that come meanwhile become one more, after a `rest` in milliseconds.
 export function coalesced(work, rest = 0) {
   let running = false;

@@ -1,6 +1,6 @@
 // The dialog in which one input is answered, or answered anew.
 import { onAnswer, showInput, showMessage } from "./answering.js";
-import { $, moment } from "./common.js";
+import { $, afterTyping, moment, pause } from "./common.js";
 import { endpoint } from "./pool.js";
 import { request } from "./requests.js";
 import { save } from "./saving.js";
@@ -8,10 +8,12 @@ import { outcomeBadge } from "./views.js";
 
 const dialog = $("dialog");
 
-// Resolves to the input as the file now has it, or to null if no answer was given. `held` is one in hand.
+// Resolves to {input, refused} as `save` does, or to {} if no answer was given. `held` is an input in hand.
 export async function correct(id, held) {
-  const input = held ?? (await request(endpoint("input", { id })));
-  if (dialog.open) return null;
+  const input = { ...(held ?? (await request(endpoint("input", { id })))) };
+  await afterTyping();
+  while (dialog.open && held) await pause(100);
+  if (dialog.open) return {};
   let saving;
   onAnswer((_, answer) => {
     saving = save([answer]);
@@ -21,10 +23,11 @@ export async function correct(id, held) {
   $("last").replaceChildren(...(answer ? [outcomeBadge(answer), `${answer.label}, by ${answer.by}, ${moment(answer.time)}`] : []));
   dialog.showModal();
   $("stage").focus();
-  showInput({ ...input });
+  showInput(input, { unexpected: true });
   await new Promise((closed) => (dialog.onclose = closed));
   showMessage("Loading…", "");
-  return (await saving)?.[0].input ?? null;
+  const results = await saving;
+  return results === null ? correct(id, input) : (results?.[0] ?? {}); // what was typed is there to be mended
 }
 
 $("close").onclick = () => dialog.close();

@@ -1,6 +1,6 @@
 // A screen of inputs with one prediction. The wrong ones are clicked, and the rest confirmed together.
 import { isAlerting, press } from "./alerts.js";
-import { $, button, element, plural } from "./common.js";
+import { $, button, element, offerFocus, plural } from "./common.js";
 import { correct } from "./correcting.js";
 import { pages, pool } from "./pool.js";
 import { resent, save, take } from "./saving.js";
@@ -21,7 +21,8 @@ const otherClass = ({ agreement }) => pool.classes.length === 2 && pool.classes.
 function drawButtons() {
   const right = inputs.length - wrong.size;
   const rest = !wrong.size ? "" : otherClass(inputs[0]) ? `, and ${wrong.size} as ${otherClass(inputs[0])}` : `, and correct ${wrong.size}`;
-  $("accept").firstChild.textContent = inputs.length ? `Confirm ${right} as ${inputs[0].agreement}${rest}` : "Confirm";
+  const words = () => (right || otherClass(inputs[0]) ? `Confirm ${right} as ${inputs[0].agreement}${rest}` : `Correct ${wrong.size}`);
+  $("accept").firstChild.textContent = inputs.length ? words() : "Confirm";
   $("accept").disabled = busy || !inputs.length || isAlerting();
   $("back").disabled = busy || !saved.length || isAlerting();
 }
@@ -38,8 +39,8 @@ function tile(input) {
   return Object.assign(made, { loaded: view.loaded });
 }
 
-async function show(screen) {
-  [inputs, wrong] = [screen, new Set()];
+async function show(screen, marked = []) {
+  [inputs, wrong] = [screen, new Set(marked)];
   const tiles = inputs.map(tile);
   await Promise.all(tiles.map(({ loaded }) => loaded));
   $("question").replaceChildren(...(inputs.length
@@ -47,7 +48,7 @@ async function show(screen) {
     : ["No input is free. ", element("a", { href: pages }, "See what is left")]));
   $("tiles").replaceChildren(...tiles);
   $("tiles").classList.toggle("pictures", inputs.some(({ image }) => image));
-  $("tiles").focus({ preventScroll: true });
+  offerFocus($("tiles"), { preventScroll: true });
   $("question").scrollIntoView({ block: "nearest" });
   since = performance.now();
 }
@@ -73,14 +74,23 @@ async function accept() {
   const answers = inputs.filter(labelOf).map((input) => ({ id: input.id, version: input.version, label: labelOf(input) }));
   const results = answers.length ? await save(answers) : [];
   if (!results) return;
-  saved = kept(results);
-  for (const input of inputs.filter((one) => !labelOf(one))) {
-    const latest = await correct(input.id, input);
-    if (latest?.answer) saved.push(latest);
+  const unasked = inputs.filter((one) => !labelOf(one));
+  while (unasked.length) {
+    const [input] = unasked;
+    const result = await correct(input.id, { ...input, marked: true, remark: `You marked this as not ${input.agreement}. What is it?` });
+    if (!result.input) break;
+    results.push(result);
+    unasked.shift();
   }
+  saved = kept(results);
   const faults = saved.filter(({ answer }) => answer.fault).length;
-  $("saved").textContent = `Saved ${plural(saved.length, "answer")}, with ${plural(faults, "fault")}.`;
-  await showNext();
+  const refused = results.length - saved.length;
+  $("saved").textContent = [
+    `Saved ${plural(saved.length, "answer")}, with ${plural(faults, "fault")}.`,
+    refused && `${plural(refused, "answer was", "answers were")} refused.`,
+    unasked.length && `${plural(unasked.length, "marked input still needs its", "marked inputs still need their")} class.`,
+  ].filter(Boolean).join(" ");
+  await (unasked.length ? show(unasked, unasked) : showNext());
 }
 
 async function undo() {
@@ -100,7 +110,7 @@ document.addEventListener("keydown", (event) => {
   const across = tiles.filter((one) => one.offsetTop === tiles[0].offsetTop).length;
   const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
   const place = tiles.indexOf(event.target);
-  if (step && $("tiles").contains(event.target)) tiles[place < 0 ? 0 : place + step]?.focus();
+  if (step && (event.target === document.body || $("tiles").contains(event.target))) tiles[place < 0 ? 0 : place + step]?.focus();
   else if (event.key.toLowerCase() === "u" && !event.repeat) $("back").click();
   else if (event.key !== "Enter" || event.repeat || event.target.matches("a, .button:enabled")) return;
   else if (isAlerting()) press("OK");

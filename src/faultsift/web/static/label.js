@@ -14,14 +14,15 @@ const [slice, again] = [asked.get("slice"), asked.has("skipped")];
 let status = null; // since the last change
 let message; // the sentence on the stage, where there is no input
 let latest; // the input that was last saved
-let skipped;
 
-async function takeSkipped(wanted) {
-  skipped ??= (await request(endpoint("answers", { show: "skipped", count: 1000, full: true }))).inputs.reverse();
-  return skipped.splice(0, wanted().count);
+const ASKED_AGAIN = "This one was skipped. It was drawn at random for the audit, where a gap widens the interval, so it is asked once more. Skip it again if you cannot tell.";
+
+const takeSkipped = (wanted) => take(() => ({ ...wanted(), skipped: queue.given.map(({ input }) => input.id) }));
+
+async function takeNext(wanted) {
+  const inputs = await take(() => ({ ...wanted(), slice, audit_share: $("share").value / 100 }));
+  return inputs.map((input) => (input.answer?.fault === null ? { ...input, remark: ASKED_AGAIN } : input));
 }
-
-const takeNext = (wanted) => take(() => ({ ...wanted(), slice, audit_share: $("share").value / 100 }));
 
 const queue = new Queue({
   source: again ? takeSkipped : takeNext,
@@ -46,6 +47,7 @@ function absence() {
   if (slice) return ["No more in this slice", "Each of its inputs is answered or out.", link(`${pages}/slices`, "Back to the slices")];
   const skips = status.unsure ? `${plural(status.unsure, "input was", "inputs were")} skipped.` : "";
   const offer = skips && link(`${pages}?skipped`, `Go through ${status.unsure === 1 ? "it" : "them"} again`);
+  if (again && status.unsure && !queue.given.length) return ["Nothing is free", "Others are going through the skipped inputs.", link(pages, "Go on labelling")];
   if (again && status.left) return ["That was the last one", skips || "No skipped input is left.", link(pages, "Go on labelling")];
   if (status.left && pool.baseline && $("share").value === "100") return ["The audit is done", "No disputed input is free. Lower the audit share to go on."];
   if (status.left) return ["Choosing…", "On a large pool this can take a moment."];
@@ -77,6 +79,7 @@ function draw() {
   const words = input ? [] : absence();
   if (input) showInput(input);
   else if (words[1] !== message) showMessage(...words);
+  if (!input) $("answering").classList.toggle("idle", words[0] !== "Choosing…");
   message = words[1];
   queue.inputs.forEach(prepare);
   drawLast();

@@ -11,8 +11,9 @@ export const endpoint = (name, query) => signed(`/api${pages}/${name}`, query);
 export const labeller = () => $("by").value.trim() || null;
 
 // Each tab keeps its own name. The last one typed is only where a new tab starts.
-$("by").value = sessionStorage.labeller ??= localStorage.labeller ?? "";
 $("by").oninput = () => (sessionStorage.labeller = localStorage.labeller = $("by").value);
+if ($("by").value) $("by").oninput(); // it was typed while this script was on its way
+else $("by").value = sessionStorage.labeller ??= localStorage.labeller ?? "";
 $("by").onkeydown = (event) => {
   if (event.key === "Enter" || event.key === "Escape") $("by").blur();
 };

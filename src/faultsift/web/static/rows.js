@@ -1,6 +1,7 @@
 // A list of inputs, a page at a time, each with what the model said and the answer that holds.
-import { $, button, element, moment, whole } from "./common.js";
+import { $, button, element, moment, offerFocus, whole } from "./common.js";
 import { correct } from "./correcting.js";
+import { canUndo, save } from "./saving.js";
 import { briefView, outcomeBadge, saidBy, spoken } from "./views.js";
 
 export const PAGE = 50;
@@ -21,19 +22,28 @@ export function inputRow(input, parts) {
   function update(latest) {
     if (!latest) return;
     const focused = [...made.querySelectorAll("button")].indexOf(document.activeElement);
-    made.replaceChildren(brief, ...parts(latest, update).filter(Boolean));
-    made.querySelectorAll("button")[focused]?.focus();
+    made.replaceChildren(brief, ...[...parts(latest, update), canUndo(latest) && undoButton(latest, update)].filter(Boolean));
+    const buttons = made.querySelectorAll("button");
+    buttons[Math.min(focused, buttons.length - 1)]?.focus();
     made.dispatchEvent(new Event("rowchange", { bubbles: true }));
   }
   update(input);
   return made;
 }
 
+const undoButton = ({ id, version }, update) => button({
+  ariaLabel: `Undo ${id}`,
+  onclick({ currentTarget: pressed }) {
+    pressed.onclick = null;
+    save([{ id, version, label: null }]).then((results) => update(results?.[0].input));
+  },
+}, "Undo");
+
 export const correctButton = (input, update, word = "Edit") =>
-  button({ ariaLabel: `${word} ${input.id}`, onclick: () => correct(input.id).then(update) }, word);
+  button({ ariaLabel: `${word} ${input.id}`, onclick: () => correct(input.id).then((result) => update(result.input)) }, word);
 
 export const answerParts = (input, update) => [
-  input.baseline && cell("Baseline", spoken(input.baseline)),
+  input.baseline && cell("Baseline", input.baseline_fault !== null && outcomeBadge({ fault: input.baseline_fault }), " ", spoken(input.baseline)),
   cell(input.baseline ? "New model" : "Model", saidBy(input)),
   input.answer ? answerCell(input) : cell("Answer", "none"),
   correctButton(input, update),
@@ -48,6 +58,6 @@ export function drawPage(rows, offset, total, turn) {
   for (const [id, start] of [["previous", offset - PAGE], ["following", offset + PAGE]]) {
     $(id).hidden = total <= PAGE && !offset;
     $(id).disabled = start < 0 || start >= total;
-    $(id).onclick = () => turn(start).then(() => $("rows").querySelector("button")?.focus());
+    $(id).onclick = () => turn(start).then(() => offerFocus($("rows").querySelector("button")));
   }
 }

@@ -13,7 +13,9 @@ const holder = crypto.getRandomValues(new Uint32Array(3)).join("-");
 const earlier = JSON.parse(sessionStorage[MEMORY] ?? "{}");
 const outbox = new Set(earlier.outbox);
 const returned = []; // by an undo, and perhaps not yet known to whoever asks for more
+const own = new Map(); // by id: how many of this page's answers can be taken back, and the version that they left
 let holding = false;
+let serial = 0;
 let last = Promise.resolve();
 
 const remember = (more) => (sessionStorage[MEMORY] = JSON.stringify({ outbox: [...outbox], ...more }));
@@ -25,11 +27,18 @@ function inTurn(work) {
   return done;
 }
 
+function count({ id, label, version: seen }, { version }) {
+  if (version !== seen) own.set(id, { version, answers: (own.get(id)?.answers ?? 0) + (label === null ? -1 : 1) });
+}
+
+export const canUndo = ({ id, version }) => own.get(id)?.version === version && own.get(id).answers > 0;
+
 function send(letter) {
   return inTurn(async () => {
     try {
       const results = await request(letter.address, { body: letter.body, doing: "Your answer is not saved yet." });
       for (const { refused } of results) if (refused) notify(refused);
+      if (letter.body.holder === holder) letter.body.answers.forEach((answer, i) => results[i].refused || count(answer, results[i].input));
       returned.push(...letter.body.answers.filter(({ label }) => label === null).map(({ id }) => id));
       return results;
     } catch (error) {
@@ -45,7 +54,8 @@ function send(letter) {
 // Each answer is {id, version, label}; the label null takes one back. Resolves to {input, refused} for each,
 // or to null if the whole request was refused. The banner says why.
 export function save(answers) {
-  const letter = { address: endpoint("answers"), body: { answers, by: labeller(), holder } };
+  const letter = { address: endpoint("answers"), body: { answers, by: labeller(), holder, serial: ++serial } };
+  holding ||= answers.some(({ label }) => label === null); // an undo hands the input back
   outbox.add(letter);
   remember();
   return send(letter);

@@ -3,18 +3,19 @@ import { button, element } from "./common.js";
 import { endpoint } from "./pool.js";
 import { LONG_PATIENCE, request } from "./requests.js";
 import { PAGE, answerCell, cell, correctButton, drawPage, inputRow } from "./rows.js";
-import { resent, save } from "./saving.js";
+import { canUndo, resent, save } from "./saving.js";
 
-function suspectRow({ input: first, label, suggested }) {
+function suspectRow({ input: first, label, suggested, reviewed }) {
   return inputRow(first, (input, update) => {
+    const checked = reviewed || canUndo(input);
     const choose = (word, chosen) => button({
-      ariaLabel: `${word} ${chosen} for ${input.id}`, ariaPressed: input.answer?.label === chosen,
+      ariaLabel: `${word} ${chosen} for ${input.id}`, ariaPressed: checked && input.answer?.label === chosen,
       // The second half of a double click may come from the dialog that has just closed.
       onclick: ({ detail }) => detail > 1 || save([{ id: input.id, version: input.version, label: chosen }]).then((results) => update(results?.[0].input)),
     }, element("span", { className: "name", dir: "auto" }, `${word} ${chosen}`));
     return [
       element("div", { className: "cell choose" }, choose("Keep", label), suggested !== label && choose("Change to", suggested)),
-      input.answer ? answerCell(input) : cell("Answer", "not checked yet"),
+      checked && input.answer ? answerCell(input) : cell("Answer", "not checked yet"),
       correctButton(input, update, "Other"),
     ];
   });

@@ -50,6 +50,7 @@ export async function fullView(input) {
   const repeated = output?.map((one) => one.text).join("") === input.text; // a tagger's output holds the input
   return element(
     "div", { className: `view${bare ? " bare" : ""}` },
+    input.remark && element("p", { className: "notice" }, input.remark),
     !bare && !(repeated && !source) && shown,
     facts.length && element("dl", { className: "attributes" }, ...facts),
     baseline ? pair(titled("The baseline", textView(baseline)), said) : said,
