@@ -56,12 +56,11 @@ def test_two_tabs_of_one_name_replace_and_free_only_their_own(web):
     assert {one["id"] for one in again} == set(held[1:])
 
 
-def test_a_stopped_server_frees_what_pages_held_but_not_batches(tmp_path):
+def test_what_a_page_holds_outlasts_a_restart(tmp_path):
     with client(tmp_path, pets(0, 0, 1, 1)) as web:
-        web.post(f"{MAIN}/next", json={"count": 2, "holder": "tab"})
-        (batch,) = web.post(f"{MAIN}/next", json={}).json()
+        held = web.post(f"{MAIN}/next", json={"count": 2, "holder": "tab"}).json()
     with client(tmp_path, pets(0, 0, 1, 1)) as web:
-        assert web.post(f"{MAIN}/release", json={}).json() == [batch["id"]]
+        assert web.post(f"{MAIN}/release", json={"holder": "tab"}).json() == [one["id"] for one in held]
 
 
 @pytest.mark.parametrize(

@@ -35,10 +35,11 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 @contextmanager
-def atomic_path(path: StrPath) -> Iterator[Path]:
+def atomic_path(path: StrPath, *, extends: bool = False) -> Iterator[Path]:
     """Yield a temporary path, with the same suffix, that replaces `path` when the block succeeds.
 
     `core.guard` may refuse, and has the last word on who can read the file. One that exists keeps its mode.
+    With `extends`, what is written holds all of the pool that was read, and may take its place.
     """
     target = Path(path)
     if target.is_dir():
@@ -46,7 +47,7 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
     if target.exists() and not target.is_file():  # a pipe or a device, which must not be replaced
         yield target
         return
-    guard.check_target(target)
+    guard.check_target(target, extends=extends)
     final = target.resolve()  # write through a link
     partial = final.with_name(f".{final.stem}.{secrets.token_hex(4)}.partial{target.suffix}")
     try:

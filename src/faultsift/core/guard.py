@@ -46,7 +46,7 @@ class Work:
 
     name: str = ""
     privacy: Privacy = frozenset()
-    sources: set[Path] = field(default_factory=set)
+    sources: list[Path] = field(default_factory=list)
     keepers: list[Keeper] = field(default_factory=list)
 
 
@@ -75,7 +75,8 @@ def note_read(path: Path) -> Privacy:
     with suppress(OSError):
         if not (status := path.stat()).st_mode & stat.S_IROTH:
             privacy = frozenset({(status.st_mode, status.st_gid)})
-        work().sources.add(path.resolve())
+        if path.resolve() not in work().sources:
+            work().sources.append(path.resolve())
         work().privacy |= privacy
     return privacy
 
@@ -107,11 +108,12 @@ def is_campaign(path: Path) -> bool:
     return header.startswith(b"SQLite format 3") and header[68:] == CAMPAIGN_MARK
 
 
-def check_target(path: Path) -> None:
-    """Refuse a file that nothing may replace, whatever is written."""
+def check_target(path: Path, *, extends: bool = False) -> None:
+    """Refuse a file that nothing may replace. A writer that `extends` the first source may replace that."""
     if is_campaign(Path(re.sub("-(journal|wal|shm)$", "", str(path.resolve())))):
         raise FaultsiftError(f"{path} belongs to a campaign, which would be lost. Write to another file.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in work().sources):
+    sources = work().sources[1:] if extends else work().sources
+    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
         raise FaultsiftError(f"{path} is one of the inputs, and would be lost. Write to another file.")
 
 
@@ -129,7 +131,8 @@ def check_answers(path: Path, new: Path | None = None) -> None:
 
 def note_written(path: Path) -> None:
     """Leave a receipt, by which the same command will know its own output as long as nobody edits it."""
-    if work().name and _may_be_table(path, path):
+    is_scratch = not work().name and any(part.startswith(".") for part in path.parts)
+    if not is_scratch and _may_be_table(path, path):
         with suppress(OSError, RuntimeError, ValueError):  # with no receipt, the content alone decides
             latest = [time for keeper in work().keepers for time in keeper.history()[-1:]]
             _receipt(path).parent.mkdir(0o700, parents=True, exist_ok=True)

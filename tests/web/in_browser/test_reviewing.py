@@ -122,7 +122,9 @@ def test_the_change_shows_both_models_outputs(site, tab, tmp_path):
     expect(page.locator("#verdict")).to_have_text("The new model is better")
     expect(page.locator("#change, #fixed, #broken")).to_have_text(["+25.0%", "2", "1"])
     expect(page.locator("#rows li")).to_have_count(3)
-    expect(page.locator(".cell:has(small:text-is('Baseline')) .badge")).to_have_text(["fault", "right", "fault"])
+    expect(page.locator(".cell:has(small:text-is('Baseline')) .badge")).to_have_text(
+        ["fault", "right", "fault"]
+    )
     check_page(page)
 
 

@@ -150,7 +150,7 @@ def test_a_refused_number_is_there_to_be_mended(site, tab, tmp_path):
     expect(page.locator("#alert")).to_contain_text("not saved")
     page.keyboard.press("Enter")
     expect(page.locator("#value")).to_have_value("12..5")
-    answer(page, *["Backspace"] * 2, "5", "Enter")
+    answer(page, "End", *["Backspace"] * 2, "5", "Enter")
     assert labels(site) == {name: "12.5"}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from faultsift.core.errors import FaultsiftError, suggest
 from faultsift.core.files import atomic_path, check_version, read_json, write_json, write_text
+from faultsift.core.guard import check_answers, check_target
 from faultsift.core.progress import note
 
 _VERSION = 1
@@ -41,6 +42,9 @@ class RunFiles:
 
     def check_writable(self) -> None:
         """Fail now rather than after the search."""
+        check_target(self.log)
+        if self.log.suffix != ".txt":
+            check_answers(self.log)
         with atomic_path(trial := self.log.with_name(f".{self.log.name}.trial")) as partial:
             partial.touch()
         trial.unlink()

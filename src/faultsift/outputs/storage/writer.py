@@ -46,7 +46,7 @@ class ContentWriter:
         self._checksum = 0
 
     def __enter__(self) -> Self:
-        self._partial = self._stack.enter_context(atomic_path(self.path))
+        self._partial = self._stack.enter_context(atomic_path(self.path, extends=True))
         return self
 
     def __exit__(

@@ -76,6 +76,7 @@ export async function showInput(input, { unexpected = false } = {}) {
   $("stage").scrollTop = 0;
   keys = task.draw(input);
   for (const [id, text] of Object.entries(input.typed ?? {})) $(id).value = text;
+  if (input.typed?.value) $("value").setSelectionRange(0, input.typed.value.length); // to be typed over, or mended
   $("confirm").hidden = Boolean(input.marked);
   fit();
   [seen, since] = [input, performance.now()];
