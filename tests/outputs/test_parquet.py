@@ -67,6 +67,15 @@ def test_a_regression_round_trip(tmp_path):
     assert read_outputs(tmp_path / "pool.parquet").value.tolist() == [1.5, -2]
 
 
+def test_version_2_opens_whole():
+    pool = read_outputs(VERSION_1.with_name("version-2.parquet"))
+    assert (pool.task.threshold, pool.task.show_outputs(pool)) == ((0.5, 0.3), ["joy; fear", "fear"])
+    assert (pool.faults.tolist(), pool.encoded.tolist()) == ([True, False], [[1, 0], [0, 1]])
+    first = pool.to_pandas().loc[0, ["id", "input", "output", "label", "latency", "shop"]]
+    assert first.tolist() == ["a", "one", "x", "joy", 1.5, "north"]
+    assert (pool.grades, pool.messages, pool.opinions) == (None, None, {})
+
+
 def test_version_1_opens_whole():
     pool = read_outputs(VERSION_1)
     assert (pool.ids.tolist(), pool.classes) == (["007", "b", "c"], ("cat", "dog"))

@@ -2,7 +2,9 @@
 
 from playwright.sync_api import expect
 
+from faultsift.core.plugins import load_plugins
 from faultsift.outputs.table import Outputs
+from tests.plugins import DICTATION, forget_plugins_later
 from tests.web.in_browser.acting import MARKUP, answer, check_page, on_stage
 
 
@@ -30,6 +32,21 @@ def test_both_models_get_a_verdict(site, tab, tmp_path):
     page.click("#retry")
     answer(page, "4", "p")
     expect(page.locator("#fixed")).to_have_text("1")
+
+
+def test_a_text_is_edited_from_the_models_own_beside_a_chat(site, tab, tmp_path, monkeypatch):
+    forget_plugins_later(monkeypatch)
+    load_plugins([DICTATION])
+    chat = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Say it \ud83d"}]
+    site.serve(tmp_path, Outputs(task="dictation", input=[chat] * 2, output=["a cat", "the cat"]))
+    page = tab()
+    on_stage(page)
+    expect(page.locator("#stage")).to_contain_text("system: Be brief. user: Say it ?")
+    check_page(page)
+    answer(page, "Enter")
+    answer(page, "Control+a", "Backspace", *"sun", "Enter")
+    assert [one.fault for one in site.campaign.labels()] == [False, True]
+    assert site.campaign.labels()[1].label == "sun"
 
 
 def test_a_number_is_typed_and_a_word_is_refused(site, tab, tmp_path):

@@ -27,18 +27,18 @@ def upgrade(file: sqlite3.Connection) -> None:
     kept = dict(file.execute("SELECT name, value FROM settings"))
     if "pool" not in kept:
         return
-    pool = json.loads(kept["pool"])
+    pool = _read(kept["pool"])
     events = [
-        (n, action, json.loads(text))
+        (n, action, _read(text))
         for n, action, text in file.execute("SELECT number, action, details FROM events")
     ]
     for number, action, details in events:
         changed = json.dumps(details | _event(action, details, pool["inputs"]), separators=(",", ":"))
         file.execute("UPDATE events SET details = ? WHERE number = ?", (changed, number))
     if "inputs" in kept:
-        inputs = json.loads(zlib.decompress(kept["inputs"]))
-        if inputs["output"] is not None:  # half an emoji is now read as "?"
-            inputs["output"] = [text and writable(text) for text in inputs["output"]]
+        inputs = _read(zlib.decompress(kept["inputs"]))
+        pool["ids"] = hashlib.sha256(json.dumps(inputs["ids"]).encode()).hexdigest()
+        if inputs["output"] is not None:
             said = json.dumps([text or "" for text in inputs["output"]])
             pool["predicted"] = hashlib.sha256(said.encode()).hexdigest()
     else:
@@ -51,10 +51,17 @@ def upgrade(file: sqlite3.Connection) -> None:
     }
     settings = {
         "pool": json.dumps(pool),
-        "task": kept.get("task", json.dumps({"name": "classification", "classes": pool["classes"]})),
+        "task": json.dumps(
+            _read(kept["task"]) if "task" in kept else {"name": "classification", "classes": pool["classes"]}
+        ),
         "inputs": zlib.compress(json.dumps(inputs | {"hints": {}}).encode(), 1),
     }
     file.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", settings.items())
+
+
+def _read(text: str | bytes) -> Any:
+    """Stored JSON, with the "?" that half an emoji is now read as."""
+    return json.loads(writable(json.dumps(json.loads(text), ensure_ascii=False)))
 
 
 def _event(action: str, details: Mapping[str, Any], size: int) -> dict[str, Any]:
