@@ -13,11 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from PIL import Image
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from faultsift.datasets.feed import Chunk, Pair, as_texts
-from faultsift.datasets.pictures import as_planes, eight_bit, open_picture
+from faultsift.datasets.pictures import eight_bit, open_picture
 from faultsift.outputs.pictures import is_picture
+
+_STRIP = 2**16
 
 
 def input_digests(chunk: Chunk) -> list[str]:
@@ -46,12 +48,14 @@ def input_digests(chunk: Chunk) -> list[str]:
 
 def picture_digest(picture: Image.Image) -> str:
     """Of a picture at its own size, in the fewest channels that hold it, before any model's preparation."""
-    picture = eight_bit(picture)
-    if picture.mode == "RGBA" and picture.getchannel("A").getextrema()[0] == 255:
-        picture = picture.convert("RGB")
-    if picture.mode == "RGB" and len({band.tobytes() for band in picture.split()}) == 1:
-        picture = picture.getchannel(0)
-    return xxh3_64_hexdigest(as_planes(picture).data)
+    bands = [band.tobytes() for band in eight_bit(picture).split()]
+    if len(bands) == 4 and not bands[3].strip(b"\xff"):
+        bands.pop()
+    hasher = xxh3_64()
+    for band in bands[:1] if bands == bands[:1] * 3 else bands:
+        for strip in np.array_split(np.frombuffer(band, np.uint8), 1 + len(band) // _STRIP):
+            hasher.update(np.divide(strip, 255, dtype=np.float32).data)  # as an array of it would be hashed
+    return hasher.hexdigest()
 
 
 def cell_texts(column: pd.Series) -> pa.Array:
