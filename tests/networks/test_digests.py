@@ -82,3 +82,9 @@ def test_padding_does_not_count():
     model = tiny("bert", "ForSequenceClassification", num_labels=1)
     batches = [tokenizer()(texts, padding=True, return_tensors="pt") for texts in (TEXTS, TEXTS[:1])]
     assert digests(batches[0], model)[0] == digests(batches[1], model)[0]
+
+
+def test_equal_rows_of_a_table_are_labelled_one_by_one():
+    twins = pd.DataFrame({"age": [30, 30, 30]})
+    pool = fs.capture(DummyRegressor().fit(twins, [1, 2, 3]), twins, tolerance=1)
+    assert (len(set(pool.digest)), len(fs.Campaign(pool, method="random").next(3))) == (1, 3)

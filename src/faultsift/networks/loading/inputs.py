@@ -189,8 +189,7 @@ def _as_pairs(data: Any) -> Any:
     )
     rows: Any = [[row.get(name) for name in names] if isinstance(row, Mapping) else row for row in data]
     if all(
-        np.iterable(row)
-        and not isinstance(row, str)
+        isinstance(row, list | tuple | np.ndarray)
         and len(row) == 2
         and all(isinstance(text, str) for text in row)
         for row in rows
