@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from faultsift.labelling.campaign import Campaign
 from faultsift.outputs.table import Outputs
 
 MADE_UP = {
@@ -83,3 +84,14 @@ def judge(campaign, pool, ids, **options):
 
 def holds(interval, truth):
     return interval.low - 1e-9 <= truth <= interval.high + 1e-9
+
+
+def slipping(pool, count, rate, seed, *, review_all=False):
+    """An audit of two classes whose labeller slips at this `rate`, and looks again at the model's faults."""
+    campaign, rng = Campaign(pool.without_labels(), "gini", seed=seed), np.random.default_rng(seed)
+    rows = pool.rows(campaign.audit(count))
+    first, second = pool.labels[rows] ^ (rng.random((2, len(rows))) < rate)
+    campaign.record(dict(zip(pool.ids[rows], first, strict=True)))
+    again = (first != pool.predicted[rows]) | review_all
+    campaign.record(dict(zip(campaign.claim(pool.ids[rows[again]]), second[again], strict=True)))
+    return campaign

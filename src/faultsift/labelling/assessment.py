@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats
 from faultsift.core.errors import FaultsiftError
-from faultsift.labelling.audit.accuracy import Accuracy, Audit, Change
+from faultsift.labelling.audit.accuracy import Accuracy, Audit, Audited, Change, Interval
 from faultsift.labelling.audit.estimation import Quantity
-from faultsift.labelling.audit.sampling import doubt
+from faultsift.labelling.audit.sampling import Aim, doubt
 from faultsift.labelling.baseline import Baseline
+from faultsift.labelling.measuring import Earlier, Measure
+from faultsift.labelling.slips import slip_rate
 from faultsift.labelling.storage.state import State
+from faultsift.metrics.base import Metric, metric_for
+from faultsift.outputs.classes import NO_CLASS
 from faultsift.outputs.table import Outputs
 
 
@@ -36,7 +41,8 @@ class Assessment:
         labels, waiting = state.known_labels(), np.zeros(len(pool), dtype=bool)
         waiting[[row for row, out in state.leases.items() if out.until and not out.is_over()]] = True
         known = pool.task.labelled(labels)
-        audit = Audit(list(state.rounds), known, state.skipped() & ~known, waiting[state.first])
+        unseen, slips = state.unseen() & ~known, slip_rate(state, pool)
+        audit = Audit(list(state.rounds), known, state.skipped() & ~known, waiting[state.first], unseen, slips)
         return cls(
             pool, doubts, labels, audit, baseline, dict(state.verdicts), state.carried.get("fixed", ())
         )
@@ -44,7 +50,6 @@ class Assessment:
     @classmethod
     def of_labels(cls, pool: Outputs, baseline: Baseline | None) -> "Assessment":
         """The pool's own labels. Nothing says how they were chosen, so they are counted and no more."""
-        pool.task.check_judges()
         labels = pool.task.unlabelled(len(pool)) if pool.labels is None else pool.labels
         none = np.zeros(len(pool), dtype=bool)
         return cls(pool, doubt(pool), labels, Audit([], pool.task.labelled(labels), none, none), baseline)
@@ -57,18 +62,56 @@ class Assessment:
         accuracy = self.audit.accuracy(self.faults, self.doubts, confidence, anytime=anytime, scope=scope)
         if self.pool.value is None or scope is not None:
             return accuracy
-        return replace(
-            accuracy, error=self.audit.mean_error(np.abs(self.pool.value - self.labels), confidence)
-        )
+        if not (accuracy.audited or self.audit.known.all()):
+            return accuracy
+        everything = np.ones(len(self.pool), dtype=bool)
+        patient = replace(self.audit, skipped=~everything, waiting=everything)
+        error = Measure(metric_for("mae", self.pool), self.pool, self.labels, patient)
+        found = error.estimate(everything, confidence, anytime=False)
+        return replace(accuracy, error=Interval(found.value, found.low, found.high))
+
+    def estimate(
+        self, metric: Metric, scope: Bools, confidence: float, *, anytime: bool, change: bool = False
+    ) -> Audited:
+        """A `metric` of the rows in `scope`, or its `change`. The accuracy also counts faults."""
+        if metric.name != "accuracy":
+            return self.measure(metric, change=change).estimate(scope, confidence, anytime=anytime)
+        find = self.change if change else self.accuracy
+        return find(confidence, anytime=anytime, scope=None if scope.all() else scope)
+
+    def aim(self, metric: Metric, scope: Bools, floor: float, *, change: bool = False) -> Aim:
+        """Where that estimate is least known."""
+        if metric.name != "accuracy" or not change:
+            return self.measure(metric, change=change).aim(scope, floor)
+        sampler = self._baseline().sampler(np.arange(len(scope)))
+        return Aim(sampler.risks, sampler.expected * (scope & self._baseline().disputed))
+
+    def measure(self, metric: Metric, *, change: bool = False) -> Measure:
+        if (metric, change) not in self._measures:
+            old = self.earlier() if change else None
+            self._measures[metric, change] = Measure(metric, self.pool, self.labels, self.audit, old)
+        return self._measures[metric, change]
+
+    def earlier(self) -> Earlier:
+        baseline = self._baseline()
+        labels, task = baseline.own_labels(self.labels, self.verdicts), baseline.outputs.task
+        if task.one_class:  # a class that only the new model has
+            labels[self.audit.known[baseline.rows] & ~task.labelled(labels)] = NO_CLASS
+        return Earlier(baseline.outputs, labels, baseline.rows)
+
+    @cached_property
+    def _measures(self) -> dict[tuple[Metric, bool], Measure]:
+        return {}
 
     def loss(self) -> Quantity:
         """See `Baseline.loss`."""
         return self._baseline().loss(self.labels, self.verdicts)
 
-    def change(self, confidence: float, *, anytime: bool) -> Change:
+    def change(self, confidence: float, *, anytime: bool, scope: Bools | None = None) -> Change:
         baseline = self._baseline()
-        size = len(baseline.rows)
-        change = self.audit.change(self.loss(), baseline.disputed, size or 1, confidence, anytime=anytime)
+        scope = np.ones(len(self.pool), dtype=bool) if scope is None else scope
+        size, disputed = int(scope[baseline.rows].sum()), baseline.disputed & scope
+        change = self.audit.change(self.loss(), disputed, size or 1, confidence, anytime=anytime)
         return change if size else replace(change, low=-1.0, high=1.0, supported=False, inputs=0)
 
     def baseline_verdict(self, row: int) -> str | None:

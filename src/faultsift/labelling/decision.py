@@ -1,26 +1,33 @@
 """Pass, fail or undecided: whether a model is good enough, from bounds that may be looked at any time."""
 
 import math
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
+from faultsift.core.arrays import Bools
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.wording import counted
-from faultsift.labelling import arguments
 from faultsift.labelling.assessment import Assessment
-from faultsift.labelling.audit.accuracy import Audited
+from faultsift.labelling.audit.accuracy import Audited, Change, tail_of
+from faultsift.labelling.audit.sampling import Aim
+from faultsift.labelling.collapse import find_collapses
+from faultsift.labelling.requirements import Requirement
 
 Outcome: TypeAlias = Literal["pass", "fail", "undecided"]
 
-_COST = 1.0
-"""What spreading the stakes adds to log(1/α)."""
-_STRATIFIED = 0.7
-"""The audit's usual variance, as a share of a plain sample's."""
 _FEWEST_MORE = 20
 """The bounds move only when a round of the audit is complete."""
+_FIRST_LABELS = 5
+"""The bounds that are certain are about as wide as those after this many labels."""
+_NARROWING = 1.8
+"""A watched interval needs this power of a factor in labels to narrow by that factor."""
+GATE_FLOOR = 0.01
+"""The least chance that an audit for a gate allows any outcome. A proof needs labels where the model is sure."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class Check:
     labels_needed: int
     """About how many more labels would settle it, if they go as those so far have. 0 once it is settled."""
     interval: Audited | None = None
+    """For several segments, that of the worst."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class Decision:
             "| Check | Verdict | Evidence |",
             "|---|---|---|",
         ]
-        lines += (f"| {check.name} | {check.verdict} | {_inert(check.summary)} |" for check in self.checks)
+        lines += (f"| {_inert(one.name)} | {one.verdict} | {_inert(one.summary)} |" for one in self.checks)
         return "\n".join(lines) + "\n"
 
     def to_junit(self) -> str:
@@ -82,64 +90,130 @@ class Decision:
         return self.to_markdown()
 
 
-def decide(
-    assessment: Assessment, *, accuracy: float | None, drop: float | None, keep_fixed: bool, confidence: float
-) -> Decision:
+@dataclass(frozen=True)
+class Goal:
+    """All that a gate is asked."""
+
+    requirements: Sequence[Requirement]
+    keep_fixed: bool = False
+    allow_collapse: bool = False
+    confidence: float = 0.95
+
+    @property
+    def bars_collapse(self) -> bool:
+        return not self.allow_collapse and any(one.drop and one.is_plain for one in self.requirements)
+
+
+def decide(now: Assessment, goal: Goal) -> Decision:
     """See `Campaign.decide`."""
-    checks = []
-    if accuracy is not None:
-        checks.append(_check_accuracy(assessment, arguments.share("accuracy", accuracy), confidence))
-    if drop is not None:
-        checks.append(_check_drop(assessment, arguments.share("drop", drop), confidence))
-    if keep_fixed:
-        checks.append(_check_fixed(assessment))
+    checks = [_joined(one, _segments(now, one, goal.confidence)) for one in goal.requirements]
+    if goal.bars_collapse:
+        checks += [check for check, _ in _collapses(now, goal.confidence)]
+    if goal.keep_fixed:
+        checks.append(_check_fixed(now))
     if not checks:
-        raise FaultsiftError("There is nothing to decide. Give --accuracy, --drop or --keep-fixed.")
+        raise FaultsiftError("There is nothing to decide. Give --require, --accuracy, --drop or --keep-fixed.")
+    verdict = _worst(checks)
+    return Decision(verdict, sum(check.labels_needed for check in checks) * (verdict == "undecided"), checks)
+
+
+def open_aims(now: Assessment, goal: Goal) -> list[Aim]:
+    """Where the open checks are least known. None if the audit's default suits them all.
+
+    A check's claim is the root of the labels that it needs, so that one at its very bar starves no other.
+    """
+    found = [
+        (one, replace(aim, weight=check.labels_needed**0.5))
+        for one in goal.requirements
+        for check, aim in _segments(now, one, goal.confidence)
+        if aim is not None
+    ]
+    aims = [aim for _, aim in _collapses(now, goal.confidence) if aim] if goal.bars_collapse else []
+    if not aims and all(one.is_plain and one.drop == bool(now.baseline) for one, _ in found):
+        return []
+    return aims + [aim for _, aim in found]
+
+
+def _segments(now: Assessment, wanted: Requirement, confidence: float) -> list[tuple[Check, Aim | None]]:
+    """A check of each segment, under its name, and the aim of each that is open.
+
+    All must pass, so a wrong pass is no likelier than for one. Any may fail, so each needs more proof to.
+    """
+    metric, scopes, checks = wanted.metric, wanted.segments(now.pool), []
+    at_least = metric.higher_is_better if wanted.drop else wanted.at_least
+    bar = -wanted.bar if wanted.drop and at_least else wanted.bar
+    for name, scope in scopes.items():
+        found = now.estimate(metric, scope, confidence, anytime=True, change=wanted.drop)
+        if not (found.inputs if isinstance(found, Change) else getattr(found, "defined", True)):
+            continue
+        verdict = _verdict(found, bar, at_least=at_least)
+        if verdict == "fail" and len(scopes) > 1:
+            surer = 1 - (1 - confidence) / len(scopes)
+            found = now.estimate(metric, scope, surer, anytime=True, change=wanted.drop)
+            verdict = _verdict(found, bar, at_least=at_least)
+        if verdict != "undecided":
+            checks.append((Check(name, verdict, found.text(), 0, found), None))
+            continue
+        aim = now.aim(metric, scope, GATE_FLOOR, change=wanted.drop)
+        unknown = (aim.spread > 0) & ~now.audit.known
+        if isinstance(found, Change):
+            unknown = scope & (now.loss().low < now.loss().high)
+        needed = int(unknown.sum()) if metric.needs_all_labels else _labels_needed(found, bar, unknown)
+        checks.append((Check(name, verdict, found.text(), needed, found), aim))
+    return checks
+
+
+def _verdict(found: Audited, bar: float, *, at_least: bool) -> Outcome:
+    low, high, bar = (found.low, found.high, bar) if at_least else (-found.high, -found.low, -bar)
+    return "pass" if low >= bar - 1e-12 else "fail" if high < bar - 1e-12 else "undecided"
+
+
+def _labels_needed(found: Audited, bar: float, unknown: Bools) -> int:
+    """To narrow the interval on the bar's side until it leaves the bar, if the value stays."""
+    margin = found.value - found.low if found.value >= bar else found.high - found.value
+    # The true gap is only known to within the audit's error, which counts where the value is near the bar.
+    factor = 1 / math.hypot((found.value - bar) / max(margin, 1e-12), 0.2)
+    wanted, left = max(found.audited, _FIRST_LABELS) * factor**_NARROWING, int(unknown.sum())
+    more = (wanted - found.audited) * left / (left + wanted)  # a sample without replacement needs fewer
+    return min(max(int(float(f"{more:.2g}")), _FEWEST_MORE, found.unanswered), left)
+
+
+def _joined(wanted: Requirement, segments: Sequence[tuple[Check, Aim | None]]) -> Check:
+    """One check for all the segments, which tells of the worst."""
+    checks, name = [check for check, _ in segments], _printable(wanted.title or str(wanted))
+    if not checks:
+        return Check(name, "fail", f"There is no {_printable(str(wanted.metric))}: it counts no input.", 0)
+    verdict = _worst(checks)
+    sign = 1 if (wanted.metric.higher_is_better if wanted.drop else wanted.at_least) else -1
+    alike = sorted((one for one in checks if one.verdict == verdict), key=lambda one: sign * one.interval.value)  # type: ignore[union-attr]
+    summary, found, needed = alike[0].summary, alike[0].interval, sum(one.labels_needed for one in alike)
+    if wanted.by:
+        state = {"pass": "pass", "fail": "fail", "undecided": "are open"}[verdict]
+        others = f" Also {listing(one.name for one in alike[1:])}" if alike[1:] and verdict != "pass" else ""
+        summary = f"{len(alike)} of {len(checks)} segments {state}. The worst, {alike[0].name}: {summary}"
+        summary = _printable(f"{summary}.{others}" if others else summary)
+    if verdict == "undecided" and found:
+        first = f", beginning with the {found.unanswered:,} of the audit that have none" if found.unanswered else ""
+        summary += f". About {counted(needed, 'more label')}{first}."
+    return Check(name, verdict, summary, needed, found)
+
+
+def _collapses(now: Assessment, confidence: float) -> Iterator[tuple[Check, Aim | None]]:
+    """A class that seems to have collapsed holds the gate up, until labels prove it or clear it."""
+    for one in find_collapses(now, tail_of(confidence)):
+        name = _printable(f"The class {one.name} keeps two thirds of its recall")
+        lost = f"{'about ' if one.ratio.open.any() else ''}{one.lost:.0%}"
+        if one.proven:
+            yield Check(name, "fail", f"It has lost {lost}. If that is intended, give --allow-collapse.", 0), None
+        else:
+            needed = _labels_needed(one.ratio.interval(confidence, anytime=True), one.bar, one.ratio.open)
+            summary = f"It seems to have lost {lost}. About {counted(needed, 'more label')}."
+            yield Check(name, "undecided", summary, needed), replace(one.ratio.aim(GATE_FLOOR), weight=needed**0.5)
+
+
+def _worst(checks: Sequence[Check]) -> Outcome:
     verdicts = {check.verdict for check in checks}
-    if "fail" in verdicts or "undecided" not in verdicts:
-        return Decision("fail" if "fail" in verdicts else "pass", 0, checks)
-    return Decision("undecided", sum(check.labels_needed for check in checks), checks)
-
-
-def _check_accuracy(assessment: Assessment, bar: float, confidence: float) -> Check:
-    found = assessment.accuracy(confidence, anytime=True)
-    midway, unknown = (found.value + bar) / 2, np.count_nonzero(~assessment.audit.known)
-    return _check(
-        f"Accuracy of at least {bar * 100:g}%",
-        found,
-        bar,
-        _STRATIFIED * midway * (1 - midway),
-        int(unknown),
-        1,
-    )
-
-
-def _check_drop(assessment: Assessment, drop: float, confidence: float) -> Check:
-    found, loss = assessment.change(confidence, anytime=True), assessment.loss()
-    if not found.inputs:
-        raise FaultsiftError("The baseline shares no input with the pool. Give each the same id in both.")
-    variance = (found.fixed + found.broken) / max(found.disputed, 1) if found.supported else 1
-    name, unknown = (
-        f"A drop of at most {drop * 100:g}% from the baseline",
-        np.count_nonzero(loss.low < loss.high),
-    )
-    return _check(name, found, -drop, variance, int(unknown), found.disputed / found.inputs)
-
-
-def _check(name: str, found: Audited, bar: float, variance: float, unknown: int, part: float) -> Check:
-    """The audit samples a `part` of the pool, where `unknown` inputs lack labels. `variance` is of one."""
-    if found.low >= bar - 1e-12 or found.high < bar - 1e-12:
-        return Check(name, "pass" if found.low >= bar - 1e-12 else "fail", found.text(), 0, found)
-    # The true gap is only known to within the audit's error, which counts where the estimate is near the bar.
-    gap = math.hypot((found.value - bar) / part, math.sqrt(variance / max(found.audited, _FEWEST_MORE)) / 2)
-    evidence = math.log(2 / (1 - found.confidence)) + _COST
-    # Bernstein's bound gives the size of a sample with replacement. One without needs fewer.
-    total = 1 / (gap**2 / (2 * evidence * (variance + gap / 3) + 1e-12) + 1 / (unknown + found.audited))
-    needed = min(max(int(float(f"{total - found.audited:.2g}")), _FEWEST_MORE, found.unanswered), unknown)
-    first = f", beginning with the {found.unanswered:,} of the audit that have none" * bool(found.unanswered)
-    return Check(
-        name, "undecided", f"{found.text()}. About {counted(needed, 'more label')}{first}.", needed, found
-    )
+    return "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
 
 
 def _check_fixed(assessment: Assessment) -> Check:
@@ -161,8 +235,10 @@ def _check_fixed(assessment: Assessment) -> Check:
     return Check(name, "pass", f"All {len(rows):,} are." if len(rows) else "No fault has been fixed yet.", 0)
 
 
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def _inert(text: str) -> str:
-    """Users' ids as text that Markdown does not act on."""
-    return "".join(
-        f"&#{ord(character)};" if character in "\\`*_[]<>|&~@#!$" else character for character in text
-    )
+    """Users' ids and names as text that Markdown does not act on."""
+    return re.sub(r"[\\`*_\[\]|&~@#!$]|[<>](?!= )", lambda found: f"&#{ord(found[0])};", text)

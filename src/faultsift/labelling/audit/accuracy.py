@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,12 @@ from faultsift.labelling.audit.sampling import GONE, Round
 from faultsift.labelling.audit.sequential import lower_bound
 
 _FEWEST_LABELS = 30
-_WIDEST = 0.3
-"""A single figure is supported by that many audit labels, and bounds that span at most this of the range."""
 _MOST_GUESSED = 0.05
-"""And no more than this share of the inputs may lie beyond the audit's reach, as a new batch does."""
-_UNSEEN_ERROR = 2.0
-"""A regression's errors have no limit. The bounds allow for this many times the largest seen."""
+_MOST_UNANSWERED = 0.3
+"""A single figure needs that many audit labels. No more than these shares of the inputs may lie beyond the
+audit's reach, as a new batch does, or be stood for by draws that were seen and have no label."""
+_HIDDEN_BY_SLIPS = 3
+"""A slip hides a fault at the first look or at the second, and is taken to be likelier on a fault."""
 
 
 @dataclass(frozen=True)
@@ -43,22 +43,24 @@ class Audited(Interval):
     audited: int
     """Audit inputs with a label."""
     unanswered: int
-    """Audit inputs that were handed out and have none. Each bound assumes the worst of them."""
+    """Audit inputs that were handed out and have none. Each bound assumes the worst of those that were seen."""
     skipped: int
     """Those of them that were answered "unsure"."""
     unanswered_cost: float
     """About how much narrower the interval would be if they had labels."""
 
     def bounds_text(self, form: str = ".1%") -> str:
-        """Rounded outwards."""
-        steps = 10 ** (int(form[-2]) + 2)
-        low, high = math.floor(self.low * steps + 1e-6) / steps, math.ceil(self.high * steps - 1e-6) / steps
-        return f"{low:{form}} to {high:{form}}"
+        """A percentage is rounded outwards."""
+        low, high = self.low, self.high
+        if form.endswith("%"):
+            steps = 10 ** (int(form[-2]) + 2)
+            low, high = math.floor(low * steps + 1e-6) / steps, math.ceil(high * steps - 1e-6) / steps
+        return f"{low:{form}} to {high:{form}}".replace("inf", "any")
 
     def text(self, form: str = ".1%") -> str:
-        """In words, with no figure that the labels do not support. `form` is a format of percentages."""
+        """In words, with no figure that the labels do not support. `form` is a format such as the default."""
         if self.high - self.low < 1e-12:
-            return f"{self.value:{form[:-2]}2%}, exactly"
+            return f"{self.value:{form.replace('1%', '2%')}}, exactly"
         level = f"at {self.confidence * 100:g}% confidence" + (", however often you look" * self.anytime)
         if self.supported:
             against = f", with {self.skipped:,} skipped counted against the model" * bool(self.skipped)
@@ -103,11 +105,13 @@ class Audit:
     skipped: Bools
     waiting: Bools
     """On a labeller's screen now. Other draws without a label count against the model in every `value`."""
+    unseen: Bools | None = None
+    """Draws that were handed out, and that nobody has come to yet. They are no part of any figure."""
+    slips: float = 0
+    """The share of answers that a review found wrong, having looked only at those against the model."""
 
     def sample(self, scope: Bools, *, disputes: bool = False) -> Sample:
-        """Rounds that nobody has begun to answer say nothing yet, and are left out."""
-        replied = np.append(self.known | self.skipped, False)
-        return Sample([one for one in self._rounds(disputes) if replied[one.drawn].any()], scope)
+        return Reading(self, scope, disputes=disputes).sample
 
     def accuracy(
         self, faults: Bools, doubts: Floats, confidence: float, *, anytime: bool, scope: Bools | None = None
@@ -115,32 +119,20 @@ class Audit:
         """Of the rows in `scope`, or all. `doubts` stand in for labels in the value, never in the bounds."""
         scope = np.ones(len(faults), dtype=bool) if scope is None else scope
         quantity = Quantity(faults * 1.0, (faults | ~self.known) * 1.0, 0, 1)
-        total = self._total(quantity, doubts, scope, confidence, anytime=anytime)
+        total = Reading(self, scope).total(quantity, doubts, confidence, anytime=anytime)
         size, found = int(scope.sum()), int(faults[scope].sum())
         left = Interval(total.value - found, total.low - found, total.high - found)
         return Accuracy(**_as_share(total, size, start=1), faults_left=left)
-
-    def mean_error(self, errors: Floats, confidence: float) -> Interval | None:
-        """The mean of `errors`, which are read where there is a label."""
-        everything = np.ones(len(errors), dtype=bool)
-        seen = np.intersect1d(self.sample(everything).rows, np.flatnonzero(self.known))
-        if not len(seen := np.flatnonzero(self.known) if self.known.all() else seen):
-            return None
-        most, low = _UNSEEN_ERROR * errors[self.known].max(), np.where(self.known, errors, 0)
-        quantity = Quantity(low, np.where(self.known, errors, most), 0, most)
-        patient = replace(self, skipped=np.zeros_like(everything), waiting=everything)
-        guess = np.full(len(errors), errors[seen].mean())
-        total = patient._total(quantity, guess, everything, confidence, anytime=False)
-        return Interval(*(bound / len(errors) for bound in (total.value, total.low, total.high)))
 
     def change(
         self, loss: Quantity, disputed: Bools, size: int, confidence: float, *, anytime: bool
     ) -> Change:
         """`loss` is 1 where an input is broken and -1 where it is fixed. The models share `size` inputs."""
-        total = self._total(loss, (loss.low + loss.high) / 2, disputed, confidence, anytime=anytime)
+        reading = Reading(self, disputed, disputes=True)
+        total = reading.total(loss, (loss.low + loss.high) / 2, confidence, anytime=anytime)
         changed = np.abs(loss.low) * (loss.low == loss.high)
         count = int(disputed.sum())
-        both = self.sample(disputed, disputes=True).total(changed, changed)
+        both = reading.sample.total(changed, changed)
         known, open_ = changed[disputed].sum(), (loss.low < loss.high)[disputed].sum()
         both = min(max(both, known, abs(total.value)), known + open_)
         fixed, broken = float(both - total.value) / 2, float(both + total.value) / 2
@@ -148,49 +140,76 @@ class Audit:
             **_as_share(total, size, start=0), inputs=size, disputed=count, fixed=fixed, broken=broken
         )
 
-    def _rounds(self, disputes: bool) -> list[Round]:
-        return [round_ for round_ in self.rounds if round_.used and (disputes or not round_.disputes)]
 
-    def _total(
-        self, quantity: Quantity, guess: Floats, scope: Bools, confidence: float, *, anytime: bool
-    ) -> Audited:
-        if not isinstance(confidence, float | np.floating) or not 0 < confidence < 1:
-            raise FaultsiftError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence!r}.")
-        disputes, tail = quantity.least < 0, (1 - confidence) / 2
-        rounds, sample = self._rounds(disputes), self.sample(scope, disputes=disputes)
-        least, most = quantity.low[scope].sum(), quantity.high[scope].sum()
-        guess = np.where(self.skipped, quantity.high, guess.clip(quantity.low, quantity.high))
-        value = np.clip(sample.total(guess, np.where(self.waiting, guess, quantity.high)), least, most)
+class Reading:
+    """What an `audit` says of totals over the rows in `scope`. Rounds of `disputes` serve only a change."""
 
-        def bounds(known: Quantity, watched: bool) -> Floats:
-            if watched:
-                low, high = (lower_bound(rounds, scope, side, tail) for side in (known, known.negated()))
-                return np.clip([low, -high], least, most)
-            low, high = (sample.upper_bound(side, tail) for side in (known.negated(), known))
-            return np.clip([-low, high], least, most)
+    def __init__(
+        self, audit: Audit, scope: Bools, *, disputes: bool = False, spread: Floats | None = None
+    ) -> None:
+        self._audit, self.scope = audit, scope
+        rounds = [one for one in audit.rounds if disputes or not one.disputes]
+        drawn = np.unique(np.concatenate([[GONE], *(one.drawn for one in rounds)]))[1:]
+        self.drawn = drawn[scope[drawn]]
+        # Rounds that nobody has begun to answer say nothing yet.
+        replied = np.append(audit.known | audit.skipped, False)
+        self._rounds = [one for one in rounds if replied[one.drawn].any()]
+        seen = self._rounds if audit.unseen is None else [one.without(audit.unseen) for one in self._rounds]
+        self.sample = Sample([one for one in seen if one.used], scope, spread)
 
-        drawn = np.unique(np.concatenate([[GONE], *(round_.drawn for round_ in rounds)]))[1:]
-        drawn = drawn[scope[drawn]]
-        missing = drawn[quantity.low[drawn] < quantity.high[drawn]]
-        fixed = bounds(quantity, False)
-        low, high = bounds(quantity, True) if anytime else fixed
-        unsure = np.zeros(len(scope))
-        unsure[missing] = (quantity.high - quantity.low)[missing]
-        narrow = np.ptp(fixed) <= _WIDEST * (quantity.most - quantity.least) * scope.sum()
-        covered = sample.counted @ (quantity.low < quantity.high) <= _MOST_GUESSED * scope.sum()
-        audited = len(drawn) - len(missing)
+    def value(self, quantity: Quantity, guess: Floats) -> float:
+        """The `guess` stands in for missing labels, but never for one that a labeller passed over."""
+        guess = np.where(self._audit.skipped, quantity.high, guess.clip(quantity.low, quantity.high))
+        value = self.sample.total(guess, np.where(self._audit.waiting, guess, quantity.high))
+        return float(np.clip(value, quantity.low[self.scope].sum(), quantity.high[self.scope].sum()))
+
+    def lower(self, quantity: Quantity, tail: float, *, anytime: bool) -> float:
+        """A total that the truth is below with probability `tail`."""
+        if anytime:
+            low = lower_bound(self._rounds, self.scope, quantity, tail)
+        else:
+            low = -self.sample.upper_bound(quantity.negated(), tail)
+        return float(np.clip(low, quantity.low[self.scope].sum(), quantity.high[self.scope].sum()))
+
+    def upper(self, quantity: Quantity, tail: float, *, anytime: bool) -> float:
+        """The same above, with the faults that slips may have hidden from a one-sided review."""
+        high = -self.lower(quantity.negated(), tail, anytime=anytime)
+        if slips := self._audit.slips:
+            losses = (quantity.low - quantity.least) * (quantity.low > 0)
+            high += _HIDDEN_BY_SLIPS * slips * self.sample.total(losses, losses)
+        return min(high, float(quantity.high[self.scope].sum()))
+
+    def total(self, quantity: Quantity, guess: Floats, confidence: float, *, anytime: bool) -> Audited:
+        tail, value = tail_of(confidence), self.value(quantity, guess)
+        low, high = (bound(quantity, tail, anytime=anytime) for bound in (self.lower, self.upper))
+        return self.described(Interval(value, low, high), quantity, confidence, anytime=anytime)
+
+    def described(self, found: Interval, quantity: Quantity, confidence: float, *, anytime: bool) -> Audited:
+        """With what it rests on. `quantity` is in the same units."""
+        doubt, (least, most) = (quantity.high - quantity.low) * self.scope, quantity.limits()
+        missing = self.drawn[doubt[self.drawn] > 0]
+        audited, cost = len(self.drawn) - len(missing), self.sample.total(0 * doubt, doubt)
+        covered = self.sample.counted @ (doubt > 0) <= _MOST_GUESSED * self.scope.sum()
+        answered = cost <= _MOST_UNANSWERED * (most - least)[self.scope].sum()
         return Audited(
-            float(value),
-            float(min(low, value)),
-            float(max(high, value)),
+            found.value,
+            min(found.low, found.value),
+            max(found.high, found.value),
             float(confidence),
             anytime,
-            supported=bool(least == most or (narrow and covered and audited >= _FEWEST_LABELS)),
+            supported=bool(not doubt.any() or (covered and answered and audited >= _FEWEST_LABELS)),
             audited=audited,
             unanswered=len(missing),
-            skipped=int(self.skipped[missing].sum()),
-            unanswered_cost=min(sample.total(unsure, unsure), float(high - low)),
+            skipped=int(self._audit.skipped[missing].sum()),
+            unanswered_cost=min(cost, found.high - found.low),
         )
+
+
+def tail_of(confidence: float) -> float:
+    """The chance that each bound of an interval may have of being wrong."""
+    if not isinstance(confidence, float | np.floating) or not 0 < confidence < 1:
+        raise FaultsiftError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence!r}.")
+    return (1 - float(confidence)) / 2
 
 
 def _as_share(loss: Audited, size: int, *, start: float) -> dict[str, Any]:

@@ -1,20 +1,24 @@
 """The audit's sample: one input at random from each of many strata of similar risk."""
 
+import base64
+import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
+from faultsift.metrics.base import tempered
 from faultsift.outputs.table import Outputs
 
 _FLOOR = 0.01
 """Added to every input's variance, so that faults are found where the model is surest too."""
-_TEMPER = 0.8
-"""Scales the model's log-odds, since most networks are too sure."""
 _DECAY = 0.2
 """The share of the pool, from the least sure down, over which the cap on the model's doubt falls by e."""
 _STREAM = 0xA0D17
+_STEP = 2**0.5
+_TIER = 2.0
+"""Inputs that several aims want alike, to within this factor, are sorted together."""
 _LEVEL = 1.3
 """Parts of the pool whose audits differ in density by less than this factor are sampled together."""
 
@@ -41,19 +45,46 @@ class Round:
     """How many of its draws are in the audit so far."""
     disputes: bool = False
     """Whether it was drawn where the model differs from a baseline."""
+    steps: Array | None = None
+    """For a round aimed at some metrics: how many times each row's stratum is √2 smaller than the largest."""
 
     @property
     def drawn(self) -> Ints:
         return self.rows[: self.used]
 
+    def spans(self) -> Floats:
+        """For each row, a size that its stratum does not exceed; 0 beyond the round's reach."""
+        spans = np.floor(self.sizes.max() / _STEP ** np.arange(256) + 1e-6)
+        spans = self.frame * (spans[0] if self.steps is None else spans[self.steps])
+        spans[self.outside] = 0
+        return spans
+
+    def without(self, unseen: Bools) -> "Round":
+        """The same round, as if its `unseen` draws were still to be handed out."""
+        late = np.append(unseen, False)[self.rows] | (np.arange(len(self.rows)) >= self.used)
+        order, used = np.argsort(late, kind="stable"), int(np.count_nonzero(~late))
+        return replace(self, rows=self.rows[order], strata=self.strata[order], sizes=self.sizes[order], used=used)
+
+
+@dataclass(frozen=True)
+class Aim:
+    """Where one figure is least known."""
+
+    risks: Floats
+    """How far each row is expected to move it."""
+    spread: Floats
+    """The standard deviation of that. It is 0 for a row whose label cannot matter."""
+    weight: float = 1
+    """Its claim on the audit, against other aims."""
+
 
 def doubt(pool: Outputs) -> Floats:
     """Each input's chance of being a fault, by the model's confidence alone."""
     wrong = pool.task.uncertainty(pool).clip(0, 1)
-    if pool.task == "classification":  # the other classes' sum keeps an order where the top one rounds to 1
+    if pool.task.one_class:  # the other classes' sum keeps an order where the top one rounds to 1
         total = pool.probs.sum(axis=1, dtype=np.float64)
         wrong = ((total - (1 - wrong)) / total).clip(0, 1)
-    return wrong**_TEMPER / (wrong**_TEMPER + (1 - wrong) ** _TEMPER)
+    return tempered(wrong)
 
 
 def round_generator(seed: int, *number: int) -> np.random.Generator:
@@ -69,9 +100,10 @@ class Sampler:
     which must owe nothing to the answers, since none may decide its own weight.
     """
 
-    def __init__(self, first: Ints, risks: Floats, spread: Floats, expected: Floats) -> None:
+    def __init__(self, first: Ints, risks: Floats, spread: Floats, expected: Floats, *, aimed: bool = False) -> None:
         self._order = np.lexsort((first, -risks[first]))
-        self._first, self._spread, self.expected = first, spread[first], expected
+        self._first, self._spread, self._aimed = first, spread[first], aimed
+        self.risks, self.expected = risks, expected
 
     @classmethod
     def of_faults(cls, first: Ints, doubts: Floats, chances: Floats | None = None) -> "Sampler":
@@ -81,6 +113,18 @@ class Sampler:
         """
         chances = _capped(doubts) if chances is None else chances
         return cls(first, chances, _deviation(chances), _deviation(doubts))
+
+    @classmethod
+    def of_aims(cls, first: Ints, aims: Sequence[Aim]) -> "Sampler":
+        """Each input is drawn as densely as the aim that wants it most asks. Its `expected` is 0 if none does."""
+        wanted = np.array([aim.weight * aim.spread / aim.spread.sum() for aim in aims])
+        chief, spread = wanted.argmax(axis=0), np.zeros(len(first))
+        np.maximum.at(spread, first, wanted.max(axis=0))
+        spread = spread[first] / spread.max()
+        risks = np.array([aim.risks for aim in aims])[chief, np.arange(len(first))]
+        tiers = np.floor(np.log(spread.clip(min=1e-9)) / np.log(_TIER)) * (len(aims) > 1)
+        order = np.lexsort((risks, chief, tiers))
+        return cls(first, order.argsort() * 1.0, spread, spread, aimed=True)
 
     def draw(self, frame: Bools, free: Bools, count: int, rng: np.random.Generator) -> Round:
         """One `free` row from each of `count` strata of the `frame`, or all if there are fewer.
@@ -97,7 +141,12 @@ class Sampler:
         drawn = rows[rng.integers(starts, ends)]
         variance = self.expected[rows].sum() ** 2 * max(1 - count / distinct, 1e-9) / count
         precision = float(self.expected[frame].sum() / variance)
-        return Round(frame, np.flatnonzero(frame & ~free), drawn, strata, ends - starts, precision, count)
+        round_ = Round(frame, np.flatnonzero(frame & ~free), drawn, strata, ends - starts, precision, count)
+        if not self._aimed:
+            return round_
+        sizes, steps = np.diff(edges), np.zeros(len(frame), dtype=np.uint8)
+        steps[rows] = np.repeat(np.log(sizes.max() / sizes) / np.log(_STEP), sizes)
+        return replace(round_, steps=steps)
 
     def thinnest(self, rounds: Sequence[Round], free: Bools) -> tuple[Bools, int]:
         """The part of the pool that `rounds` cover most thinly, and the draws that bring it level."""
@@ -126,6 +175,15 @@ def cells(rounds: Sequence[Round], scope: Bools) -> tuple[Ints, Bools]:
     cell[rows] = number
     covers = np.array([[*round_.frame[members], False] for round_ in rounds], dtype=bool)
     return cell, covers.reshape(len(rounds), len(members) + 1)
+
+
+def pack_steps(steps: Array | None) -> str | None:
+    """A round's `steps` as short text."""
+    return None if steps is None else base64.b64encode(zlib.compress(steps.tobytes())).decode()
+
+
+def unpack_steps(packed: str | None) -> Array | None:
+    return None if packed is None else np.frombuffer(zlib.decompress(base64.b64decode(packed)), dtype=np.uint8)
 
 
 def _capped(doubts: Floats) -> Floats:

@@ -13,7 +13,7 @@ c, the capital is multiplied by
 
 where the product runs over the draws and the sum, which T settles, over all the inputs within reach. Its mean
 is at most 1, since the draws are independent and 1 + x ≤ exp(x). The capital is spread over several stakes
-and centres, so nothing is tuned on the answers. A missing answer is taken at its worst for the gambler.
+and centres, which depend only on earlier rounds. A missing answer is taken at its worst for the gambler.
 
 Where rounds cover different parts of the pool, each cell (see `cells`) has a gambler of its own, and T is
 ruled out only if the product of their capitals rules out every way of sharing it among the cells.
@@ -27,17 +27,20 @@ from faultsift.core.arrays import Bools, Floats
 from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.audit.sampling import GONE, Round, cells
 
-_STAKES = np.array([0.06, 0.14, 0.28, 0.5, 1.0])
-_STAKE_SHARES = np.array([0.04, 0.1, 0.46, 0.28, 0.12])
-"""For a draw of average weight. The best stake is near √(10 / (labels × variance)), so these shares of the
-capital favour audits of some hundreds."""
-_LARGEST_LOSS = 0.85
+_STAKES = np.array([0.02, 0.055, 0.13, 0.265, 0.53])
+_STAKE_SHARES = np.array([0.02, 0.06, 0.15, 0.3, 0.47])
+"""For a draw of variance 1. The best stake is near √(8 / labels), so these shares favour small audits."""
+_LARGEST_LOSS = 0.97
 """The share of the capital that one draw may cost."""
-_CENTRES = {0.0: 0.25, 0.08: 0.65, 0.5: 0.08, 1.0: 0.02}
-"""The share of the capital for each centre, as a share of the range. Most models are mostly right."""
+_CENTRES = np.array([0, 0.5, 1])
+_CENTRE_SHARES = np.array([0.88, 0.02, 0.08, 0.02])
+"""A centre is a share of the sum of a row's limits. Most of the capital goes on one that follows the earlier
+rounds, and the rest on these, which serve a large first round."""
+_PRIOR_DRAWS, _PRIOR_RATE, _LEAST_VARIANCE = 10, 0.1, 0.02
+"""What the gambler expects before the first round, and the least variance that it believes in."""
 _OFFSETS = np.geomspace(1e-4, 1, 80)
 """The totals that are tried lie these shares of the range from the estimate."""
-_SLACK = 0.05
+_SLACK = 0.02
 """Added to log(1/α), which covers the error of straight lines between the totals tried."""
 
 
@@ -69,31 +72,40 @@ def _capital(
     rounds: Sequence[Round], played: Bools, member: Bools, quantity: Quantity
 ) -> tuple[Floats, Floats]:
     """Rising totals of one cell, and the logarithm of the capital at each (columns) after each round."""
-    values = np.append(quantity.low, 0) * member
-    centres, shares = _centres(quantity)
-    size, least, most = member.sum(), values.sum(), quantity.high[member[:GONE]].sum()
-    gains, stakes = np.zeros((2, len(rounds), len(centres), len(_STAKES)))
+    values, lows, highs = (np.append(each, 0) * member for each in (quantity.low, *quantity.limits()))
+    least, most, inside = values.sum(), quantity.high[member[:GONE]].sum(), np.flatnonzero(member)
+    middles, ranges = lows + highs, (highs - lows)[inside]
+    every_middle, row_middles, row_lows = middles.sum(), middles[inside], lows[inside]
+    mean_range, distinct = ranges.mean(), len(inside) if np.ptp(row_middles) or np.ptp(row_lows) else 1
+    gains, stakes = np.zeros((2, len(rounds), len(_CENTRE_SHARES), len(_STAKES)))
+    draws, found, room, squares = _PRIOR_DRAWS * np.array([1, _PRIOR_RATE, 1, _PRIOR_RATE * (1 - _PRIOR_RATE)])
     estimates = []
     for number in np.flatnonzero(played).tolist():
-        round_ = rounds[number]
-        worst = round_.sizes.max() * (centres - quantity.least).clip(min=1e-9)
-        stakes[number] = stake = np.minimum(_STAKES / round_.sizes.mean(), _LARGEST_LOSS / worst[:, None])
-        bets = (values[round_.rows] - centres[:, None]) * (round_.sizes * member[round_.rows])
-        counted, reach = values[round_.outside].sum(), size - member[round_.outside].sum()
+        round_, rate = rounds[number], np.clip(found / room, 0, 1)
+        # The totals that are hardest to rule out lie a little below the estimate.
+        centres = np.r_[rate - np.sign(every_middle) * np.sqrt(rate * (1 - rate) / draws), _CENTRES].clip(0, 1)
+        if round_.steps is None:
+            spans, weight, rows = round_.sizes.max(), round_.sizes.mean() * mean_range, distinct
+        else:
+            spans, rows = round_.spans()[inside], len(inside)
+            weight = ranges @ (spans > 0) / max((1 / spans[spans > 0]).sum(), 1e-100)
+        drawn, scaled = values[round_.rows], round_.sizes / (weight or np.inf)
+        worst = (spans * (centres[:, None] * row_middles[:rows] - row_lows[:rows])).max(axis=1, keepdims=True)
+        wanted = _STAKES / np.sqrt(max(squares / draws, _LEAST_VARIANCE)) / (weight or np.inf)
+        stakes[number] = stake = np.minimum(wanted, _LARGEST_LOSS / worst.clip(min=1e-100))
+        bets = (drawn - centres[:, None] * middles[round_.rows]) * round_.sizes
+        counted, reach = values[round_.outside].sum(), every_middle - middles[round_.outside].sum()
         won = np.log1p(stake[:, :, None] * bets[:, None]).sum(axis=2)
         gains[number] = won + stake * (counted + centres[:, None] * reach)
-        estimates.append((counted + values[round_.rows] @ round_.sizes, round_.used))
+        estimates.append((counted + drawn @ round_.sizes, round_.used))
+        draws += member[round_.rows].sum()
+        found += scaled @ (drawn * np.sign(middles[round_.rows]))
+        room += scaled @ np.abs(middles[round_.rows])
+        squares += scaled**2 @ (drawn - rate * middles[round_.rows]) ** 2
     middle = np.average([total for total, _ in estimates], weights=[used + 1 for _, used in estimates])
     around = middle + np.r_[-_OFFSETS, _OFFSETS] * (most - least)
     totals = np.unique(np.r_[least, around.clip(least, most), most])
-    start = np.log(np.outer(shares, _STAKE_SHARES))
+    start = np.log(np.outer(_CENTRE_SHARES, _STAKE_SHARES))
     logs = (start + gains.cumsum(axis=0))[..., None] - stakes.cumsum(axis=0)[..., None] * totals
     best = logs.max(axis=(1, 2), keepdims=True)
     return totals, best[:, 0, 0] + np.log(np.exp((logs - best).clip(min=-50)).sum(axis=(1, 2)))
-
-
-def _centres(quantity: Quantity) -> tuple[Floats, Floats]:
-    """The centres, and the share of the capital for each. A quantity with two signs is centred on 0."""
-    if quantity.least < 0 < quantity.most:
-        return np.zeros(1), np.ones(1)
-    return np.array(list(_CENTRES)) * (quantity.least + quantity.most), np.array(list(_CENTRES.values()))

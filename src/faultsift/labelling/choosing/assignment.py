@@ -1,22 +1,27 @@
 """Hand out inputs: the ranker's choices, the audit's draws, and random members of a slice."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
 from faultsift.core.arrays import Bools, Floats, Ints
-from faultsift.labelling.audit.sampling import GONE, Sampler, round_generator
+from faultsift.labelling.audit.sampling import GONE, Aim, Sampler, pack_steps, round_generator
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.choosing.live_ranker import LiveRanker
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import Lease, State, pack
 
-_SMALLEST_ROUND = 20
+_SMALLEST_ROUND = 10
 """Audit inputs that are wanted a few at a time are drawn this many at once, so that they are stratified."""
 _ROUND_GROWTH = 0.1
 """And at least this share of the audit so far, so that a long campaign has few rounds."""
+_MOSTLY = 0.6
+"""Where more than this share of the inputs are disputes, a few more draws measure the accuracy too."""
+
+Aims = Callable[[], Sequence[Aim]]
+"""Asked only when a round is drawn."""
 
 
 class Assigner:
@@ -41,10 +46,13 @@ class Assigner:
         among: Bools | None = None,
         *,
         disputes: bool = True,
+        aims: Aims | None = None,
+        only: bool = False,
     ) -> list[str]:
         """The ranker chooses `among` some rows, or all. The audit's share is kept over all calls.
 
-        With a baseline, the audit draws `disputes`. Once they run out, a mixed batch audits the whole pool.
+        The audit follows its `aims`, and once there are none its default, unless it is `only` for them. With
+        a baseline that is to draw `disputes`. Once they run out, a mixed batch audits the whole pool.
         """
         with self._log.reading() as state:
             if audit_share < 1 or self._ranker.knows_chances(state):
@@ -55,12 +63,18 @@ class Assigner:
             audits, baseline = due[1] - due[0], self._baseline if disputes else None
             rows, generators = self._ranker.pick(state, count - audits, among)
             ranked = self._log.hand(rows, lease, generators=generators)
-            drawn = self._audit(state, audits, lease, baseline)
+            drawn = self._audit(state, audits, lease, None, aims) if aims else []
+            if baseline and not only and baseline.disputed.mean() > _MOSTLY:
+                drawn += self._audit(state, audits - len(drawn), lease, None, lambda: self._both(baseline))
+            elif not only:
+                drawn += self._audit(state, audits - len(drawn), lease, baseline)
             if baseline and audit_share < 1:
                 drawn += self._audit(state, audits - len(drawn), lease, None)
-        ids = ranked + drawn
-        if 0 < audits < count:
-            np.random.default_rng([self._seed, before]).shuffle(ids)
+            ids = ranked + drawn
+            if 0 < audits < count:
+                np.random.default_rng([self._seed, before]).shuffle(ids)
+            if drawn and len(ids) > 1:
+                self._log.write(lease.by, "order", ids=ids)
         return ids
 
     def sample(self, members: Bools, description: str, count: int, lease: Lease) -> list[str]:
@@ -90,20 +104,22 @@ class Assigner:
             self._log.append("", "release", [row for row, out in state.leases.items() if out.is_over()])
             yield state
 
-    def _audit(self, state: State, count: int, lease: Lease, baseline: Baseline | None) -> list[str]:
+    def _audit(
+        self, state: State, count: int, lease: Lease, baseline: Baseline | None, aims: Aims | None = None
+    ) -> list[str]:
         """Draws that came back without a label go first. One that has a label already joins at no cost."""
         if not count:
             return []
         disputes = baseline is not None
         scope = baseline.disputed if baseline else state.mask(None)
-        drawn = state.audit_rows(disputes=disputes)
+        drawn = state.audit_rows(disputes=disputes or aims is not None)
         ids = self._log.hand(_first_free(state, drawn, scope & state.free(), count)[1], lease)
         while wanted := count - len(ids):
             free = scope & state.free()
             begun = (
                 n
                 for n, one in enumerate(state.rounds)
-                if one.disputes == disputes and one.used < len(one.rows)
+                if (aims or one.disputes == disputes) and one.used < len(one.rows)
             )
             if (number := next(begun, None)) is not None:
                 round_ = state.rounds[number]
@@ -112,31 +128,40 @@ class Assigner:
                 ids += self._log.hand(rows, lease)
             elif again := _first_free(state, drawn, scope & _to_ask_again(state), wanted)[1]:
                 ids += self._log.hand(again, lease)
-            elif free.any():
-                self._draw(state, max(wanted, int(_ROUND_GROWTH * len(drawn))), lease.by, baseline)
-            else:
+            elif not self._draw(state, max(wanted, int(_ROUND_GROWTH * len(drawn))), lease.by, baseline, aims):
                 break
         return ids
 
-    def _draw(self, state: State, count: int, by: str, baseline: Baseline | None) -> None:
-        free = state.free()
-        if baseline:
+    def _draw(self, state: State, count: int, by: str, baseline: Baseline | None, aims: Aims | None) -> bool:
+        """Add a round, if any input that it would be for is free."""
+        if not (free := state.free()).any():
+            return False
+        if aims:
+            if not (wanted := [aim for aim in aims() if aim.spread[free].any()]):
+                return False
+            sampler = Sampler.of_aims(state.first, wanted)
+            frame = sampler.expected > 0
+        elif baseline:
             sampler, frame = baseline.sampler(state.first), baseline.disputed
         else:
             chances = self._ranker.follow(state).scores() if self._ranker.knows_chances(state) else None
             sampler = Sampler.of_faults(state.first, self._doubts, chances)
-            frame, behind = sampler.thinnest([one for one in state.rounds if not one.disputes], free)
+            plain = [one for one in state.rounds if not one.disputes and one.steps is None]
+            frame, behind = sampler.thinnest(plain, free)
             count = min(count, behind)
-        frame = frame & state.wanted
+        if not ((frame := frame & state.wanted) & free).any():
+            return False
         rng = round_generator(self._seed, state.carried.get("retired", 0) + len(state.rounds))
         drawn = sampler.draw(frame, free, max(count, _SMALLEST_ROUND), rng)
-        kept = {
-            "strata": drawn.strata,
-            "sizes": drawn.sizes,
-            "density": drawn.precision,
-            "frame": pack(frame),
-        }
-        self._log.append(by, "draw", drawn.rows, disputes=baseline is not None, **kept)
+        kept = {"strata": drawn.strata, "sizes": drawn.sizes, "density": drawn.precision, "frame": pack(frame)}
+        self._log.append(by, "draw", drawn.rows, disputes=baseline is not None, steps=pack_steps(drawn.steps), **kept)
+        return True
+
+    def _both(self, baseline: Baseline) -> list[Aim]:
+        """The aims of the change and of the accuracy."""
+        rows = np.arange(len(self._doubts))
+        change, level = baseline.sampler(rows), Sampler.of_faults(rows, self._doubts)
+        return [Aim(change.risks, change.expected * baseline.disputed), Aim(level.risks, level.expected, 0.6)]
 
 
 def _first_free(state: State, draws: Ints, free: Bools, count: int) -> tuple[int, list[int]]:

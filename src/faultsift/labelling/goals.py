@@ -1,0 +1,80 @@
+"""What a campaign remembers of its gate, so that its audit can go where that is least settled."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from faultsift.core.errors import FaultsiftError
+from faultsift.labelling import arguments
+from faultsift.labelling.assessment import Assessment
+from faultsift.labelling.audit.sampling import Aim
+from faultsift.labelling.decision import Decision, Goal, decide
+from faultsift.labelling.measuring import check_change
+from faultsift.labelling.requirements import Requirement, read_requirements
+from faultsift.labelling.storage.database import Database
+from faultsift.metrics.base import Metric, metric_for
+from faultsift.outputs.table import Outputs
+
+Texts = str | Iterable[str]
+
+ESTIMATE_FLOOR = 0.001
+"""The least chance that an audit for a figure allows any outcome. A gate's is higher."""
+
+
+def checked_requirements(texts: Texts, pool: Outputs, baseline: Outputs | None) -> list[Requirement]:
+    requirements = read_requirements(texts, pool)
+    for one in requirements:
+        if one.drop and baseline is None:
+            raise FaultsiftError(f"There is no baseline, which {one} needs. Give --baseline (baseline=).")
+        if one.drop and baseline is not None:
+            check_change(one.metric, pool, baseline)
+    return requirements
+
+
+def ask(
+    now: Assessment,
+    database: Database | None,
+    *,
+    require: Texts | None = None,
+    accuracy: float | None = None,
+    drop: float | None = None,
+    keep_fixed: bool = False,
+    allow_collapse: bool = False,
+    confidence: float = 0.95,
+) -> Decision:
+    """Decide, and let the campaign in `database` remember. See `Campaign.decide`."""
+    kept = database.settings() if database else {}
+    texts = kept.get("require", []) if require is None else require
+    lasting, once = checked_requirements(texts, now.pool, now.baseline and now.baseline.outputs), []
+    if accuracy is not None:
+        title = f"Accuracy of at least {arguments.share('accuracy', accuracy) * 100:g}%"
+        once.append(Requirement(metric_for("accuracy", now.pool), True, accuracy, title=title))
+    if drop is not None:
+        title = f"A drop of at most {arguments.share('drop', drop) * 100:g}% from the baseline"
+        once.append(Requirement(metric_for("accuracy", now.pool), False, drop, drop=True, title=title))
+    decision = decide(now, Goal(list(dict.fromkeys(once + lasting)), keep_fixed, allow_collapse, confidence))
+    asked = {"require": list(map(str, once)), "allow_collapse": allow_collapse, "confidence": float(confidence)}
+    news = {"require": list(map(str, lasting)), "asked": asked}
+    if database and not news.items() <= kept.items():
+        database.remember(**news)
+    return decision
+
+
+def kept_goal(database: Database, pool: Outputs, baseline: Outputs | None) -> Goal:
+    """The remembered requirements and the last gate's, as far as they suit this pool and baseline."""
+    kept, requirements = database.settings(), []
+    asked = kept.get("asked", {})
+    for text in [*kept.get("require", []), *asked.get("require", [])]:
+        with suppress(FaultsiftError):
+            requirements += checked_requirements(text, pool, baseline)
+    return Goal(requirements, False, asked.get("allow_collapse", False), asked.get("confidence", 0.95))
+
+
+def metric_aims(now: Assessment, metric: Metric) -> list[Aim]:
+    """Where a `metric` is least known, and with a baseline its change too."""
+    everything = np.ones(len(now.pool), dtype=bool)
+    aims = [now.aim(metric, everything, ESTIMATE_FLOOR)]
+    with suppress(FaultsiftError):  # no baseline, or none that has this metric
+        aims.append(now.aim(metric, everything, ESTIMATE_FLOOR, change=True))
+    return aims

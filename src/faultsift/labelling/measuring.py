@@ -1,0 +1,156 @@
+"""One metric on one pool, or its change from a baseline, within any segment."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from faultsift.core.arrays import Array, Bools, Floats, Ints
+from faultsift.core.errors import FaultsiftError
+from faultsift.labelling.audit.accuracy import Audit, Audited, tail_of
+from faultsift.labelling.audit.ratios import Ratio, Terms
+from faultsift.labelling.audit.sampling import Aim
+from faultsift.metrics.base import Case, Metric, metric_for
+from faultsift.outputs.table import Outputs
+
+_ENOUGH_FOR_A_LIMIT = 100
+"""Audit labels that show, 19 times in 20, any kind of error that 3 % of the inputs have."""
+
+
+@dataclass(frozen=True)
+class Estimate(Audited):
+    """A metric on the pool or a segment, or the new model's less the baseline's."""
+
+    metric: str
+    form: str
+    """The format in which it is shown."""
+    defined: bool = True
+    """False if it counts no input, as the recall of a class that does not occur. It is then 0."""
+
+    def text(self, form: str = "") -> str:
+        return super().text(form or self.form)
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A baseline's outputs and labels for some `rows` of the pool."""
+
+    outputs: Outputs
+    labels: Array
+    rows: Ints
+
+
+class Measure:
+    """Sets a `metric`'s terms out for the audit. With an `old` model, they are those of the change."""
+
+    def __init__(
+        self, metric: Metric, pool: Outputs, labels: Array, audit: Audit, old: Earlier | None = None
+    ) -> None:
+        self._metric, self._pool, self._labels, self._audit, self._old = metric, pool, labels, audit, old
+        if old is not None:
+            check_change(metric, pool, old.outputs)
+        self._sign = 1 if metric.higher_is_better else -1
+        self._form = "+" * bool(old) + ((".2%" if old else ".1%") if metric.is_share else ".4g")
+        self._terms = None if metric.needs_all_labels else self._all_terms()
+
+    def estimate(self, scope: Bools, confidence: float, *, anytime: bool) -> Estimate:
+        tail_of(confidence)
+        if self._terms is None:
+            return self._once_complete(scope, confidence, anytime=anytime)
+        ratio = self._ratio(scope)
+        if math.isnan(ratio.certain[0]):
+            return self._without_audit(0, 0, 0, confidence, anytime, defined=False)
+        found = ratio.interval(confidence, anytime=anytime)
+        low, value, high = found.low, found.value, found.high
+        enough = found.audited >= (_ENOUGH_FOR_A_LIMIT if anytime else 1)
+        if not (self._metric.is_bounded or self._old or enough) and ratio.open.any():
+            low = -math.inf
+        if self._old:
+            figures = [self._sign * each * self._slope(scope, value) for each in (low, value, high)]
+        else:
+            figures = [self._metric.finish(self._sign * each) for each in (low, value, high)]
+        low, value, high = (each + 0.0 for each in sorted(figures))
+        fields = vars(found) | {"value": value, "low": low, "high": high}
+        return Estimate(**fields, metric=str(self._metric), form=self._form)
+
+    def aim(self, scope: Bools, floor: float) -> Aim:
+        """Where it is least known. No row's outcome is taken to have a chance below `floor`."""
+        if self._terms is None:
+            return Aim(np.zeros(len(scope)), scope * 1.0)
+        ratio = self._ratio(scope)
+        return Aim(*np.zeros((2, len(scope)))) if math.isnan(ratio.certain[0]) else ratio.aim(floor)
+
+    def _ratio(self, scope: Bools) -> Ratio:
+        assert self._terms is not None
+        return Ratio(self._terms.within(scope), self._audit, change=self._old is not None)
+
+    def _all_terms(self) -> Terms:
+        metric, pool, old = self._metric, self._pool, self._old
+        rows = slice(None) if old is None else old.rows
+        models = [(pool if old is None else pool.take(rows), self._labels[rows])]
+        if old is None:
+            cases = [[case] for case in metric.cases(pool, self._labels)]
+        else:
+            models.append((old.outputs, old.labels))
+            cases = [list(pair) for pair in metric.pairs(models[0][0], old.outputs, models[0][1])]
+        actual = [metric.terms(model, labels) for model, labels in models]
+        shape = len(models[0][0]), np.size(actual[0][0]) // len(models[0][0])
+
+        def spread_out(values: object) -> Floats:
+            whole = np.zeros((len(pool), shape[1]))
+            whole[rows] = np.transpose(np.atleast_2d(np.transpose(values)))
+            return whole
+
+        def stacked(each: list[tuple[object, ...]] | list[Case]) -> Floats:
+            return np.array([[self._sign**(1 - part) * spread_out(one[part]) for one in each] for part in (0, 1)])
+
+        known = np.ones(len(pool), dtype=bool)
+        known[rows] = np.all([model.task.labelled(labels) for model, labels in models], axis=0)
+        chances = np.array([sum(spread_out(one.chance) for one in each) for each in cases]) + 1e-12
+        chances /= chances.sum(axis=0)
+        limits, usual = np.array([stacked(each) for each in cases]), stacked([metric.terms(one, one.predicted) for one, _ in models])
+        if old is not None:  # where the two differ, both cannot be right
+            differ = (usual[:, 0] != usual[:, 1]).any(axis=0)
+            usual = np.where(differ, np.einsum("otsnk,onk->tsnk", limits, chances), usual)
+        terms = Terms(known, stacked(actual), usual, limits, chances, exclusive=pool.task.one_class)
+        return terms.merged()
+
+    def _slope(self, scope: Bools, change: float) -> float:
+        """Turns a change of the ratio into one of the figure, which may be its root."""
+        if (finish := self._metric.finish)(4) == 4:
+            return 1
+        alone = Measure(self._metric, self._pool, self._labels, self._audit)
+        new = self._sign * alone._ratio(scope).value
+        step = self._sign * change or 1e-9
+        return (finish(new) - finish(new - step)) / step
+
+    def _once_complete(self, scope: Bools, confidence: float, *, anytime: bool) -> Estimate:
+        models = [(self._pool.take(scope), self._labels[scope])]
+        if old := self._old:
+            models.append((old.outputs.take(scope[old.rows]), old.labels[scope[old.rows]]))
+        if not all(model.task.labelled(labels).all() for model, labels in models):
+            return self._without_audit(-bool(old), 0.5 * (not old), 1, confidence, anytime)
+        totals = [[np.sum(each) for each in self._metric.terms(*model)] for model in models]
+        if not all(below for _, below in totals):
+            return self._without_audit(0, 0, 0, confidence, anytime, defined=False)
+        figures = [self._metric.finish(float(above / below)) for above, below in totals]
+        value = figures[0] - sum(figures[1:])
+        return self._without_audit(value, value, value, confidence, anytime)
+
+    def _without_audit(
+        self, low: float, value: float, high: float, confidence: float, anytime: bool, *, defined: bool = True
+    ) -> Estimate:
+        found = Audited(float(value), float(low), float(high), confidence, anytime, low == high, 0, 0, 0, 0.0)
+        return Estimate(**vars(found), metric=str(self._metric), form=self._form, defined=defined)
+
+
+def check_change(metric: Metric, new: Outputs, old: Outputs) -> None:
+    """Refuse a metric that does not mean the same for both models."""
+    if metric.name == "accuracy":
+        return
+    if set(new.classes) != set(old.classes) and metric.takes not in ("CLASS", "ATTRIBUTE"):
+        raise FaultsiftError(f"The two models' classes differ, so their {metric.name} does. Compare one class.")
+    try:
+        metric_for(metric, old)
+    except FaultsiftError as error:
+        raise FaultsiftError(f"The baseline has no {metric}. {error}") from None
