@@ -2,10 +2,10 @@
 
     python -m benchmarks.metrics [FOLDER] [--publish]
 
-FOLDER, or ``FAULTSIFT_DATA``, holds the public data that `benchmarks.rare_classes` lists. Without it the pools
-are made up. The peer is Marchant and Rubinstein's activeeval, from its repository; without it, that comparison
-is left out. Most runs call the campaign's own sampler and estimators on arrays, and the first on each pool is
-checked against a real `Campaign`.
+FOLDER, or ``FAULTSIFT_DATA``, holds the public data that `benchmarks.rare_classes` lists. Without it the
+pools are made up. The peer is Marchant and Rubinstein's activeeval, installed from its repository; without
+it, that comparison is left out. Most runs call the campaign's own sampler and estimators on arrays, and the
+first on each pool is checked against a real `Campaign`.
 """
 
 import importlib.util
@@ -43,7 +43,9 @@ Pools = dict[str, tuple[Outputs, str]]
 class Trial:
     """Seeded audits of one metric, or of its change from an `old` model, on a labelled pool."""
 
-    def __init__(self, pool: Outputs, text: str, old: Outputs | None = None, floor: float = ESTIMATE_FLOOR) -> None:
+    def __init__(
+        self, pool: Outputs, text: str, old: Outputs | None = None, floor: float = ESTIMATE_FLOOR
+    ) -> None:
         self.pool, self.metric, self.change = pool, metric_for(text, pool), old is not None
         self.all = np.ones(len(pool), dtype=bool)
         baseline = old and Baseline(old.without_labels(), pool)
@@ -91,7 +93,9 @@ def peer_error(said: np.ndarray, true: np.ndarray, scores: np.ndarray, kind: str
     """activeeval's variance-minimising sampler, as its manual uses it. A label drawn twice is paid once."""
     from activeeval import Evaluator, measures, pools, proposals
 
-    measure = {"precision": measures.Precision, "recall": measures.Recall, "f1": measures.FMeasure}[kind](said * 1)
+    measure = {"precision": measures.Precision, "recall": measures.Recall, "f1": measures.FMeasure}[kind](
+        said * 1
+    )
     pool, errors = pools.Pool(features=scores[:, None]), []
     for seed in range(RUNS):
         chances = np.c_[1 - scores, scores]
@@ -114,7 +118,9 @@ def squared_errors(pools: Pools) -> Iterator[Figure]:
             trial, number = Trial(pool, f"{kind}:{rare}"), pool.classes.index(rare)
             trial.check()
             said, true = pool.predicted == number, pool.labels == number
-            ours = np.mean([(trial.estimate(trial.run(seed)).value - trial.truth) ** 2 for seed in range(RUNS)])
+            ours = np.mean(
+                [(trial.estimate(trial.run(seed)).value - trial.truth) ** 2 for seed in range(RUNS)]
+            )
             gains[name] = min(plain_error(said, true, kind, trial.truth) / max(ours, 1e-30), 100)
             if has_peer:
                 scores = pool.probs[:, number].astype(np.float64).clip(0, 1)
@@ -162,16 +168,25 @@ def promises(pools: Pools) -> Iterator[Figure]:
         key = f"change in {trial.metric.name}" if old else trial.metric.name
         runs = [holds(trial.estimate(trial.run(seed)), trial.truth) for seed in range(RUNS)]
         held.setdefault(key, []).append((100 * np.mean(runs), name))
-        looks = [gate.estimate(gate.run(seed, [20] * 5 + [50] * 4 + [100] * 3), anytime=True) for seed in range(GATE_RUNS)]
-        better = [one.low - gate.truth if gate.metric.higher_is_better else gate.truth - one.high for one in looks]
+        looks = [
+            gate.estimate(gate.run(seed, [20] * 5 + [50] * 4 + [100] * 3), anytime=True)
+            for seed in range(GATE_RUNS)
+        ]
+        better = [
+            one.low - gate.truth if gate.metric.higher_is_better else gate.truth - one.high for one in looks
+        ]
         passed.setdefault(key, []).append((100 * np.mean(np.array(better) > 1e-9), name))
     how = f'The worst metric and pool, over {RUNS} audits of {LABELS}. "+ 3 %" adds confident faults: '
     worst = {key: min(found) for key, found in held.items()}
     how += "; ".join(f"{key} {share:.1f} ({name})" for key, (share, name) in worst.items())
     yield Figure("95 % intervals that hold", min(worst.values())[0], "%", "at least", 94, f"{how}.")
     worst = {key: max(found)[0] for key, found in passed.items()}
-    how = f"The same, over {GATE_RUNS} audits of 600 labels in 12 rounds, with a look after each: {each(worst)}"
-    yield Figure("Gates that ever pass a bar just beyond the truth", max(worst.values()), "%", "at most", 5, how)
+    how = (
+        f"The same, over {GATE_RUNS} audits of 600 labels in 12 rounds, with a look after each: {each(worst)}"
+    )
+    yield Figure(
+        "Gates that ever pass a bar just beyond the truth", max(worst.values()), "%", "at most", 5, how
+    )
 
 
 def thresholds(pools: Pools) -> Iterator[Figure]:
@@ -205,11 +220,15 @@ def segments() -> Iterator[Figure]:
     for seed in range(GATE_RUNS):
         campaign = Campaign(pool.without_labels(), "gini", seed=seed)
         for _ in range(12):
-            if (verdict := campaign.decide(require=[f"accuracy >= {worst + 1e-6} by shop"]).verdict) == "undecided":
+            if (
+                verdict := campaign.decide(require=[f"accuracy >= {worst + 1e-6} by shop"]).verdict
+            ) == "undecided":
                 judge(campaign, pool, campaign.audit(50))
         passes.append(verdict == "pass")
-    how = f"{GATE_RUNS} campaigns on a made-up pool with four segments, with a look after every 50 of 550 labels."
-    yield Figure("Gates that pass with one segment just below the bar", 100 * np.mean(passes), "%", "at most", 5, how)
+    how = f"{GATE_RUNS} campaigns on four made-up segments, with a look after every 50 of 550 labels."
+    yield Figure(
+        "Gates that pass with one segment just below the bar", 100 * np.mean(passes), "%", "at most", 5, how
+    )
 
 
 def early_widths(pools: dict[str, Outputs]) -> Iterator[Figure]:
@@ -239,13 +258,17 @@ def reviews() -> Iterator[Figure]:
         for seed in range(RUNS):
             now = slipping(pool, 1000, slips, seed).assess()
             unaware = replace(now, audit=replace(now.audit, slips=0))
-            runs.append([holds(one.accuracy(0.95, anytime=False), 1 - pool.faults.mean()) for one in (now, unaware)])
+            runs.append(
+                [holds(one.accuracy(0.95, anytime=False), 1 - pool.faults.mean()) for one in (now, unaware)]
+            )
         held[name], blind[name] = 100 * np.mean(runs, axis=0)
     how = (
         f"The worst of {RUNS} campaigns with 1,000 audit labels of two classes, in which answers against the "
         f"model are given again and may slip again: {each(held)} Without the allowance: {each(blind)}"
     )
-    yield Figure("95 % intervals that hold after a one-sided review", min(held.values()), "%", "at least", 94, how)
+    yield Figure(
+        "95 % intervals that hold after a one-sided review", min(held.values()), "%", "at least", 94, how
+    )
 
 
 def each(figures: dict[str, float]) -> str:
@@ -256,7 +279,10 @@ def figures() -> Iterator[Figure]:
     named = [argument for argument in sys.argv[1:] if not argument.startswith("--")]
     if folder := named[0] if named else os.environ.get("FAULTSIFT_DATA"):
         pools = rare_classes(Path(folder))
-        plain = {name: published(Path(folder), name) for name in ("cifar10", "cifar10_vgg16", "imdb", "mnist", "news20")}
+        plain = {
+            name: published(Path(folder), name)
+            for name in ("cifar10", "cifar10_vgg16", "imdb", "mnist", "news20")
+        }
     else:
         pools = {f"made up, {share:.0%}": (made_up(share=share), "rare") for share in (0.03, 0.1)}
         plain = {name: pool for name, (pool, _) in pools.items()}

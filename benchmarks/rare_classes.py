@@ -1,8 +1,11 @@
 """Public pools with a rare class, for `benchmarks.metrics`.
 
-The folder holds ``tweets/labeled_data.csv`` (Davidson et al., *Automated Hate Speech Detection and the Problem
-of Offensive Language*), ``goemotions/{train,test}.tsv`` and ``labels.txt`` (Demszky et al., *GoEmotions*), and
-``published_outputs/{cifar10,news20}.npz`` (Northcutt et al., *Pervasive Label Errors in Test Sets*).
+The folder holds:
+
+- ``tweets/labeled_data.csv``, from Davidson et al., *Automated Hate Speech Detection and the Problem of
+  Offensive Language*;
+- ``goemotions/{train,test}.tsv`` and ``labels.txt``, from Demszky et al., *GoEmotions*;
+- ``published_outputs/NAME.npz``, with ``probs`` and ``label``, as for `benchmarks.audit`.
 """
 
 from pathlib import Path
@@ -21,7 +24,9 @@ def text_filter(train: pd.Series, taught: Bools, test: pd.Series, truth: Bools, 
     """TF-IDF with logistic regression, which tells one class from the rest."""
     words = TfidfVectorizer(sublinear_tf=True, min_df=2)
     model = LogisticRegression(C=10, solver="liblinear").fit(words.fit_transform(train), taught)
-    return Outputs(probs=model.predict_proba(words.transform(test)), labels=truth * 1, classes=["other", name])
+    return Outputs(
+        probs=model.predict_proba(words.transform(test)), labels=truth * 1, classes=["other", name]
+    )
 
 
 def tweets(folder: Path, number: int = 0, name: str = "hate") -> Outputs:
@@ -34,7 +39,9 @@ def emotion(folder: Path, name: str) -> Outputs:
     number = str((folder / "goemotions" / "labels.txt").read_text().split().index(name))
     columns = []
     for part in ("train", "test"):
-        table = pd.read_csv(folder / "goemotions" / f"{part}.tsv", sep="\t", header=None, dtype=str, quoting=3)
+        table = pd.read_csv(
+            folder / "goemotions" / f"{part}.tsv", sep="\t", header=None, dtype=str, quoting=3
+        )
         columns += [table[0], np.array([number in each.split(",") for each in table[1]])]
     return text_filter(*columns, name)
 

@@ -42,7 +42,9 @@ class Assessment:
         waiting[[row for row, out in state.leases.items() if out.until and not out.is_over()]] = True
         known = pool.task.labelled(labels)
         unseen, slips = state.unseen() & ~known, slip_rate(state, pool)
-        audit = Audit(list(state.rounds), known, state.skipped() & ~known, waiting[state.first], unseen, slips)
+        audit = Audit(
+            list(state.rounds), known, state.skipped() & ~known, waiting[state.first], unseen, slips
+        )
         return cls(
             pool, doubts, labels, audit, baseline, dict(state.verdicts), state.carried.get("fixed", ())
         )

@@ -23,18 +23,20 @@ from faultsift.labelling.answers import (
     list_labels,
 )
 from faultsift.labelling.assessment import Assessment
-from faultsift.labelling.audit.accuracy import Accuracy, Change
+from faultsift.labelling.audit.accuracy import Accuracy, Audited
 from faultsift.labelling.audit.sampling import doubt
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.carrying import Carry, carried
 from faultsift.labelling.choosing.assignment import Assigner
 from faultsift.labelling.choosing.live_ranker import LiveRanker
-from faultsift.labelling.decision import Decision, decide
+from faultsift.labelling.decision import Decision
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.importing import Imported, import_answers
 from faultsift.labelling.exchange.keeping import CampaignKeeper
 from faultsift.labelling.explaining import SliceFinder, list_suspects
+from faultsift.labelling.goals import Texts, ask, checked_requirements, metric_aims, remembered_aims
 from faultsift.labelling.recording import Recorder, parse_verdicts
+from faultsift.labelling.requirements import segment
 from faultsift.labelling.status import Status, summarise
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import bind
@@ -42,6 +44,8 @@ from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import outside_cache
 from faultsift.labelling.storage.sittings import Sitting
 from faultsift.labelling.storage.state import Lease, State
+from faultsift.labelling.thresholds import Threshold, find_threshold
+from faultsift.metrics.base import metric_for
 from faultsift.outputs.exchange.answers import read_answers
 from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.table import Outputs
@@ -68,6 +72,7 @@ class Campaign:
         baseline: An older model's outputs on the same inputs. The audit then draws where the two differ.
         match: For a baseline that is refused as seeming to be of other inputs: ``"id"`` to trust the ids, or
             ``"content"`` to pair only rows of equal content.
+        require: Requirements to remember, as for `decide`. The audit goes where they are least settled.
 
     Threads may share a campaign, and processes its file. Inputs with the very same content are handed out
     once and share their answer. Wherever a method takes `by`, it names the labeller, and is the login name
@@ -84,11 +89,13 @@ class Campaign:
         *,
         baseline: Outputs | None = None,
         match: Match | None = None,
+        require: Texts | None = None,
     ) -> None:
         seed = None if seed is None else whole("seed", seed)
         evidence, self._baseline = _prepare(pool, method, reference, baseline, match)  # before a file is made
         self.pool, self.given = pool.without_labels(), pool.labels
         self.baseline = self._baseline.outputs if self._baseline else None
+        required = None if require is None else checked_requirements(require, self.pool, self.baseline)
 
         with working(privacy=pool.content.privacy):
             database = path if isinstance(path, Database) else Database(path and outside_cache(Path(path)))
@@ -98,6 +105,8 @@ class Campaign:
             self.seed: int = kept.get("seed", 0) if seed is None else seed
             if (kept.get("method"), kept.get("seed")) != (self.method, self.seed):
                 database.remember(method=self.method, seed=self.seed)
+            if required is not None:
+                database.remember(require=list(map(str, required)))
             self._log = EventLog(database, inputs)
 
         self.path, self._first, self._doubts = database.path, inputs.first, doubt(pool)
@@ -145,12 +154,14 @@ class Campaign:
         count, out, ids = self._count(count), self._lease(by, lease, holder), []
         if steer := arguments.share("steer", steer):
             ids = self._slices.steer(self.assess(), self.find_picture or self.folder, count, steer, out)
-        return self._assigner.assign(count - len(ids), share, out, mask) + ids
+        aims = remembered_aims(self._log, self.assess, self.pool, self.baseline) if share else None
+        return self._assigner.assign(count - len(ids), share, out, mask, aims=aims) + ids
 
     def audit(
         self,
         count: int,
         *,
+        metric: str | None = None,
         among: Ids | None = None,
         by: str | None = None,
         lease: float | None = None,
@@ -158,15 +169,21 @@ class Campaign:
     ) -> list[str]:
         """The ids of a random sample for `accuracy`, or with a baseline for `change`. See `next`.
 
+        It is drawn where a `metric` is least known, or else where the gate's checks are least settled.
         Audit inputs that were released, or skipped once, come first. A sample `among` the ids of a slice
         settles that slice instead: up to half of it lies outside, until there is enough to compare it with.
         One among all the pool's is for `accuracy`, even with a baseline.
         """
-        if among is None or (members := self._mask(among)).all():
-            return self._assigner.assign(
-                self._count(count), 1, self._lease(by, lease, holder), disputes=among is None
-            )
-        return self._slices.sample(self.assess(), members, self._count(count), self._lease(by, lease, holder))
+        if among is None and metric is None:
+            return self.next(count, audit_share=1, by=by, lease=lease, holder=holder)
+        count, out = self._count(count), self._lease(by, lease, holder)
+        members = np.ones(len(self.pool), dtype=bool) if among is None else self._mask(among)
+        if metric is not None:
+            aims = partial(metric_aims, self.assess(), metric_for(metric, self.pool), members)
+            return self._assigner.assign(count, 1, out, aims=aims, only=True)
+        if members.all():
+            return self._assigner.assign(count, 1, out, disputes=False)
+        return self._slices.sample(self.assess(), members, count, out)
 
     def claim(
         self, ids: Ids, *, by: str | None = None, lease: float | None = None, holder: str | None = None
@@ -271,25 +288,59 @@ class Campaign:
         """
         return self.assess().accuracy(confidence, anytime=anytime)
 
-    def change(self, confidence: float = 0.95, anytime: bool = False) -> Change:
-        """The model's accuracy less the baseline's, with bounds, and how many inputs it fixed and broke."""
-        return self.assess().change(confidence, anytime=anytime)
+    def estimate(
+        self,
+        metric: str,
+        where: Mapping[str, Any] | None = None,
+        confidence: float = 0.95,
+        anytime: bool = False,
+    ) -> Audited:
+        """A `metric` such as ``"recall:hate"``, with bounds, on all inputs or `where` given."""
+        found = metric_for(metric, self.pool), segment(self.pool, where)
+        return self.assess().estimate(*found, confidence, anytime=anytime)
+
+    def change(
+        self,
+        confidence: float = 0.95,
+        anytime: bool = False,
+        *,
+        metric: str = "accuracy",
+        where: Mapping[str, Any] | None = None,
+    ) -> Audited:
+        """The model's `metric` less the baseline's, with bounds. Accuracy's has `fixed` and `broken`."""
+        found = metric_for(metric, self.pool), segment(self.pool, where)
+        return self.assess().estimate(*found, confidence, anytime=anytime, change=True)
 
     def decide(
         self,
         accuracy: float | None = None,
         drop: float | None = None,
         *,
+        require: Texts | None = None,
         keep_fixed: bool = False,
+        allow_collapse: bool = False,
         confidence: float = 0.95,
     ) -> Decision:
-        """Whether the model has at least this `accuracy`, and is at most this `drop` below the baseline.
+        """Whether the model meets all that you `require`, such as ``"recall:hate >= 0.8 by shop"``.
 
-        With `keep_fixed`, faults that a carry showed to be fixed must not be back. Ask as often as you like.
+        The campaign remembers those until it is given others. The model must also have at least this
+        `accuracy`, and be at most this `drop` below the baseline, with no class losing a third of its recall
+        unless you `allow_collapse`. With `keep_fixed`, faults that a carry showed to be fixed must not be
+        back. Ask as often as you like.
         """
-        return decide(
-            self.assess(), accuracy=accuracy, drop=drop, keep_fixed=keep_fixed, confidence=confidence
-        )
+        checks = {"keep_fixed": keep_fixed, "allow_collapse": allow_collapse, "confidence": confidence}
+        with self._log.reading():
+            return ask(self.assess(), self._log.database, require, accuracy, drop, **checks)
+
+    @property
+    def requirements(self) -> list[str]:
+        """Those that it remembers."""
+        with self._log.reading():
+            return self._log.database.settings().get("require", [])
+
+    def threshold(self, promise: str, confidence: float = 0.95) -> Threshold:
+        """The threshold with most recall that provably keeps ``"precision:hate >= 0.9"``, or the reverse."""
+        return find_threshold(self.assess(), promise, confidence)
 
     def status(self, confidence: float = 0.95, anytime: bool = False) -> Status:
         """Counts, the curve of faults found, the accuracy, also by batch of data, and the change."""

@@ -31,9 +31,16 @@ def carried_rounds(
     if retrained and len(state.audit_rows()):
         note("If the new model was trained on the audit's inputs, carry again with --new-audit.")
     frames = {id(one.frame): mask_of(moved[one.frame], len(faults)) for one in state.rounds}
-    rows = np.append(moved, GONE)
+    rows, origins = np.append(moved, GONE), np.zeros(len(faults), dtype=np.int64)
+    origins[moved[moved != GONE]] = np.flatnonzero(moved != GONE)
     return [
-        replace(one, frame=frame, outside=np.setdiff1d(moved[one.outside], GONE), rows=rows[one.rows])
+        replace(
+            one,
+            frame=frame,
+            outside=np.setdiff1d(moved[one.outside], GONE),
+            rows=rows[one.rows],
+            steps=None if one.steps is None else one.steps[origins],
+        )
         for one in state.rounds
         if (frame := frames[id(one.frame)]).any()
     ]

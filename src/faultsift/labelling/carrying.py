@@ -136,7 +136,8 @@ def _carry(database: Database, carry: Carry) -> None:
                 pools=list(dict.fromkeys(pools)),
                 retired=state.carried.get("retired", 0) + len(state.rounds) - len(rounds),
             )
-            database.append(by, "rounds", rounds=list(map(round_to_json, rounds)))
+            unseen = judged[state.unseen() & (judged != GONE)] if rounds else []
+            database.append(by, "rounds", rounds=list(map(round_to_json, rounds)), unseen=unseen)
             if rounds and state.is_exposed:
                 database.append(by, "expose")
             _hand_on(EventLog(database, inputs), state, judged, placed)

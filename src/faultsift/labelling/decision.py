@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-import numpy as np
-
 from faultsift.core.arrays import Bools
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.wording import counted
@@ -27,7 +25,7 @@ _FIRST_LABELS = 5
 _NARROWING = 1.8
 """A watched interval needs this power of a factor in labels to narrow by that factor."""
 GATE_FLOOR = 0.01
-"""The least chance that an audit for a gate allows any outcome. A proof needs labels where the model is sure."""
+"""The least chance that an audit for a gate allows any outcome. A proof needs labels everywhere."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +110,9 @@ def decide(now: Assessment, goal: Goal) -> Decision:
     if goal.keep_fixed:
         checks.append(_check_fixed(now))
     if not checks:
-        raise FaultsiftError("There is nothing to decide. Give --require, --accuracy, --drop or --keep-fixed.")
+        raise FaultsiftError(
+            "There is nothing to decide. Give --require, --accuracy, --drop or --keep-fixed."
+        )
     verdict = _worst(checks)
     return Decision(verdict, sum(check.labels_needed for check in checks) * (verdict == "undecided"), checks)
 
@@ -185,7 +185,9 @@ def _joined(wanted: Requirement, segments: Sequence[tuple[Check, Aim | None]]) -
         return Check(name, "fail", f"There is no {_printable(str(wanted.metric))}: it counts no input.", 0)
     verdict = _worst(checks)
     sign = 1 if (wanted.metric.higher_is_better if wanted.drop else wanted.at_least) else -1
-    alike = sorted((one for one in checks if one.verdict == verdict), key=lambda one: sign * one.interval.value)  # type: ignore[union-attr]
+    alike = sorted(
+        (one for one in checks if one.verdict == verdict), key=lambda one: sign * one.interval.value
+    )  # type: ignore[union-attr]
     summary, found, needed = alike[0].summary, alike[0].interval, sum(one.labels_needed for one in alike)
     if wanted.by:
         state = {"pass": "pass", "fail": "fail", "undecided": "are open"}[verdict]
@@ -193,7 +195,11 @@ def _joined(wanted: Requirement, segments: Sequence[tuple[Check, Aim | None]]) -
         summary = f"{len(alike)} of {len(checks)} segments {state}. The worst, {alike[0].name}: {summary}"
         summary = _printable(f"{summary}.{others}" if others else summary)
     if verdict == "undecided" and found:
-        first = f", beginning with the {found.unanswered:,} of the audit that have none" if found.unanswered else ""
+        first = (
+            f", beginning with the {found.unanswered:,} of the audit that have none"
+            if found.unanswered
+            else ""
+        )
         summary += f". About {counted(needed, 'more label')}{first}."
     return Check(name, verdict, summary, needed, found)
 
@@ -204,11 +210,17 @@ def _collapses(now: Assessment, confidence: float) -> Iterator[tuple[Check, Aim 
         name = _printable(f"The class {one.name} keeps two thirds of its recall")
         lost = f"{'about ' if one.ratio.open.any() else ''}{one.lost:.0%}"
         if one.proven:
-            yield Check(name, "fail", f"It has lost {lost}. If that is intended, give --allow-collapse.", 0), None
+            yield (
+                Check(name, "fail", f"It has lost {lost}. If that is intended, give --allow-collapse.", 0),
+                None,
+            )
         else:
             needed = _labels_needed(one.ratio.interval(confidence, anytime=True), one.bar, one.ratio.open)
             summary = f"It seems to have lost {lost}. About {counted(needed, 'more label')}."
-            yield Check(name, "undecided", summary, needed), replace(one.ratio.aim(GATE_FLOOR), weight=needed**0.5)
+            yield (
+                Check(name, "undecided", summary, needed),
+                replace(one.ratio.aim(GATE_FLOOR), weight=needed**0.5),
+            )
 
 
 def _worst(checks: Sequence[Check]) -> Outcome:

@@ -1,18 +1,20 @@
 """What a campaign remembers of its gate, so that its audit can go where that is least settled."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from typing import Any
 
-import numpy as np
-
+from faultsift.core.arrays import Bools
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling import arguments
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.sampling import Aim
-from faultsift.labelling.decision import Decision, Goal, decide
+from faultsift.labelling.choosing.assignment import Aims
+from faultsift.labelling.decision import Check, Decision, Goal, decide, open_aims
 from faultsift.labelling.measuring import check_change
 from faultsift.labelling.requirements import Requirement, read_requirements
 from faultsift.labelling.storage.database import Database
+from faultsift.labelling.storage.log import EventLog
 from faultsift.metrics.base import Metric, metric_for
 from faultsift.outputs.table import Outputs
 
@@ -34,17 +36,17 @@ def checked_requirements(texts: Texts, pool: Outputs, baseline: Outputs | None) 
 
 def ask(
     now: Assessment,
-    database: Database | None,
+    database: Database,
+    require: Texts | None,
+    accuracy: float | None,
+    drop: float | None,
     *,
-    require: Texts | None = None,
-    accuracy: float | None = None,
-    drop: float | None = None,
     keep_fixed: bool = False,
     allow_collapse: bool = False,
     confidence: float = 0.95,
 ) -> Decision:
     """Decide, and let the campaign in `database` remember. See `Campaign.decide`."""
-    kept = database.settings() if database else {}
+    kept = database.settings()
     texts = kept.get("require", []) if require is None else require
     lasting, once = checked_requirements(texts, now.pool, now.baseline and now.baseline.outputs), []
     if accuracy is not None:
@@ -54,27 +56,47 @@ def ask(
         title = f"A drop of at most {arguments.share('drop', drop) * 100:g}% from the baseline"
         once.append(Requirement(metric_for("accuracy", now.pool), False, drop, drop=True, title=title))
     decision = decide(now, Goal(list(dict.fromkeys(once + lasting)), keep_fixed, allow_collapse, confidence))
-    asked = {"require": list(map(str, once)), "allow_collapse": allow_collapse, "confidence": float(confidence)}
+    asked = {
+        "require": list(map(str, once)),
+        "allow_collapse": allow_collapse,
+        "confidence": float(confidence),
+    }
     news = {"require": list(map(str, lasting)), "asked": asked}
-    if database and not news.items() <= kept.items():
+    if not news.items() <= kept.items():
         database.remember(**news)
     return decision
 
 
-def kept_goal(database: Database, pool: Outputs, baseline: Outputs | None) -> Goal:
+def check_kept(now: Assessment, texts: Iterable[str], confidence: float = 0.95) -> list[Check]:
+    """The checks of those remembered requirements that suit this pool and baseline. Nothing is stored."""
+    kept = {"require": texts, "asked": {"allow_collapse": True, "confidence": confidence}}
+    goal = kept_goal(kept, now.pool, now.baseline and now.baseline.outputs)
+    return decide(now, goal).checks if goal.requirements else []
+
+
+def kept_goal(kept: Mapping[str, Any], pool: Outputs, baseline: Outputs | None) -> Goal:
     """The remembered requirements and the last gate's, as far as they suit this pool and baseline."""
-    kept, requirements = database.settings(), []
-    asked = kept.get("asked", {})
+    asked, requirements = kept.get("asked", {}), []
     for text in [*kept.get("require", []), *asked.get("require", [])]:
         with suppress(FaultsiftError):
             requirements += checked_requirements(text, pool, baseline)
     return Goal(requirements, False, asked.get("allow_collapse", False), asked.get("confidence", 0.95))
 
 
-def metric_aims(now: Assessment, metric: Metric) -> list[Aim]:
+def metric_aims(now: Assessment, metric: Metric, scope: Bools) -> list[Aim]:
     """Where a `metric` is least known, and with a baseline its change too."""
-    everything = np.ones(len(now.pool), dtype=bool)
-    aims = [now.aim(metric, everything, ESTIMATE_FLOOR)]
+    aims = [now.aim(metric, scope, ESTIMATE_FLOOR)]
     with suppress(FaultsiftError):  # no baseline, or none that has this metric
-        aims.append(now.aim(metric, everything, ESTIMATE_FLOOR, change=True))
+        aims.append(now.aim(metric, scope, ESTIMATE_FLOOR, change=True))
     return aims
+
+
+def remembered_aims(
+    log: EventLog, assess: Callable[[], Assessment], pool: Outputs, baseline: Outputs | None
+) -> Aims | None:
+    """Those of whatever the campaign's gate was asked, if anything."""
+    with log.reading():
+        settings = log.database.settings()
+    if not (settings.get("require") or settings.get("asked", {}).get("require")):
+        return None
+    return lambda: open_aims(assess(), kept_goal(settings, pool, baseline))

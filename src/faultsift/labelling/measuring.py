@@ -102,13 +102,18 @@ class Measure:
             return whole
 
         def stacked(each: list[tuple[object, ...]] | list[Case]) -> Floats:
-            return np.array([[self._sign**(1 - part) * spread_out(one[part]) for one in each] for part in (0, 1)])
+            return np.array(
+                [[self._sign ** (1 - part) * spread_out(one[part]) for one in each] for part in (0, 1)]
+            )
 
         known = np.ones(len(pool), dtype=bool)
         known[rows] = np.all([model.task.labelled(labels) for model, labels in models], axis=0)
         chances = np.array([sum(spread_out(one.chance) for one in each) for each in cases]) + 1e-12
         chances /= chances.sum(axis=0)
-        limits, usual = np.array([stacked(each) for each in cases]), stacked([metric.terms(one, one.predicted) for one, _ in models])
+        limits, usual = (
+            np.array([stacked(each) for each in cases]),
+            stacked([metric.terms(one, one.predicted) for one, _ in models]),
+        )
         if old is not None:  # where the two differ, both cannot be right
             differ = (usual[:, 0] != usual[:, 1]).any(axis=0)
             usual = np.where(differ, np.einsum("otsnk,onk->tsnk", limits, chances), usual)
@@ -149,7 +154,9 @@ def check_change(metric: Metric, new: Outputs, old: Outputs) -> None:
     if metric.name == "accuracy":
         return
     if set(new.classes) != set(old.classes) and metric.takes not in ("CLASS", "ATTRIBUTE"):
-        raise FaultsiftError(f"The two models' classes differ, so their {metric.name} does. Compare one class.")
+        raise FaultsiftError(
+            f"The two models' classes differ, so their {metric.name} does. Compare one class."
+        )
     try:
         metric_for(metric, old)
     except FaultsiftError as error:

@@ -1,7 +1,7 @@
 """Open a campaign from files, as the command line and the web app do."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Unpack
@@ -65,6 +65,7 @@ def open_campaign(
     baseline: Path | None = None,
     no_baseline: bool = False,
     seed: int | None = None,
+    require: Sequence[str] | None = None,
     create: bool = True,
     ranking: bool = True,
     remember: bool = True,
@@ -97,6 +98,7 @@ def open_campaign(
         path,
         baseline=read_outputs(baseline, need_labels=False, **readings["baseline"]) if baseline else None,
         match=match,
+        require=require or None,
     )
     campaign.folder = pool.parent
     work().keepers.append(CampaignKeeper(path, campaign.pool, campaign.baseline))

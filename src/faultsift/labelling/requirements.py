@@ -17,7 +17,9 @@ _FORM = re.compile(
     r"(?P<bar>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?P<percent>%)?"
     r"(?:\s+by\s+(?P<by>.+)|\s+where\s+(?P<name>.+?)\s*==?\s*(?P<value>.+))?"
 )
-_EXAMPLES = "'recall:hate >= 0.8', 'accuracy >= 0.9 by shop', 'mae <= 2 where shop = north', 'drop(f1:hate) <= 0.02'"
+_EXAMPLES = (
+    "'recall:hate >= 0.8', 'accuracy >= 0.9 by shop', 'mae <= 2 where shop = north', 'drop(f1:hate) <= 0.02'"
+)
 _MOST_SEGMENTS = 200
 _MISSING = "(missing)"
 
@@ -76,7 +78,9 @@ def segment(pool: Outputs, where: Mapping[str, Any] | None) -> Bools:
                 raise FaultsiftError(f"No input has {name} = {value}. Choose from: {choices}.")
         if not (rows & np.isin(texts, values)).any():
             choices = listing(sorted(set(texts[rows])), 30)
-            raise FaultsiftError(f"No input has all of {where}. With the others, {name} is one of: {choices}.")
+            raise FaultsiftError(
+                f"No input has all of {where}. With the others, {name} is one of: {choices}."
+            )
         rows &= np.isin(texts, values)
     return rows
 
@@ -90,7 +94,9 @@ def _read(text: str, pool: Outputs) -> Requirement:
     if drop and at_least:
         raise FaultsiftError(f"{text!r} asks for a worse model. Write drop({metric}) <= {abs(bar):g}.")
     if metric.is_share and not -drop <= bar <= 1:
-        raise FaultsiftError(f"In {text!r}, the bar must be a number from 0 to 1, or a percentage such as 90%.")
+        raise FaultsiftError(
+            f"In {text!r}, the bar must be a number from 0 to 1, or a percentage such as 90%."
+        )
     if parts["percent"] and not metric.is_share:
         raise FaultsiftError(f"In {text!r}, {metric.name} is no share. Give the bar in its own units.")
     where = (parts["name"], parts["value"].strip("'\"")) if parts["name"] else None

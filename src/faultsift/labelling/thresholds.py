@@ -45,10 +45,13 @@ class Curves:
     def points(self, count: int, confidence: float) -> list[Threshold]:
         """At most `count` thresholds, falling. Each one's intervals hold by themselves."""
         first = max(self._chances.sum() / 20, 1)
-        return [self._at(each, confidence, anytime=False) for each in self._near(np.geomspace(first, len(self._order), count))]
+        return [
+            self._at(each, confidence, anytime=False)
+            for each in self._near(np.geomspace(first, len(self._order), count))
+        ]
 
     def best(self, promised: ClassMetric, bar: float, confidence: float) -> Threshold:
-        """Of the thresholds at which `promised` is proven to reach the `bar`, the best in the other metric."""
+        """Of the thresholds at which `promised` provably reaches the `bar`, the best in the other metric."""
         other = self._recall if promised == self._precision else self._precision
         known = self._now.audit.known[:, None]
         proven = self._ratios(promised, self._actual, self._actual + ~known) >= bar - 1e-12
@@ -72,7 +75,9 @@ class Curves:
         else:
             starts = counts.searchsorted(_STARTS * self._chances.sum()).clip(max=len(counts) - 1)
         passed, allowed = [], 0.0
-        for count, share in zip(counts, np.bincount(starts, minlength=len(counts)) / len(starts), strict=True):
+        for count, share in zip(
+            counts, np.bincount(starts, minlength=len(counts)) / len(starts), strict=True
+        ):
             allowed += share * tail
             if allowed and self._ratio(promised, count).proves(-1, bar, allowed):
                 passed.append(count)

@@ -1,9 +1,12 @@
 """Options of the commands that open a campaign. Those left out are the ones that it was last given."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from faultsift.labelling.campaign import Campaign
 
 File = Annotated[
     Path | None,
@@ -27,9 +30,19 @@ NoBaseline = Annotated[
 ]
 Confidence = Annotated[float, typer.Option("--confidence", help="Of the intervals, between 0 and 1.")]
 AuditShare = Annotated[
-    float,
+    float | None,
     typer.Option(
-        "--audit-share", min=0, max=1, help="The share of inputs drawn at random, for the accuracy."
+        "--audit-share",
+        min=0,
+        max=1,
+        help="The share of inputs drawn at random. By default 0.2, or 1 while a requirement is open.",
+    ),
+]
+Require = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--require",
+        help="Such as `'recall:hate >= 0.8'`. Repeatable. A campaign remembers them, until `--require none`.",
     ),
 ]
 Steer = Annotated[
@@ -40,3 +53,13 @@ By = Annotated[str | None, typer.Option("--by", help="Who labels. By default you
 Ids = Annotated[list[str] | None, typer.Option("--id", help="An input's id. Repeatable.")]
 
 AUDIT_SHARE = 0.2
+
+
+def share_for(campaign: "Campaign", given: float | None) -> float:
+    """The audit's share of what is handed out."""
+    from faultsift.labelling.goals import check_kept
+
+    if given is not None:
+        return given
+    is_open = any(one.verdict == "undecided" for one in check_kept(campaign.assess(), campaign.requirements))
+    return 1 if is_open else AUDIT_SHARE

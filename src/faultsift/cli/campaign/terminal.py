@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from faultsift.cli.campaign.options import (
-    AUDIT_SHARE,
     AuditShare,
     Baseline,
     By,
     File,
     Method,
     NoBaseline,
+    Require,
     Seed,
     Steer,
+    share_for,
 )
 from faultsift.cli.campaign.results import print_status
 from faultsift.cli.options import Plugins, Pool, Reference, reads_tables
@@ -46,7 +47,8 @@ _ATTRIBUTES = 30
 def label(
     pool: Pool,
     count: Annotated[int | None, typer.Option(min=1, help="Stop after this many answers.")] = None,
-    audit_share: AuditShare = AUDIT_SHARE,
+    audit_share: AuditShare = None,
+    require: Require = None,
     steer: Steer = 0,
     by: By = None,
     file: File = None,
@@ -74,11 +76,12 @@ def label(
         baseline=baseline,
         no_baseline=no_baseline,
         seed=seed,
+        require=require,
         **reading,
     ) as campaign:
         print(_keys(campaign.pool))
         with contextlib.suppress(EOFError, KeyboardInterrupt):
-            _converse(campaign, count, audit_share, steer, by)
+            _converse(campaign, count, share_for(campaign, audit_share), steer, by)
         print()
         print_status(campaign.status())
 

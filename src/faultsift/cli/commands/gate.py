@@ -1,24 +1,30 @@
 """``faultsift gate``."""
 
+import math
+import shlex
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from faultsift.cli.campaign.options import Baseline, Confidence, File
-from faultsift.cli.options import Json, Labels, Panel, Pool, reads_tables
+from faultsift.cli.campaign.options import Baseline, Confidence, File, Require
+from faultsift.cli.options import Json, Labels, Panel, Plugins, Pool, reads_tables
 from faultsift.cli.printing import print_json, printable
 from faultsift.outputs.readers.options import ReadOptions
 
 PANEL = Panel.FIND
 
 _EXIT_CODES = {"pass": 0, "fail": 3, "undecided": 4}
+_LARGEST_BATCH = 200
+"""More labels than this are asked for in steps, since the first may settle it."""
 
 
 @reads_tables
 def command(
     pool: Pool,
+    require: Require = None,
     accuracy: Annotated[float | None, typer.Option(help="The least accuracy that passes: 0.9.")] = None,
     baseline: Baseline = None,
     drop: Annotated[
@@ -27,11 +33,16 @@ def command(
     keep_fixed: Annotated[
         bool, typer.Option("--keep-fixed", help="Fail if a fault that an earlier model fixed is back.")
     ] = False,
+    allow_collapse: Annotated[
+        bool,
+        typer.Option("--allow-collapse", help="Let --drop pass a class that lost a third of its recall."),
+    ] = False,
     confidence: Confidence = 0.95,
     file: File = None,
     labels: Labels = None,
     junit: Annotated[Path | None, typer.Option(help="Write the checks as JUnit XML.")] = None,
     markdown: Annotated[Path | None, typer.Option(help="Write the checks as Markdown.")] = None,
+    plugins: Plugins = None,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -40,33 +51,55 @@ def command(
 
     It reads the pool's campaign. Without one, or with --labels, it counts the labels and estimates nothing.
 
-    Example: faultsift gate pool.parquet --accuracy 0.9
+    Example: faultsift gate pool.parquet --accuracy 0.9 --require 'recall:hate >= 0.8'
     """
     from faultsift.core.errors import FaultsiftError
     from faultsift.core.files import check_distinct, write_text
+    from faultsift.core.plugins import load_plugins
     from faultsift.core.progress import note
-    from faultsift.labelling.decision import decide
-    from faultsift.labelling.opening import assess_files, find_campaign
+    from faultsift.labelling.goals import ask
+    from faultsift.labelling.opening import assess_files, find_campaign, kept_options
+    from faultsift.labelling.storage.database import Database
 
-    if baseline and drop is None:
+    campaign = None if labels else find_campaign(pool, file)
+    texts = require or (kept_options(campaign).get("require", []) if campaign else [])
+    if baseline and drop is None and not any(text.lstrip().startswith("drop") for text in texts):
         raise FaultsiftError("--baseline needs --drop, which says how far below it passes. Give --drop 0.01.")
     for path in (junit, markdown):
         check_distinct(path, pool, baseline, labels, find_campaign(pool, file))
-    assessment = assess_files(pool, file, labels, baseline, **reading)
-    decision = decide(assessment, accuracy=accuracy, drop=drop, keep_fixed=keep_fixed, confidence=confidence)
+    load_plugins(plugins)
+    now = assess_files(pool, file, labels, baseline, **reading)
+    checks = {"keep_fixed": keep_fixed, "allow_collapse": allow_collapse, "confidence": confidence}
+    with closing(Database(campaign)) as database:
+        decision = ask(now, database, texts, accuracy, drop, **checks)
     if junit:
         write_text(junit, decision.to_junit())
     if markdown:
         write_text(markdown, decision.to_markdown())
     if json:
-        print_json(asdict(decision))
+        print_json(asdict(decision, dict_factory=_finite))
     else:
         print(f"{decision.headline()}.")
         for check in decision.checks:
             print(printable(f"  {check.verdict:<10} {check.name}: {check.summary}"))
     if decision.verdict == "undecided":
-        note(
-            "Get labels with `faultsift campaign next --audit-share 1`: with --baseline for the drop, "
-            "and with --no-baseline for the accuracy."
-        )
+        if not campaign:  # nothing remembers what was asked
+            texts += [f"accuracy >= {accuracy}"] * (accuracy is not None)
+            texts += [f"drop(accuracy) <= {drop}"] * (drop is not None)
+        flags = [("campaign", file), ("baseline", baseline), *(("plugin", path) for path in plugins or ())]
+        flags += [("require", text) for text in ([] if campaign else texts)]
+        flags += [
+            ("audit-share", 1),
+            ("count", min(decision.labels_needed, _LARGEST_BATCH)),
+            ("out", "batch.csv"),
+        ]
+        words = [str(word) for name, value in flags if value for word in (f"--{name}", value)]
+        command = shlex.join(["faultsift", "campaign", "next", str(pool), *words])
+        again = "without --labels" if labels else "again"
+        note(f"Get labels with `{command}`. Fill them in, run `faultsift campaign import`, and ask {again}.")
     raise typer.Exit(_EXIT_CODES[decision.verdict])
+
+
+def _finite(fields: list[tuple[str, object]]) -> dict[str, object]:
+    """JSON has no infinity, so a missing bound is null."""
+    return {name: None if isinstance(value, float) and math.isinf(value) else value for name, value in fields}

@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from faultsift.cli.campaign.options import AUDIT_SHARE, AuditShare, Baseline, File, Method, Seed
+from faultsift.cli.campaign.options import (
+    AUDIT_SHARE,
+    AuditShare,
+    Baseline,
+    File,
+    Method,
+    Require,
+    Seed,
+    share_for,
+)
 from faultsift.cli.options import Panel, Plugins, Reference, reads_tables
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.progress import note
@@ -39,7 +48,8 @@ def command(
         "data/uploads"
     ),
     upload_limit: Annotated[int, typer.Option(min=0, help="The largest upload, in megabytes.")] = 200,
-    audit_share: AuditShare = AUDIT_SHARE,
+    audit_share: AuditShare = None,
+    require: Require = None,
     file: File = None,
     method: Method = None,
     reference: Reference = None,
@@ -64,11 +74,11 @@ def command(
     from faultsift.web.server import address, listen, private_link, serve
 
     if pool is None and (
-        reading or any(one is not None for one in (file, method, reference, seed, baseline))
+        reading or require or any(one is not None for one in (file, method, reference, seed, baseline))
     ):
         raise FaultsiftError(
-            "--campaign, --method, --reference, --baseline, --seed and the options for reading a file "
-            "describe a pool. Name one."
+            "--campaign, --method, --reference, --baseline, --require, --seed and the options for "
+            "reading a file describe a pool. Name one."
         )
     access = Access.of(host, token, names or (), no_token=no_token)
     if token and token != os.environ.get("FAULTSIFT_TOKEN"):
@@ -78,13 +88,23 @@ def command(
         served = None
         if pool is not None:
             campaign = open_campaign(
-                pool, file, method=method, reference=reference, seed=seed, baseline=baseline, **reading
+                pool,
+                file,
+                method=method,
+                reference=reference,
+                seed=seed,
+                baseline=baseline,
+                require=require,
+                **reading,
             )
             campaign.next(0)  # the ranker sets itself up now, and not while someone waits
             pictures = FolderPictures((Path.cwd(), pool.absolute().parent))
-            served = ServedPool(SERVED, pool.resolve().name, pool, campaign, pictures, audit_share)
+            served = ServedPool(
+                SERVED, pool.resolve().name, pool, campaign, pictures, share_for(campaign, audit_share)
+            )
             print(f"Labels: {campaign.path}")
-        store = PoolStore(uploads, served, upload_limit=upload_limit * MEGABYTE, audit_share=audit_share)
+        share = AUDIT_SHARE if audit_share is None else audit_share
+        store = PoolStore(uploads, served, upload_limit=upload_limit * MEGABYTE, audit_share=share)
         app = create_app(store, access, [plugin.resolve() for plugin in plugins or ()])
         link = address(host, listener.getsockname()[1], access.token)
         with private_link(link) as page:

@@ -43,7 +43,7 @@ class Audited(Interval):
     audited: int
     """Audit inputs with a label."""
     unanswered: int
-    """Audit inputs that were handed out and have none. Each bound assumes the worst of those that were seen."""
+    """Audit inputs that were handed out and have none. The bounds assume the worst of those seen."""
     skipped: int
     """Those of them that were answered "unsure"."""
     unanswered_cost: float

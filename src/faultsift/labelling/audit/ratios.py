@@ -21,7 +21,7 @@ from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.audit.sampling import Aim
 
 _LABELS_A_RATIO = 10
-"""Until each of several ratios has about this many audit labels, their weights lean on the model's guesses."""
+"""Until each of several ratios has about this many audit labels, their weights lean on the guesses."""
 _PRECISION = 1e-5
 """Of a bound, as a share of the range that is certain."""
 
@@ -45,7 +45,9 @@ class Terms:
     """Whether a row leaves the first case in one ratio at most, as an input has only one class."""
 
     def within(self, scope: Bools) -> "Terms":
-        actual, usual, cases = (np.where(scope[:, None], each, 0) for each in (self.actual, self.usual, self.cases))
+        actual, usual, cases = (
+            np.where(scope[:, None], each, 0) for each in (self.actual, self.usual, self.cases)
+        )
         return replace(self, actual=actual, usual=usual, cases=cases)
 
     def merged(self) -> "Terms":
@@ -142,7 +144,7 @@ class Ratio:
         return totals.clip(self._cases.min(axis=0).sum(axis=2), self._cases.max(axis=0).sum(axis=2))
 
     def _tangent(self, totals: Floats, value: float | None = None) -> Floats:
-        """Weights for the terms, under which they total 0 if the metric is `value`; by default the totals'."""
+        """Weights under which the terms total 0 if the metric is `value`, by default that of the `totals`."""
         counted = totals[1] >= min(0.5, totals[1].max(axis=1).min())
         weights = counted / totals[1].clip(min=1e-9) / counted.sum(axis=1, keepdims=True)
         ratios = totals[0] / totals[1].clip(min=1e-9)
@@ -161,7 +163,13 @@ class Ratio:
         least, most = self._extremes(cases)
         low, high = np.where(self._known, actual, least), np.where(self._known, actual, most)
         columns = np.zeros((5, len(self.live)))
-        columns[:, self.live] = low, high, np.minimum(least, low).clip(max=0), np.maximum(most, high).clip(min=0), guess
+        columns[:, self.live] = (
+            low,
+            high,
+            np.minimum(least, low).clip(max=0),
+            np.maximum(most, high).clip(min=0),
+            guess,
+        )
         return Quantity(*columns[:4]), columns[4], float((weights * self._base).sum())
 
     def _extremes(self, cases: Floats) -> tuple[Floats, Floats]:
@@ -205,7 +213,9 @@ def _least_ratios(numerators: Floats, denominators: Floats) -> Floats:
     """The least that each ratio can be, whichever case each row has, by Dinkelbach's iteration."""
     chosen, ratios = denominators.argmax(axis=0), np.full(numerators[0, :, 0].shape, np.inf)
     while True:
-        above, below = (np.take_along_axis(each, chosen[None], 0)[0].sum(axis=1) for each in (numerators, denominators))
+        above, below = (
+            np.take_along_axis(each, chosen[None], 0)[0].sum(axis=1) for each in (numerators, denominators)
+        )
         found = np.divide(above, below, out=ratios.copy(), where=below > 0)
         if not (found < ratios).any():
             return np.where(np.isinf(ratios), np.nan, ratios)
@@ -217,4 +227,6 @@ def _least_mean(ratios: Floats, sure: Bools) -> float:
     """The least mean of the `ratios` that are `sure` to be counted, with any of the others that can be."""
     others = np.sort(ratios[~sure & ~np.isnan(ratios)])
     counts = sure.sum() + np.arange(len(others) + 1)
-    return float(((ratios[sure].sum() + np.append(0, others.cumsum())) / counts.clip(min=1))[counts > 0].min())
+    return float(
+        ((ratios[sure].sum() + np.append(0, others.cumsum())) / counts.clip(min=1))[counts > 0].min()
+    )

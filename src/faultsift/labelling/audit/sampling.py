@@ -63,7 +63,9 @@ class Round:
         """The same round, as if its `unseen` draws were still to be handed out."""
         late = np.append(unseen, False)[self.rows] | (np.arange(len(self.rows)) >= self.used)
         order, used = np.argsort(late, kind="stable"), int(np.count_nonzero(~late))
-        return replace(self, rows=self.rows[order], strata=self.strata[order], sizes=self.sizes[order], used=used)
+        return replace(
+            self, rows=self.rows[order], strata=self.strata[order], sizes=self.sizes[order], used=used
+        )
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,9 @@ class Sampler:
     which must owe nothing to the answers, since none may decide its own weight.
     """
 
-    def __init__(self, first: Ints, risks: Floats, spread: Floats, expected: Floats, *, aimed: bool = False) -> None:
+    def __init__(
+        self, first: Ints, risks: Floats, spread: Floats, expected: Floats, *, aimed: bool = False
+    ) -> None:
         self._order = np.lexsort((first, -risks[first]))
         self._first, self._spread, self._aimed = first, spread[first], aimed
         self.risks, self.expected = risks, expected
@@ -116,7 +120,7 @@ class Sampler:
 
     @classmethod
     def of_aims(cls, first: Ints, aims: Sequence[Aim]) -> "Sampler":
-        """Each input is drawn as densely as the aim that wants it most asks. Its `expected` is 0 if none does."""
+        """Draws each input as densely as any aim asks. Its `expected` is 0 where none does."""
         wanted = np.array([aim.weight * aim.spread / aim.spread.sum() for aim in aims])
         chief, spread = wanted.argmax(axis=0), np.zeros(len(first))
         np.maximum.at(spread, first, wanted.max(axis=0))
@@ -183,7 +187,9 @@ def pack_steps(steps: Array | None) -> str | None:
 
 
 def unpack_steps(packed: str | None) -> Array | None:
-    return None if packed is None else np.frombuffer(zlib.decompress(base64.b64decode(packed)), dtype=np.uint8)
+    return (
+        None if packed is None else np.frombuffer(zlib.decompress(base64.b64decode(packed)), dtype=np.uint8)
+    )
 
 
 def _capped(doubts: Floats) -> Floats:

@@ -78,12 +78,16 @@ def _capital(
     every_middle, row_middles, row_lows = middles.sum(), middles[inside], lows[inside]
     mean_range, distinct = ranges.mean(), len(inside) if np.ptp(row_middles) or np.ptp(row_lows) else 1
     gains, stakes = np.zeros((2, len(rounds), len(_CENTRE_SHARES), len(_STAKES)))
-    draws, found, room, squares = _PRIOR_DRAWS * np.array([1, _PRIOR_RATE, 1, _PRIOR_RATE * (1 - _PRIOR_RATE)])
+    draws, found, room, squares = _PRIOR_DRAWS * np.array(
+        [1, _PRIOR_RATE, 1, _PRIOR_RATE * (1 - _PRIOR_RATE)]
+    )
     estimates = []
     for number in np.flatnonzero(played).tolist():
         round_, rate = rounds[number], np.clip(found / room, 0, 1)
         # The totals that are hardest to rule out lie a little below the estimate.
-        centres = np.r_[rate - np.sign(every_middle) * np.sqrt(rate * (1 - rate) / draws), _CENTRES].clip(0, 1)
+        centres = np.r_[rate - np.sign(every_middle) * np.sqrt(rate * (1 - rate) / draws), _CENTRES].clip(
+            0, 1
+        )
         if round_.steps is None:
             spans, weight, rows = round_.sizes.max(), round_.sizes.mean() * mean_range, distinct
         else:

@@ -64,7 +64,7 @@ class Assigner:
             rows, generators = self._ranker.pick(state, count - audits, among)
             ranked = self._log.hand(rows, lease, generators=generators)
             drawn = self._audit(state, audits, lease, None, aims) if aims else []
-            if baseline and not only and baseline.disputed.mean() > _MOSTLY:
+            if baseline and not only and _is_mostly(baseline.disputed, state.free(), audits):
                 drawn += self._audit(state, audits - len(drawn), lease, None, lambda: self._both(baseline))
             elif not only:
                 drawn += self._audit(state, audits - len(drawn), lease, baseline)
@@ -128,7 +128,9 @@ class Assigner:
                 ids += self._log.hand(rows, lease)
             elif again := _first_free(state, drawn, scope & _to_ask_again(state), wanted)[1]:
                 ids += self._log.hand(again, lease)
-            elif not self._draw(state, max(wanted, int(_ROUND_GROWTH * len(drawn))), lease.by, baseline, aims):
+            elif not self._draw(
+                state, max(wanted, int(_ROUND_GROWTH * len(drawn))), lease.by, baseline, aims
+            ):
                 break
         return ids
 
@@ -153,8 +155,15 @@ class Assigner:
             return False
         rng = round_generator(self._seed, state.carried.get("retired", 0) + len(state.rounds))
         drawn = sampler.draw(frame, free, max(count, _SMALLEST_ROUND), rng)
-        kept = {"strata": drawn.strata, "sizes": drawn.sizes, "density": drawn.precision, "frame": pack(frame)}
-        self._log.append(by, "draw", drawn.rows, disputes=baseline is not None, steps=pack_steps(drawn.steps), **kept)
+        kept = {
+            "strata": drawn.strata,
+            "sizes": drawn.sizes,
+            "density": drawn.precision,
+            "frame": pack(frame),
+        }
+        self._log.append(
+            by, "draw", drawn.rows, disputes=baseline is not None, steps=pack_steps(drawn.steps), **kept
+        )
         return True
 
     def _both(self, baseline: Baseline) -> list[Aim]:
@@ -162,6 +171,11 @@ class Assigner:
         rows = np.arange(len(self._doubts))
         change, level = baseline.sampler(rows), Sampler.of_faults(rows, self._doubts)
         return [Aim(change.risks, change.expected * baseline.disputed), Aim(level.risks, level.expected, 0.6)]
+
+
+def _is_mostly(disputed: Bools, free: Bools, count: int) -> bool:
+    """Whether most inputs are disputes, and more than `count` draws would settle."""
+    return bool(disputed.mean() > _MOSTLY and np.count_nonzero(disputed & free) > count)
 
 
 def _first_free(state: State, draws: Ints, free: Bools, count: int) -> tuple[int, list[int]]:

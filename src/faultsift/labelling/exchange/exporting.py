@@ -32,9 +32,10 @@ def export_answers(log: EventLog, path: Path | None, *, absent: bool = False) ->
             )
         write_csv(path, label_columns([*labels, *others]) | seen)
         if path and path.is_file() and state.rounds and state.inputs.predicted is not None:
+            unseen = state.unseen()
             design = {
                 "pool": log.database.settings()["pool"],
-                "rounds": list(map(round_to_json, state.rounds)),
+                "rounds": [round_to_json(one.without(unseen)) for one in state.rounds],
             }
             write_text(_audit_path(path), "".join(to_json({"version": _AUDIT_VERSION, **design}).split("\n")))
 

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Ints
-from faultsift.labelling.audit.sampling import GONE, Round
+from faultsift.labelling.audit.sampling import GONE, Round, pack_steps, unpack_steps
 from faultsift.labelling.storage.database import Event
 from faultsift.labelling.storage.inputs import Inputs, as_label
+from faultsift.labelling.storage.sight import Sight
 from faultsift.labelling.storage.sittings import has_ended
 from faultsift.outputs.tasks.base import Label, Task
 
@@ -96,6 +97,7 @@ class State:
         """The rows to hand out: those without a label of the pool's own. If all have one, it is a review."""
         if inputs.given is not None and not (known := self.task.labelled(inputs.given)).all():
             self.wanted = (np.bincount(self.first, ~known, len(inputs)) > 0)[self.first]
+        self._sight = Sight()
         self._labels = self.task.unlabelled(len(inputs))
         self._answered, self._out = np.zeros((2, len(inputs)), dtype=bool)
         self._masks: dict[str | None, Bools] = {None: np.ones(len(inputs), dtype=bool)}
@@ -138,6 +140,11 @@ class State:
         """Which rows were answered "unsure"."""
         return (self._answered & ~self.task.labelled(self._labels))[self.first]
 
+    def unseen(self) -> Bools:
+        """Which of the audit's draws no labeller has come to."""
+        rows = np.fromiter(self._sight.unseen, np.int64)
+        return ((np.bincount(rows, minlength=len(self.first)) > 0) & ~self._answered)[self.first]
+
     def audit_rows(self, *, disputes: bool = True) -> Ints:
         """The audit's draws so far, oldest first."""
         drawn = [round_.drawn for round_ in self.rounds if disputes or not round_.disputes]
@@ -164,6 +171,10 @@ class State:
         self._out[rows] = True
         self.handed += len(rows)
         self.generators.update(event.details.get("generators", {}))
+        self._sight.hand(rows)
+
+    def _on_order(self, _: Event, rows: list[int]) -> None:
+        self._sight.hand(rows)
 
     def _on_release(self, _: Event, rows: list[int]) -> None:
         for row in rows:
@@ -182,6 +193,7 @@ class State:
             self.answers.setdefault(row, []).append(reply)
             self.leases.pop(row, None)
         self._out[rows] = False
+        self._sight.answer(rows)
         self._settle(event, rows)
 
     def _on_undo(self, event: Event, rows: list[int]) -> None:
@@ -209,17 +221,20 @@ class State:
                 precision=details["density"],
                 used=0,
                 disputes=details["disputes"],
+                steps=unpack_steps(details.get("steps")),
             )
         )
 
     def _on_audit(self, event: Event, _: list[int]) -> None:
         number = event.details["round"]
-        self.rounds[number] = replace(
-            self.rounds[number], used=self.rounds[number].used + event.details["count"]
-        )
+        used = self.rounds[number].used
+        self.rounds[number] = replace(self.rounds[number], used=used + event.details["count"])
+        rows = self.rounds[number].drawn[used:]
+        self._sight.draw(self.first[rows[rows != GONE]].tolist())
 
     def _on_rounds(self, event: Event, _: list[int]) -> None:
         self.rounds += [round_from_json(one, self.mask) for one in event.details["rounds"]]
+        self._sight.draw(self.first[event.details.get("unseen", [])].tolist())
 
     def _on_sample(self, event: Event, _: list[int]) -> None:
         packed = event.details["members"]
@@ -271,10 +286,10 @@ def unpack(packed: str, size: int) -> Bools:
 
 
 def round_to_json(round_: Round) -> dict[str, Any]:
-    return vars(round_) | {"frame": pack(round_.frame)}
+    return vars(round_) | {"frame": pack(round_.frame), "steps": pack_steps(round_.steps)}
 
 
 def round_from_json(kept: Mapping[str, Any], mask: Any) -> Round:
     """`mask` unpacks a frame."""
     arrays = {name: np.array(kept[name], dtype=np.int64) for name in ("outside", "rows", "strata", "sizes")}
-    return Round(**{**kept, **arrays, "frame": mask(kept["frame"])})
+    return Round(**{**kept, **arrays, "frame": mask(kept["frame"]), "steps": unpack_steps(kept.get("steps"))})
