@@ -99,7 +99,7 @@ class Assessment:
         labels, task = baseline.own_labels(self.labels, self.verdicts), baseline.outputs.task
         if task.one_class:  # a class that only the new model has
             labels[self.audit.known[baseline.rows] & ~task.labelled(labels)] = NO_CLASS
-        return Earlier(baseline.outputs, labels, baseline.rows)
+        return Earlier(baseline.outputs, labels, baseline.rows, baseline.disputed[baseline.rows])
 
     @cached_property
     def _measures(self) -> dict[tuple[Metric, bool], Measure]:

@@ -328,7 +328,11 @@ class Campaign:
         unless you `allow_collapse`. With `keep_fixed`, faults that a carry showed to be fixed must not be
         back. Ask as often as you like.
         """
-        checks = {"keep_fixed": keep_fixed, "allow_collapse": allow_collapse, "confidence": confidence}
+        checks: dict[str, Any] = {
+            "keep_fixed": keep_fixed,
+            "allow_collapse": allow_collapse,
+            "confidence": confidence,
+        }
         with self._log.reading():
             return ask(self.assess(), self._log.database, require, accuracy, drop, **checks)
 

@@ -139,8 +139,9 @@ def _segments(now: Assessment, wanted: Requirement, confidence: float) -> list[t
 
     All must pass, so a wrong pass is no likelier than for one. Any may fail, so each needs more proof to.
     """
-    metric, scopes, checks = wanted.metric, wanted.segments(now.pool), []
-    at_least = metric.higher_is_better if wanted.drop else wanted.at_least
+    metric, scopes = wanted.metric, wanted.segments(now.pool)
+    checks: list[tuple[Check, Aim | None]] = []
+    at_least = wanted.at_least
     bar = -wanted.bar if wanted.drop and at_least else wanted.bar
     for name, scope in scopes.items():
         found = now.estimate(metric, scope, confidence, anytime=True, change=wanted.drop)
@@ -184,10 +185,8 @@ def _joined(wanted: Requirement, segments: Sequence[tuple[Check, Aim | None]]) -
     if not checks:
         return Check(name, "fail", f"There is no {_printable(str(wanted.metric))}: it counts no input.", 0)
     verdict = _worst(checks)
-    sign = 1 if (wanted.metric.higher_is_better if wanted.drop else wanted.at_least) else -1
-    alike = sorted(
-        (one for one in checks if one.verdict == verdict), key=lambda one: sign * one.interval.value
-    )  # type: ignore[union-attr]
+    alike = [one for one in checks if one.verdict == verdict]
+    alike.sort(key=lambda one: one.interval.value if one.interval else 0, reverse=not wanted.at_least)
     summary, found, needed = alike[0].summary, alike[0].interval, sum(one.labels_needed for one in alike)
     if wanted.by:
         state = {"pass": "pass", "fail": "fail", "undecided": "are open"}[verdict]

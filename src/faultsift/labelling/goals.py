@@ -48,13 +48,13 @@ def ask(
     """Decide, and let the campaign in `database` remember. See `Campaign.decide`."""
     kept = database.settings()
     texts = kept.get("require", []) if require is None else require
-    lasting, once = checked_requirements(texts, now.pool, now.baseline and now.baseline.outputs), []
+    lasting, once = checked_requirements(texts, now.pool, now.baseline.outputs if now.baseline else None), []
     if accuracy is not None:
         title = f"Accuracy of at least {arguments.share('accuracy', accuracy) * 100:g}%"
         once.append(Requirement(metric_for("accuracy", now.pool), True, accuracy, title=title))
     if drop is not None:
         title = f"A drop of at most {arguments.share('drop', drop) * 100:g}% from the baseline"
-        once.append(Requirement(metric_for("accuracy", now.pool), False, drop, drop=True, title=title))
+        once.append(Requirement(metric_for("accuracy", now.pool), True, drop, drop=True, title=title))
     decision = decide(now, Goal(list(dict.fromkeys(once + lasting)), keep_fixed, allow_collapse, confidence))
     asked = {
         "require": list(map(str, once)),
@@ -70,7 +70,7 @@ def ask(
 def check_kept(now: Assessment, texts: Iterable[str], confidence: float = 0.95) -> list[Check]:
     """The checks of those remembered requirements that suit this pool and baseline. Nothing is stored."""
     kept = {"require": texts, "asked": {"allow_collapse": True, "confidence": confidence}}
-    goal = kept_goal(kept, now.pool, now.baseline and now.baseline.outputs)
+    goal = kept_goal(kept, now.pool, now.baseline.outputs if now.baseline else None)
     return decide(now, goal).checks if goal.requirements else []
 
 

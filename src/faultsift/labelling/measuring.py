@@ -1,7 +1,9 @@
 """One metric on one pool, or its change from a baseline, within any segment."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +40,7 @@ class Earlier:
     outputs: Outputs
     labels: Array
     rows: Ints
+    disputed: Bools
 
 
 class Measure:
@@ -70,8 +73,8 @@ class Measure:
         else:
             figures = [self._metric.finish(self._sign * each) for each in (low, value, high)]
         low, value, high = (each + 0.0 for each in sorted(figures))
-        fields = vars(found) | {"value": value, "low": low, "high": high}
-        return Estimate(**fields, metric=str(self._metric), form=self._form)
+        found = replace(found, value=value, low=low, high=high)
+        return Estimate(**vars(found), metric=str(self._metric), form=self._form)
 
     def aim(self, scope: Bools, floor: float) -> Aim:
         """Where it is least known. No row's outcome is taken to have a chance below `floor`."""
@@ -88,37 +91,37 @@ class Measure:
         metric, pool, old = self._metric, self._pool, self._old
         rows = slice(None) if old is None else old.rows
         models = [(pool if old is None else pool.take(rows), self._labels[rows])]
+        cases: Sequence[Sequence[Case]]
         if old is None:
             cases = [[case] for case in metric.cases(pool, self._labels)]
         else:
+            cases = metric.pairs(models[0][0], old.outputs, models[0][1])
             models.append((old.outputs, old.labels))
-            cases = [list(pair) for pair in metric.pairs(models[0][0], old.outputs, models[0][1])]
         actual = [metric.terms(model, labels) for model, labels in models]
-        shape = len(models[0][0]), np.size(actual[0][0]) // len(models[0][0])
+        shape = len(pool), np.size(actual[0][0]) // len(models[0][0])
 
-        def spread_out(values: object) -> Floats:
-            whole = np.zeros((len(pool), shape[1]))
-            whole[rows] = np.transpose(np.atleast_2d(np.transpose(values)))
+        def laid_out(values: Any) -> Floats:
+            """By row of the pool, and by ratio."""
+            whole = np.zeros(shape)
+            whole[rows] = np.atleast_2d(np.transpose(values)).T
             return whole
 
-        def stacked(each: list[tuple[object, ...]] | list[Case]) -> Floats:
+        def stacked(terms: Sequence[Sequence[Any]]) -> Floats:
             return np.array(
-                [[self._sign ** (1 - part) * spread_out(one[part]) for one in each] for part in (0, 1)]
+                [[self._sign * laid_out(one[0]) for one in terms], [laid_out(one[1]) for one in terms]]
             )
 
         known = np.ones(len(pool), dtype=bool)
         known[rows] = np.all([model.task.labelled(labels) for model, labels in models], axis=0)
-        chances = np.array([sum(spread_out(one.chance) for one in each) for each in cases]) + 1e-12
+        chances = np.array([sum(laid_out(one.chance) for one in case) for case in cases]) + 1e-12
         chances /= chances.sum(axis=0)
-        limits, usual = (
-            np.array([stacked(each) for each in cases]),
-            stacked([metric.terms(one, one.predicted) for one, _ in models]),
-        )
+        limits = np.array([stacked(case) for case in cases])
+        usual = stacked([metric.terms(model, model.predicted) for model, _ in models])
         if old is not None:  # where the two differ, both cannot be right
-            differ = (usual[:, 0] != usual[:, 1]).any(axis=0)
-            usual = np.where(differ, np.einsum("otsnk,onk->tsnk", limits, chances), usual)
-        terms = Terms(known, stacked(actual), usual, limits, chances, exclusive=pool.task.one_class)
-        return terms.merged()
+            differ = np.zeros(len(pool), dtype=bool)
+            differ[rows] = old.disputed
+            usual[:, :, differ] = np.einsum("otsnk,onk->tsnk", limits[..., differ, :], chances[:, differ])
+        return Terms(known, stacked(actual), usual, limits, chances, exclusive=pool.task.one_class).merged()
 
     def _slope(self, scope: Bools, change: float) -> float:
         """Turns a change of the ratio into one of the figure, which may be its root."""

@@ -30,6 +30,7 @@ class Requirement:
 
     metric: Metric
     at_least: bool
+    """Whether more is better. For a `drop`, that is the metric's own direction."""
     bar: float
     drop: bool = False
     by: str | None = None
@@ -41,7 +42,7 @@ class Requirement:
     def __str__(self) -> str:
         """As `read_requirements` reads it."""
         text = f"drop({self.metric})" if self.drop else str(self.metric)
-        text += f" {'>=' if self.at_least else '<='} {self.bar:.12g}"
+        text += f" {'>=' if self.at_least and not self.drop else '<='} {self.bar:.12g}"
         if self.where:
             return f"{text} where {self.where[0]} = {self.where[1]}"
         return f"{text} by {self.by}" if self.by else text
@@ -100,7 +101,9 @@ def _read(text: str, pool: Outputs) -> Requirement:
     if parts["percent"] and not metric.is_share:
         raise FaultsiftError(f"In {text!r}, {metric.name} is no share. Give the bar in its own units.")
     where = (parts["name"], parts["value"].strip("'\"")) if parts["name"] else None
-    requirement = Requirement(metric, at_least, bar, drop, parts["by"], where)
+    requirement = Requirement(
+        metric, metric.higher_is_better if drop else at_least, bar, drop, parts["by"], where
+    )
     requirement.segments(pool)
     return requirement
 

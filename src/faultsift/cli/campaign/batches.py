@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from faultsift.cli.campaign.options import (
-    AUDIT_SHARE,
     AuditShare,
     Baseline,
     By,
@@ -18,8 +17,10 @@ from faultsift.cli.campaign.options import (
     Ids,
     Method,
     NoBaseline,
+    Require,
     Seed,
     Steer,
+    share_for,
 )
 from faultsift.cli.options import Json, Plugins, Pool, Reference, reads_tables
 from faultsift.cli.printing import print_json, printable
@@ -45,7 +46,8 @@ def next_batch(
         Path | None,
         typer.Option(help="`.csv`, `.xlsx` or `.json` (Label Studio). CSV on standard output without it."),
     ] = None,
-    audit_share: AuditShare = AUDIT_SHARE,
+    audit_share: AuditShare = None,
+    require: Require = None,
     steer: Steer = 0,
     again: Annotated[
         bool, typer.Option("--again", help="Write the outstanding inputs once more, and no new ones.")
@@ -87,6 +89,7 @@ def next_batch(
         baseline=baseline,
         no_baseline=no_baseline,
         seed=seed,
+        require=require,
         create=not again,
         **reading,
     ) as campaign:
@@ -105,7 +108,7 @@ def next_batch(
         elif within:
             ids = campaign.audit(count, among=_slice(campaign, within), by=by)
         else:
-            ids = campaign.next(count, audit_share=audit_share, steer=steer, by=by)
+            ids = campaign.next(count, audit_share=share_for(campaign, audit_share), steer=steer, by=by)
         try:
             _write(out, campaign, ids)
         except BaseException:

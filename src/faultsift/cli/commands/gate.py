@@ -5,7 +5,7 @@ import shlex
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -69,7 +69,11 @@ def command(
         check_distinct(path, pool, baseline, labels, find_campaign(pool, file))
     load_plugins(plugins)
     now = assess_files(pool, file, labels, baseline, **reading)
-    checks = {"keep_fixed": keep_fixed, "allow_collapse": allow_collapse, "confidence": confidence}
+    checks: dict[str, Any] = {
+        "keep_fixed": keep_fixed,
+        "allow_collapse": allow_collapse,
+        "confidence": confidence,
+    }
     with closing(Database(campaign)) as database:
         decision = ask(now, database, texts, accuracy, drop, **checks)
     if junit:
@@ -86,7 +90,11 @@ def command(
         if not campaign:  # nothing remembers what was asked
             texts += [f"accuracy >= {accuracy}"] * (accuracy is not None)
             texts += [f"drop(accuracy) <= {drop}"] * (drop is not None)
-        flags = [("campaign", file), ("baseline", baseline), *(("plugin", path) for path in plugins or ())]
+        flags: list[tuple[str, object]] = [
+            ("campaign", file),
+            ("baseline", baseline),
+            *(("plugin", path) for path in plugins or ()),
+        ]
         flags += [("require", text) for text in ([] if campaign else texts)]
         flags += [
             ("audit-share", 1),
