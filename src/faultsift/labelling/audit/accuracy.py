@@ -189,6 +189,7 @@ class Reading:
         doubt, (least, most) = (quantity.high - quantity.low) * self.scope, quantity.limits()
         missing = self.drawn[doubt[self.drawn] > 0]
         audited, cost = len(self.drawn) - len(missing), self.sample.total(0 * doubt, doubt)
+        alone = self.sample.counted[missing] @ doubt[missing]
         covered = self.sample.counted @ (doubt > 0) <= _MOST_GUESSED * self.scope.sum()
         answered = cost <= _MOST_UNANSWERED * (most - least)[self.scope].sum()
         return Audited(
@@ -201,7 +202,7 @@ class Reading:
             audited=audited,
             unanswered=len(missing),
             skipped=int(self._audit.skipped[missing].sum()),
-            unanswered_cost=min(cost, found.high - found.low),
+            unanswered_cost=min(float(cost + alone), found.high - found.low),
         )
 
 
