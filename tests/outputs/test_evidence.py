@@ -1,6 +1,7 @@
 """Grades, chats and other models' opinions in a table and in its file."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -67,8 +68,27 @@ def test_chats_that_differ_only_in_a_picture_are_not_copies():
     assert len(set(fs.Outputs(input=chats, output=["x", "x"]).input)) == 2
 
 
+@pytest.mark.parametrize(
+    "chat",
+    [
+        [
+            {"from": "human", "value": "Hi"},
+            {"from": "gpt", "tool_calls": [{"function": "f", "arguments": {}}]},
+        ],
+        [{"type": "human", "content": "Hi"}, {"type": "ai", "tool_calls": [{"name": "f", "args": {}}]}],
+        [{"role": "user", "content": "Hi"}, {"type": "function_call", "name": "f", "arguments": "{}"}],
+        [
+            {"role": "user", "content": "Hi"},
+            {"role": "x", "content": [{"type": "tool_use", "name": "f", "input": {}}]},
+        ],
+    ],
+)
+def test_other_tools_spellings_of_a_chat(chat):
+    assert re.fullmatch(r"\w+: Hi\n\n\w+: \[calls f\({}\)\]", fs.Outputs(input=[chat], output=["x"]).input[0])
+
+
 def test_a_record_is_shown_as_json():
-    record = {"question": "Why?", "hard": True}
+    record = {"role": "manager", "text": "Why?", "hard": True}
     assert json.loads(fs.Outputs(input=[record], output=["x"]).input[0]) == record
 
 

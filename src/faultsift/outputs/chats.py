@@ -7,9 +7,11 @@ from typing import Any
 
 from faultsift.outputs.texts import as_text
 
-_ROLES = ("role", "from")
-_WORDS = ("content", "value", "text", "parts", "refusal")
+_ROLES = ("role", "from", "type")
+_SPEAKERS = {"system", "developer", "user", "human", "assistant", "ai", "gpt", "model", "tool", "function"}
+_WORDS = ("content", "value", "text", "parts", "refusal", "output")
 _CONTEXT = ("context", "contexts", "retrieved_contexts", "retrieval_context", "documents")
+_BEFORE = ("system", "tools", *_CONTEXT)
 
 
 def as_messages(value: object) -> list[dict[str, Any]] | None:
@@ -20,12 +22,13 @@ def as_messages(value: object) -> list[dict[str, Any]] | None:
     """
     value = _plain(value)
     if isinstance(value, Mapping) and "messages" in value:
-        before = [{"role": key, "content": value[key]} for key in ("system", *_CONTEXT) if value.get(key)]
+        before = [{"role": key, "content": value[key]} for key in _BEFORE if value.get(key)]
         messages = as_messages(value["messages"])
         return messages and before + messages
     items = value if isinstance(value, list) else [value]
-    is_chat = all(isinstance(each, dict) and any(each.get(key) for key in _ROLES) for each in items)
-    return items if items and is_chat else None
+    roles = [_first(each, _ROLES) if isinstance(each, dict) else None for each in items]
+    speaks = any(str(role).lower() in _SPEAKERS for role in roles)  # a staff record has a role too
+    return items if speaks and all(roles) else None
 
 
 def conversation(messages: list[dict[str, Any]]) -> str:
@@ -40,6 +43,7 @@ def reply(messages: list[dict[str, Any]]) -> str:
 
 def _said(message: Mapping[str, Any]) -> str:
     calls = message.get("tool_calls") or list(filter(None, [message.get("function_call")]))
+    calls = [message] if "arguments" in message else calls
     lines = [*_parts(_first(message, _WORDS)), *map(_call, calls)]
     lines += [f"[context] {passage}" for passage in _parts(_first(message, _CONTEXT))]
     return "\n".join(lines)

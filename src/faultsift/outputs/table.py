@@ -27,6 +27,19 @@ if TYPE_CHECKING:
 __all__ = ["NO_CLASS", "NO_LABEL", "Outputs"]
 
 
+class _Column:
+    """The table's column of this attribute's name, or None."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, table: "Outputs | None", owner: type) -> Array | None:
+        return None if table is None else table.column(self._name)
+
+    def __set__(self, table: "Outputs", values: object) -> None:
+        raise AttributeError(f"{self._name} cannot be set. Use with_columns, or make a new table.")
+
+
 class Outputs:
     """A model's outputs, one row per input. It cannot be changed, and its arrays are read-only.
 
@@ -52,6 +65,16 @@ class Outputs:
     `grades` are automatic verdicts by the grader's name: "pass" and "fail", or numbers where higher is
     better. `reasons` has, under the same names, what a grader said of each. They are evidence, never labels.
     """
+
+    logits = _Column()
+    value = _Column()
+    output = _Column()
+    trace = _Column()
+    encoded = _Column()
+    input = _Column()
+    kind = _Column()
+    source = _Column()
+    digest = _Column()
 
     def __init__(
         self,
@@ -87,20 +110,9 @@ class Outputs:
                 f"layers must be a Layers object, not a {type(layers).__name__}. Use faultsift.capture with "
                 "layers=True, or give the arrays to faultsift.coverage.profile."
             )
-        own = TASKS.get(str(task)).holds if task else ()
-        said = {"probs": probs, "logits": logits, "value": value} | {
-            key: more.pop(key) for key in more.keys() & own
-        }
-        said = {key: each for key, each in said.items() if each is not None}
-        member = task_for(task, [*said, *([] if output is None else ["output"])])
-        arrays = _checked_columns(member, said)
-        classes = task.classes if isinstance(task, Task) else classes
-        if (scores := arrays.get("probs", arrays.get("logits"))) is not None:
-            classes = class_names(classes, scores.shape[1], first_label)
-        elif classes is not None:  # a regression and a verdict have no use for them
-            classes = None if member.judges_output or "value" in arrays else tuple(map(str, classes))
-        if not isinstance(task, Task):
-            task = make_task(member, classes=classes, tolerance=tolerance, threshold=threshold, **more)
+        named = {"probs": probs, "logits": logits, "value": value, "output": output}
+        options = {"tolerance": tolerance, "threshold": threshold}
+        task, arrays = _what_was_said(task, named | options | more, classes, first_label)
         count = len(next(iter(arrays.values()), getattr(output, "source", output)))
         if not count or (not arrays and isinstance(output, str)):
             raise FaultsiftError("output has no rows. Give a list with a text for each input.")
@@ -181,51 +193,15 @@ class Outputs:
         return read_only(self.task.faults(self.predicted, self._content.labels))
 
     @property
-    def logits(self) -> Floats | None:
-        return self._content.arrays.get("logits")
-
-    @property
-    def trace(self) -> Floats | None:
-        return self._content.arrays.get("trace")
-
-    @property
-    def encoded(self) -> Floats | None:
-        return self._content.arrays.get("encoded")
-
-    @property
-    def value(self) -> Floats | None:
-        return self._content.arrays.get("value")
-
-    @property
     def labels(self) -> Array | None:
         """The truth in the task's form, such as class numbers; None if no input has a label."""
         return self._content.arrays.get("labels")
-
-    @property
-    def kind(self) -> Array | None:
-        return self._content.text("kind")
-
-    @property
-    def input(self) -> Array | None:
-        return self._content.text("input")
 
     @property
     def messages(self) -> list[list[dict[str, Any]] | None] | None:
         """The inputs that are chats, as lists of messages. `input` has the same as readable text."""
         kept = self._content.text(MESSAGES)
         return None if kept is None else [chat and json.loads(chat) for chat in kept]
-
-    @property
-    def output(self) -> Array | None:
-        return self._content.text("output")
-
-    @property
-    def source(self) -> Array | None:
-        return self._content.text("source")
-
-    @property
-    def digest(self) -> Array | None:
-        return self._content.text("digest")
 
     @property
     def attributes(self) -> "pd.DataFrame | None":
@@ -414,13 +390,26 @@ class Outputs:
         return _table(replace(self._content, **changes))
 
 
-def _checked_columns(task: type[Task], said: Mapping[str, Any]) -> dict[str, Array]:
-    """The task's own columns, which no later change to the caller's arrays can reach."""
-    arrays = {name: read_only(array, said[name]) for name, array in task.checked_columns(said).items()}
+def _what_was_said(
+    task: Task | str | None, keywords: Mapping[str, Any], classes: Iterable[object] | None, first_label: int
+) -> tuple[Task, dict[str, Array]]:
+    """The task and its own columns, from `keywords` that are either those or its options."""
+    given = {key: each for key, each in keywords.items() if each is not None}
+    columns = {"probs", "logits", "value", "output", *(TASKS.get(str(task)).holds if task else ())}
+    member = task_for(task, [key for key in given if key in columns])
+    own = member.checked_columns({key: given[key] for key in given if key in columns - {"output"}})
+    arrays = {name: read_only(array, given[name]) for name, array in own.items()}
     if len({array.shape[: 2 if name in ("probs", "logits") else 1] for name, array in arrays.items()}) > 1:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
         raise FaultsiftError(f"The shapes disagree: {shapes}. Give each a row per input.")
-    return arrays
+    classes = task.classes if isinstance(task, Task) else classes
+    if (scores := arrays.get("probs", arrays.get("logits"))) is not None:
+        classes = class_names(classes, scores.shape[1], first_label)
+    elif classes is not None:  # a regression and a verdict have no use for them
+        classes = None if member.judges_output or "value" in arrays else tuple(map(str, classes))
+    if not isinstance(task, Task):
+        task = make_task(member, classes=classes, **{key: given[key] for key in given.keys() - columns})
+    return task, arrays
 
 
 def _table(held: Content) -> Outputs:
