@@ -185,13 +185,16 @@ def test_compare_lets_a_labels_file_correct_both_pools(cli):
 
 
 @pytest.mark.parametrize("column", ["input", "digest"])
-@pytest.mark.parametrize(("contents", "shared"), [("abc", 3), ("bac", 1), ("xyz", 3), ("bca", 0)])
-def test_compare_leaves_out_row_numbers_that_name_other_inputs(cli, column, contents, shared):
-    made_up(3, **{column: list("abc")}).save("old.parquet")
-    made_up(3, **{column: list(contents)}).save("new.parquet")
-    result = cli("compare", "old.parquet", "new.parquet", "--json")
-    assert result.json()["shared"] == shared
-    assert ("name other inputs" in result.err) == (shared < 3)
+@pytest.mark.parametrize("order", [[0, 1, 2], [1, 0, 2], [1, 2, 0]])
+def test_compare_pairs_row_numbers_by_their_content(cli, column, order):
+    old = made_up(3, **{column: list("abc")})
+    old.save("old.parquet")
+    old.take(order).with_columns(ids=range(3)).save("new.parquet")
+    old.with_columns(**{column: list("xyz")}).save("other.parquet")
+    result = cli("compare", "old.parquet", "new.parquet", "--json").json()
+    assert (result["shared"], result["change"]["disputed"]) == (3, 0)
+    assert "do not seem to match" in cli("compare", "old.parquet", "other.parquet").err
+    assert cli("compare", "old.parquet", "other.parquet", "--match", "id", "--json").json()["shared"] == 3
 
 
 def test_rank_learns_from_a_campaign_and_points_one_out(cli, tmp_path):
