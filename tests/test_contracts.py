@@ -138,4 +138,5 @@ def test_a_grade_is_stored_and_never_counts_as_a_label(grader, cli):
     assert cli("campaign", "next", "pool.parquet", "--count", 1).code == 0
     assert cli("gate", "pool.parquet", "--accuracy", 0.5).code == 4
     campaign.record(dict.fromkeys(graded.ids, "fail"))
-    assert "right on 0.0%" in fs.report(graded, campaign=campaign).read_text()
+    page = fs.report(graded, campaign=campaign).read_text()
+    assert "right on 0.0%" in page and "Grade by auto" in page

@@ -47,7 +47,7 @@ def test_per_class_takes_the_best_of_each_class():
         ({"reference": POOL}, "reference has no labels"),
         ({"method": None}, "named by text"),
         ({"labels": pd.DataFrame({"id": ["a"], "label": ["cat"]})}, "labels must map ids"),
-        ({"budget": -1}, "budget must be a whole number"),
+        ({"budget": -1}, "budget must be at least 0"),
         ({"labels": ["cat"]}, "labels must map ids"),
         ({"labels": {"z": "cat"}}, "No input has the id 'z'"),
         ({"labels": {7: "cat", "7": "dog"}}, "twice"),

@@ -4,15 +4,16 @@ import getpass
 import math
 import time
 from numbers import Real
+from typing import Any
 
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.limits import check_range
 
 _LONGEST_NAME = 200
 
 
-def share(name: str, number: object) -> float:
-    if not isinstance(number, Real) or not 0 <= float(number) <= 1:
-        raise FaultsiftError(f"{name} must be a number from 0 to 1, not {number!r}.")
+def share(name: str, number: Any) -> float:
+    check_range(name, number, 0, 1)
     return float(number)
 
 

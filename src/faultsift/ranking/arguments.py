@@ -1,10 +1,10 @@
 """Checks of the arguments that `rank` and campaigns share."""
 
-from numbers import Integral
 from typing import Any
 
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.limits import check_count
 from faultsift.outputs.table import Outputs
 
 
@@ -24,9 +24,8 @@ def check_labels(labels: object) -> None:
         )
 
 
-def whole(name: str, number: object, least: int = 0) -> int:
-    if not isinstance(number, Integral) or int(number) < least:
-        raise FaultsiftError(f"{name} must be a whole number, {least} or more, not {number!r}.")
+def whole(name: str, number: Any, least: int = 0) -> int:
+    check_count(name, number, least)
     return int(number)
 
 

@@ -1,5 +1,6 @@
 """A pool's inputs as a page shows them: with their originals, the model's output and the attributes."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -62,6 +63,7 @@ class InputViewer:
         facts = {pool.task.output_title.title(): shortened(self.output(row))}
         if (label := self.label(row)) is not None:
             facts["Label"] = label
+        facts |= self._grades(row)
         if pool.kind is not None and pool.kind[row] not in (None, "clean"):
             facts["Made by"] = pool.kind[row]
         example = Example(
@@ -76,6 +78,15 @@ class InputViewer:
                 self.unread.update([shown] if is_picture(shown) else [])
         example.texts = excerpts(texts)
         return example
+
+    def _grades(self, row: int) -> dict[str, str]:
+        """Each grader's grade, with any reason."""
+        found, reasons = {}, self.pool.content.named("reasons")
+        for name, column in self.pool.content.named("grades").items():
+            if (grade := column[row].as_py()) is not None and not math.isnan(grade):
+                reason = reasons[name][row].as_py() if name in reasons else None
+                found[f"Grade by {name}"] = shortened(f"{grade:g}: {reason}" if reason else f"{grade:g}")
+        return found
 
     def _original(self, row: int) -> str | None:
         """The text or picture that an input was made from: an attribute, or else its source's own input."""
