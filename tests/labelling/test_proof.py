@@ -340,6 +340,8 @@ def test_labels_that_are_the_predictions_prove_nothing(cli):
         cli("gate", *given, "--accuracy", 0.9).code
         for given in (["few.csv"], ["good.csv"], ["echo.csv", "--allow-perfect"])
     ] == [0] * 3
+    pd.DataFrame({"id": IDS[:20], "label": CLASSES[TRUTH[:20]]}).to_csv("some.csv", index=False)
+    assert cli("gate", "echo.csv", "--labels", "some.csv", "--accuracy", 0.9).code == 4
     cli("campaign", "next", "echo.csv", *RANDOM)
     assert cli("gate", "echo.csv", "--accuracy", 0.9).code == 4
 

@@ -33,6 +33,8 @@ class Assessment:
     """On the baseline's outputs."""
     fixed: Sequence[str] | None = None
     """The ids of faults that an earlier model had, and a later one had not. Only a campaign knows them."""
+    missing: Mapping[str, bool] = field(default_factory=dict)
+    """The ids that a new model's file left out, and whether each has ever been a fault."""
 
     @classmethod
     def of_campaign(
@@ -45,9 +47,8 @@ class Assessment:
         audit = Audit(
             list(state.rounds), known, state.skipped() & ~known, waiting[state.first], unseen, slips
         )
-        return cls(
-            pool, doubts, labels, audit, baseline, dict(state.verdicts), state.carried.get("fixed", ())
-        )
+        fixed, missing = state.carried.get("fixed", ()), state.carried.get("missing", {})
+        return cls(pool, doubts, labels, audit, baseline, dict(state.verdicts), fixed, missing)
 
     @classmethod
     def of_labels(cls, pool: Outputs, baseline: Baseline | None) -> "Assessment":

@@ -5,7 +5,7 @@ leases and audit rounds as they apply to the new pool. The event holds
 
 - ``absent``: the histories that do not apply now, and will if their inputs or outputs return;
 - ``handed``: those of inputs that were out, and whose ids now mean something else;
-- ``missing``: the ids that a new model's file left out;
+- ``missing``: the ids that a new model's file left out, and whether each has ever been a fault;
 - ``batches``: the rows that each carry added;
 - ``failed`` and ``fixed``: the ids that have ever been faults, and those that a later model got right;
 - ``pools``: the pools that the campaign has been on;
@@ -129,7 +129,7 @@ def _carry(database: Database, carry: Carry) -> None:
                 "carry",
                 absent=placed.absent,
                 handed=[*state.carried.get("handed", ()), *histories(state, renamed)[0]],
-                missing=[] if carry.allow_missing else missing,
+                missing={} if carry.allow_missing else missing,
                 batches=_batches(state, moved, pool, old),
                 failed=pool.ids[sorted(placed.failed | placed.fixed)].tolist(),
                 fixed=pool.ids[sorted(placed.fixed)].tolist(),
@@ -187,14 +187,17 @@ def _learn_from(old: Outputs, state: State, placed: Placed, match: Match | None)
     placed.fixed |= set(rows[right].tolist()) - {GONE}
 
 
-def _missing(state: State, moved: Ints, inputs: Inputs, labels: Array, *, retrained: bool) -> list[str]:
+def _missing(state: State, moved: Ints, inputs: Inputs, labels: Array, *, retrained: bool) -> dict[str, bool]:
     """The inputs that have left, if a new model may have failed on them or they were the known faults."""
     known, old = state.task.labelled(labels), state.inputs
     gone = (moved == GONE) & ~np.isin(old.ids, inputs.ids) if len(inputs) >= len(old) else moved == GONE
     if not Agreement.of(gone[known], old.faults(labels)[known]).is_beyond_chance:
         gone &= left_out(moved, len(inputs)) & retrained
-    earlier = [name for name in state.carried.get("missing", ()) if name not in inputs.row_of]
-    return list(dict.fromkeys([*earlier, *old.ids[gone]]))
+    earlier = {
+        name: one for name, one in state.carried.get("missing", {}).items() if name not in inputs.row_of
+    }
+    failed = {*state.carried.get("failed", ()), *old.ids[old.faults(labels)]}
+    return earlier | {name: name in failed for name in old.ids[gone]}
 
 
 def _batches(state: State, moved: Ints, pool: Outputs, old: Outputs | None) -> list[dict[str, Any]]:

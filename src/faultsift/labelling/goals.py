@@ -12,6 +12,7 @@ from faultsift.labelling.audit.sampling import Aim
 from faultsift.labelling.choosing.assignment import Aims
 from faultsift.labelling.decision import Check, Decision, Goal, decide, open_aims
 from faultsift.labelling.measuring import check_change
+from faultsift.labelling.proof import check_whole
 from faultsift.labelling.requirements import Requirement, read_requirements
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.log import EventLog
@@ -43,6 +44,7 @@ def ask(
     *,
     keep_fixed: bool = False,
     allow_collapse: bool = False,
+    allow_missing: bool = False,
     confidence: float = 0.95,
 ) -> Decision:
     """Decide, and let the campaign in `database` remember. See `Campaign.decide`."""
@@ -55,7 +57,10 @@ def ask(
     if drop is not None:
         title = f"A drop of at most {arguments.share('drop', drop) * 100:g}% from the baseline"
         once.append(Requirement(metric_for("accuracy", now.pool), True, drop, drop=True, title=title))
-    decision = decide(now, Goal(list(dict.fromkeys(once + lasting)), keep_fixed, allow_collapse, confidence))
+    goal = Goal(list(dict.fromkeys(once + lasting)), keep_fixed, allow_collapse, confidence)
+    decision = decide(now, goal)
+    if not allow_missing:
+        check_whole(now, goal, decision)
     asked = {
         "require": list(map(str, once)),
         "allow_collapse": allow_collapse,

@@ -37,6 +37,12 @@ def command(
         bool,
         typer.Option("--allow-collapse", help="Let --drop pass a class that lost a third of its recall."),
     ] = False,
+    allow_missing: Annotated[
+        bool, typer.Option("--allow-missing", help="Inputs that only one model has were left out on purpose.")
+    ] = False,
+    allow_perfect: Annotated[
+        bool, typer.Option("--allow-perfect", help="Believe labels that all equal the model's predictions.")
+    ] = False,
     confidence: Confidence = 0.95,
     file: File = None,
     labels: Labels = None,
@@ -59,6 +65,7 @@ def command(
     from faultsift.core.progress import note
     from faultsift.labelling.goals import ask
     from faultsift.labelling.opening import assess_files, find_campaign, kept_options
+    from faultsift.labelling.proof import check_not_echoed
     from faultsift.labelling.storage.database import Database
 
     campaign = None if labels else find_campaign(pool, file)
@@ -69,9 +76,12 @@ def command(
         check_distinct(path, pool, baseline, labels, find_campaign(pool, file))
     load_plugins(plugins)
     now = assess_files(pool, file, labels, baseline, **reading)
+    if not allow_perfect:
+        check_not_echoed(now)
     checks: dict[str, Any] = {
         "keep_fixed": keep_fixed,
         "allow_collapse": allow_collapse,
+        "allow_missing": allow_missing,
         "confidence": confidence,
     }
     with closing(Database(campaign)) as database:

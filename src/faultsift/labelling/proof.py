@@ -1,0 +1,49 @@
+"""Reasons to distrust what a gate was handed, for which no interval allows."""
+
+from faultsift.core.errors import FaultsiftError, listing
+from faultsift.core.wording import counted
+from faultsift.labelling.assessment import Assessment
+from faultsift.labelling.decision import Check, Decision, Goal
+from faultsift.labelling.requirements import Requirement
+from faultsift.labelling.storage.own_labels import echoes_predictions
+
+_ON_PURPOSE = "If that is as you meant, add --allow-missing (allow_missing= in Python)."
+
+
+def check_not_echoed(now: Assessment) -> None:
+    """Refuse labels from a file if they are the model's own. A campaign's answers are people's."""
+    if now.fixed is None and echoes_predictions(now.pool.with_labels(now.labels, encoded=True)):
+        raise FaultsiftError(
+            f"All {now.audit.known.sum():,} labels are the model's own prediction, which proves nothing. "
+            "Name the true ones with --columns label=NAME or --labels. If the model really is perfect, add "
+            "--allow-perfect."
+        )
+
+
+def check_whole(now: Assessment, goal: Goal, decision: Decision) -> None:
+    """Refuse a pass that inputs which only one model has could overturn."""
+    if decision.verdict != "pass":
+        return
+    size, shared = len(now.pool), len(now.baseline.rows) if now.baseline else 0
+    if 2 * shared < size and any(one.drop for one in goal.requirements):
+        raise FaultsiftError(
+            f"The baseline has only {shared:,} of the pool's {counted(size, 'input')}, which says little of "
+            f"the change. Run it on all of them, with the same ids. {_ON_PURPOSE}"
+        )
+    missing = list(dict.fromkeys([*now.missing, *(now.baseline.missing if now.baseline else ())]))
+    checks = zip(goal.requirements, decision.checks, strict=False)
+    holds = all(_holds(one, check, shared if one.drop else size, len(missing)) for one, check in checks)
+    if missing and not (holds and not (goal.keep_fixed and any(now.missing.values()))):
+        raise FaultsiftError(
+            f"The pool has no output for {counted(len(missing), 'input')} that the earlier model had "
+            f"({listing(map(repr, missing), 3)}), and it may fail on those. Run it on all of them. "
+            + _ON_PURPOSE
+        )
+
+
+def _holds(wanted: Requirement, check: Check, size: int, missing: int) -> bool:
+    """Whether a check of `size` inputs would pass with the `missing` ones as new faults."""
+    if not (wanted.is_plain and wanted.at_least and check.interval):
+        return False
+    worst, bar = (-missing, -wanted.bar) if wanted.drop else (0, wanted.bar)
+    return check.interval.low * size + worst >= bar * (size + missing)
