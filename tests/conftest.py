@@ -4,8 +4,11 @@ import os
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 os.environ["DVC_NO_ANALYTICS"] = "1"
+for variable in [name for name in os.environ if name.startswith("OPENAI_")]:
+    del os.environ[variable]
 
 import json  # noqa: E402
+import socket  # noqa: E402
 import tempfile  # noqa: E402
 from contextlib import chdir  # noqa: E402
 from dataclasses import dataclass  # noqa: E402
@@ -23,6 +26,15 @@ def _away_from_the_checkout(tmp_path_factory):
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
     with chdir(tmp_path_factory.mktemp("shared")):
         yield tmp_path_factory.mktemp("working")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_hosted_model():
+    """Unless a test starts a server, the client finds a port of our own on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{held.getsockname()[1]}/v1"
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,7 @@ Model = Annotated[
     typer.Option(
         "--model",
         help="`package.module:factory`, `file.py:factory`, the folder of a network that faultsift trained, "
-        "or a transformers model by name, `name@revision` or folder.",
+        "a transformers model by name, `name@revision` or folder, or for `capture` a hosted `openai:MODEL`.",
     ),
 ]
 Weights = Annotated[

@@ -148,9 +148,13 @@ def _is_own_output(path: Path) -> bool:
     return False
 
 
+def state_folder() -> Path:
+    """Where the user's own account keeps what one run leaves for the next."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "faultsift")
+
+
 def _receipt(path: Path) -> Path:
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    return state / "faultsift" / "written" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
+    return state_folder() / "written" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
 
 
 def _may_be_table(path: Path, new: Path) -> bool:

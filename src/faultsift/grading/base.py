@@ -58,6 +58,9 @@ class Grader(ABC):
         """`grade` for each of `cases`, in their order. A grader that can work side by side does so here."""
         return map(self.grade, cases)
 
+    def finish(self) -> None:  # noqa: B027
+        """Called once the grades of a whole run are kept."""
+
     @property
     def title(self) -> str:
         """What its grades are called, unless the user names them."""

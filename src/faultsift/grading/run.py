@@ -12,6 +12,7 @@ from faultsift.core.functions import FUNCTION_NAME, load_function
 from faultsift.core.progress import progress
 from faultsift.grading.base import GRADERS, Case, Grader
 from faultsift.grading.function import FunctionGrader
+from faultsift.grading.hosted import ServerError
 from faultsift.grading.journal import Graded, Journal
 from faultsift.outputs.checks import RowError, shown
 from faultsift.outputs.storage.format import parquet_path
@@ -40,15 +41,15 @@ def grade(
 
     Args:
         pool: The model's outputs, for any task.
-        grader: ``"exact"``, ``"contains"``, a plug-in's name, ``"module:function"`` or a function of the
-            ``output`` and, if it names them, the ``expected``, the ``input`` and a chat's ``messages``.
-            It returns True for a pass, False, a number that is higher for better, or None, perhaps paired
-            with a reason.
+        grader: ``"exact"``, ``"contains"``, ``"openai:MODEL"``, a plug-in's name, ``"module:function"`` or a
+            function of the ``output`` and, if it names them, the ``expected``, the ``input`` and a chat's
+            ``messages``. It returns True for a pass, False, a number that is higher for better, or None,
+            perhaps paired with a reason.
         expected: The right outputs: one for each input, a mapping from ids, or an attribute's name. By
             default an attribute such as ``expected``. Each may be a list. A row with none stays ungraded.
         name: What the grades are called. By default the grader's name. They replace any of that name.
         path: A Parquet file to write too. A run that was cut short then resumes.
-        options: The grader's own.
+        options: The grader's own, such as a hosted model's ``rubric``.
 
     Example:
         ``grade(pool, "contains", expected=["Paris", "4"]).grades["contains"]`` is 1 for a pass and else 0.
@@ -66,6 +67,7 @@ def grade(
         graded.save(out)
     if journal:
         journal.path.unlink(missing_ok=True)
+    chosen.finish()
     return graded
 
 
@@ -126,6 +128,8 @@ def _graded(grader: Grader, cases: Sequence[Case], rows: Sequence[int]) -> Itera
             try:
                 results = results or iter(grader.grade_batch([cases[each] for each in batch]))
                 result = next(results)
+            except ServerError:
+                raise
             except FaultsiftError as error:
                 raise RowError(row, str(error)) from error
             except Exception as error:

@@ -46,12 +46,12 @@ def command(
         str | None,
         typer.Option(
             "--judge",
-            help="Grade each text against the label column: `exact`, `contains` or `module:function`.",
+            help="Grade against the label column: `exact`, `contains`, `openai:MODEL` or `module:function`.",
         ),
     ] = None,
     max_new_tokens: Annotated[
         int | None,
-        typer.Option("--max-new-tokens", min=1, help="A language model's longest reply. 128 without it."),
+        typer.Option("--max-new-tokens", min=1, help="A language model's longest reply. For a local one, 128 without it."),
     ] = None,
     samples: Annotated[
         int,

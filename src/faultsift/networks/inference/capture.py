@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -18,11 +19,13 @@ from faultsift.core.progress import note, progress
 from faultsift.datasets.digests import input_digests
 from faultsift.datasets.feed import Chunk, Feed
 from faultsift.grading.base import Grader
+from faultsift.grading.hosted import HostedModel
 from faultsift.grading.run import GraderChoice, find_grader, with_grades
 from faultsift.networks.activations.hooks import ModuleCall, list_calls
 from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice
 from faultsift.networks.inference.estimators import plain_predictor
+from faultsift.networks.inference.hosted import HostedPredictor
 from faultsift.networks.inference.predictors import (
     EncodingPredictor,
     Predictor,
@@ -82,8 +85,8 @@ def capture(
     """Run `model` over `inputs`, and return what it said for each.
 
     `model` is a torch module, a transformers model, a scikit-learn estimator, a function of a batch, or a
-    name: ``package.module:factory`` with `weights`, a folder, or a model on the Hugging Face hub. It is given
-    back in the mode and on the device that it came in.
+    name: ``package.module:factory`` with `weights`, a folder, a model on the Hugging Face hub, or
+    ``openai:MODEL`` on a server. It is given back in the mode and on the device that it came in.
 
     `inputs` is an array, a tensor, a data frame, a list of texts or of pictures, a torch ``Dataset`` or
     ``DataLoader``, or the path of an ``.npz`` file, a folder of images or a table. `labels`, `ids` and
@@ -169,7 +172,8 @@ class Capture:
         with self._opened() as (predictor, feed, pipeline):
             options = [self.running.layer, self.running.layers, *self.decoding]
             cache = ResumeCache(target, predictor.model, options)
-            with closing(self._tables(predictor, feed, pipeline, cache)) as tables:
+            saves_itself = isinstance(predictor, HostedPredictor)
+            with closing(self._tables(predictor, feed, pipeline, None if saves_itself else cache)) as tables:
                 if (first := next(tables, None)) is None:
                     return 0
                 with OutputsWriter(target) as writer:
@@ -213,12 +217,20 @@ class Capture:
                 pipeline.hand_options(model, self.decoding)
                 task = task or pipeline.task
             yield self._predictor(model, preprocess, task), feed, pipeline
+        if isinstance(model, HostedModel):
+            model.finish()
+        if self._judge:
+            self._judge.finish()
+
+    @cached_property
+    def _judge(self) -> Grader | None:
+        return None if self.meaning.judge is None else find_grader(self.meaning.judge)
 
     def _predictor(self, model: Any, preprocess: Any, task: str | None) -> Predictor:
         running = self.running
         if isinstance(model, TextGenerator):
             model.configure(self.decoding)
-        elif self.decoding.samples or self.decoding.max_new_tokens:
+        elif not isinstance(model, HostedModel) and (self.decoding.samples or self.decoding.max_new_tokens):
             raise FaultsiftError("Only a language model takes samples and max-new-tokens. Leave them out.")
         if isinstance(model, nn.Module) and not isinstance(model, ReplyModel):
             if "output" in task_kind(task).holds:
@@ -231,9 +243,11 @@ class Capture:
             raise FaultsiftError(
                 "Only a torch model that gives scores has layers to capture. Leave them out."
             )
-        if isinstance(model, ReplyModel):
+        if isinstance(model, ReplyModel | HostedModel):
             if task and "output" not in task_kind(task).holds:
                 raise FaultsiftError(f"The model replies with texts, so its task is verdict, not {task}.")
+            if isinstance(model, HostedModel):
+                return HostedPredictor(model, task, self.decoding)
             return ReplyPredictor(Runner(model, running.batch_size), task)
         return plain_predictor(model, task, running.batch_size, self.meaning.classes)
 
@@ -241,8 +255,7 @@ class Capture:
         self, predictor: Predictor, feed: Feed, pipeline: GivenPipeline | None, cache: ResumeCache | None
     ) -> Generator[Outputs, None, None]:
         meaning, encode = self.meaning, self.running.encode
-        judge = None if meaning.judge is None else find_grader(meaning.judge)
-        builder = _TableBuilder(predictor, feed, meaning, judge)
+        builder = _TableBuilder(predictor, feed, meaning, self._judge)
         provenance = {"model": _name(self.model)} | ({"encoder": feed.encoder} if feed.encoder else {})
         encoder = Encoder(None if isinstance(encode, bool) else encode, self.running.device)
         encodes = encode and not (encode is True and feed.encoder)
@@ -285,7 +298,7 @@ class _TableBuilder:
         self.counts.update({name: int(values.sum()) for role, name, values in parts if role == "count"})
         if signals := {name: values for role, name, values in parts if role == "signal"}:
             columns["signals"] = signals
-        if layers := [part for part in parts if part[0] not in ("count", "signal")]:
+        if layers := [part for part in parts if part[0] not in ("count", "signal", "attribute")]:
             roles, names, values = zip(*layers, strict=True)
             columns["layers"] = Layers(names, roles, values)
         if (scores := results.get("logits", results.get("probs"))) is not None:
@@ -315,6 +328,10 @@ class _TableBuilder:
                 digest=digests,
                 provenance=provenance,
             )
+        if measured := {name: values for role, name, values in parts if role == "attribute"}:
+            given = outputs.content.named("attributes").items()
+            kept = {f"given_{name}" if name in measured else name: column for name, column in given}
+            outputs = outputs.with_columns(attributes=kept | measured)
         with located(f"The labels of {self.feed.name}", chunk.place):
             return self._labelled(outputs, chunk)
 

@@ -34,6 +34,7 @@ from faultsift.datasets.feed import (
 from faultsift.datasets.image_folder import ImageFormat, chunk_pictures, feed_folder
 from faultsift.datasets.tables import TableOptions, feed_frame
 from faultsift.datasets.user_files import feed_file
+from faultsift.grading.hosted import HostedModel
 from faultsift.networks.loading.pipelines import ZeroShot
 from faultsift.networks.loading.wrappers import reads_texts
 from faultsift.networks.modules.network import Network
@@ -117,7 +118,7 @@ def _open_feed(
         if first is not None and not isinstance(first, str):
             return Feed(regrouped(_batch_chunks(data)), None)
         data = list(data)
-    if isinstance(model, TextModel) and (pairs := _as_pairs(data)) is not None:
+    if isinstance(model, TextModel | HostedModel) and (pairs := _as_pairs(data)) is not None:
         return Feed(in_chunks(Chunk(pairs)), len(pairs))
     keep = not isinstance(model, nn.Module) and hasattr(data, "shape") and np.ndim(data) != 1
     inputs = data if keep and not isinstance(data, Tensor) else _as_inputs(data)  # a sparse matrix stays one
@@ -128,7 +129,7 @@ def _suited(table: TableOptions, model: Any, preprocess: Any, *, from_file: bool
     """`table`, with what the model tells of the columns that it reads."""
     if isinstance(model, Network) or preprocess is not None:
         return replace(table, takes_texts=getattr(model, "modality", "text") == "text")
-    if isinstance(model, ZeroShot) or reads_texts(model):
+    if isinstance(model, ZeroShot | HostedModel) or reads_texts(model):
         return replace(table, takes_texts=True)
     if not from_file or hasattr(model, "n_features_in_"):
         table = replace(table, takes_texts=False)

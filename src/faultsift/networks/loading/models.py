@@ -15,6 +15,7 @@ from faultsift.core.files import StrPath
 from faultsift.core.functions import FUNCTION_NAME, load_function
 from faultsift.core.progress import note
 from faultsift.datasets.examples import Examples
+from faultsift.grading.hosted import PREFIX, HostedModel
 from faultsift.networks.hub import is_hub_name
 from faultsift.networks.loading.class_names import ClassMapping
 from faultsift.networks.loading.inputs import Source, is_raw
@@ -45,10 +46,14 @@ def load_any_model(model: StrPath, weights: StrPath | None = None) -> Any:
 
     `model` is ``package.module:name`` or ``file.py:name``, a folder that faultsift's training wrote, or a
     transformers model by name or folder. The last two give a `Network`, which encodes raw inputs.
+    ``openai:MODEL`` is a model on a server.
     `weights` is a safetensors file or a torch state dict, which is read without unpickling anything else.
     """
     name = os.fspath(model)
-    if FUNCTION_NAME.fullmatch(name):
+    module: Any
+    if name.startswith(PREFIX):
+        module = HostedModel(name.removeprefix(PREFIX))
+    elif FUNCTION_NAME.fullmatch(name):
         module = _build(name)
     elif Path(name, HEADER).is_file():
         module = load_network(name)

@@ -18,6 +18,7 @@ from faultsift.datasets.feed import Chat, Pair, as_texts
 from faultsift.networks.pretrained.base import TextModel, encodable
 from faultsift.networks.running.device import own_random_numbers
 from faultsift.networks.running.runner import Results
+from faultsift.outputs.chats import standard_messages
 
 NEW_TOKENS = 128
 
@@ -80,9 +81,9 @@ class TextGenerator(ReplyModel):
         """The messages that `text` stands for; None for a model without a chat template."""
         if not getattr(self.tokenizer, "chat_template", None):
             return None
-        return (
-            text.messages if isinstance(text, Chat) else [{"role": "user", "content": encodable([text])[0]}]
-        )
+        if isinstance(text, Chat):
+            return standard_messages(text.messages)
+        return [{"role": "user", "content": encodable([text])[0]}]
 
     def tokenize(self, texts: Any, **options: Any) -> Any:
         if not self.chat(""):
@@ -130,7 +131,7 @@ class TextGenerator(ReplyModel):
     def reply(self, texts: Array) -> Results:
         rows, steps = self._scored(self.encode(texts))
         replies, logs = self._decoded(rows), [each[: len(row)] for each, row in zip(steps, rows, strict=True)]
-        results = _results(replies, logs)
+        results = reply_results(replies, logs)
         cut = f"count:had replies cut at {self.new_tokens:,} tokens; --max-new-tokens allows more"
         results[cut] = np.array(list(map(self._was_cut, rows, logs)))
         if self.samples:
@@ -164,13 +165,12 @@ class TextGenerator(ReplyModel):
         return len(row) >= self.new_tokens and bool(is_forced or row[-1] not in self._ends)
 
     def _agreement(self, text: str, reply: str) -> float:
-        """The mean share of words that sampled replies have in common with `reply`, whatever the batch."""
+        """With samples that do not depend on the batch."""
         with own_random_numbers(self.model.device):
             torch.manual_seed(zlib.crc32(f"{self.seed} {text}".encode(errors="replace")))
             plain = {"temperature": 1.0, "top_k": 0, "top_p": 1.0, "num_return_sequences": self.samples}
             rows, _ = self._generate(self.encode(as_texts([text])), do_sample=True, num_beams=1, **plain)
-        words = [each.casefold().split() for each in (reply, *self._decoded(rows))]
-        return float(np.mean([SequenceMatcher(None, words[0], other, False).ratio() for other in words[1:]]))
+        return word_agreement(reply, self._decoded(rows))
 
     def _generate(self, batch: Tensor, **options: Any) -> tuple[list[list[int]], Any]:
         """The tokens of each reply, up to and with its end mark, and all that ``generate`` gave."""
@@ -229,7 +229,7 @@ class Tagger(ReplyModel):
             if self.pipeline is not None and units:
                 units, names = self._own_tags(text, units)
             marked.append(mark_spans(text, list(units.values()), [names.get(first, "O") for first in units]))
-        return _results(marked, logs)
+        return reply_results(marked, logs)
 
     @cached_property
     def _knows_words(self) -> bool:
@@ -305,7 +305,7 @@ class QuestionAnswerer(ReplyModel):
             replies.append(text[start:end].strip())
             logs.append(np.array(chosen))
             silent.append(np.exp(sum(min(blanks)[3])))
-        return _results(replies, logs) | {"signal:no_answer": np.array(silent)}
+        return reply_results(replies, logs) | {"signal:no_answer": np.array(silent)}
 
     def _choices(self, logits: Tensor, tokens: Array, first: int, offsets: Array) -> tuple[_Span, _Span]:
         """A window's best span, and its "no answer"."""
@@ -345,7 +345,13 @@ class QuestionAnswerer(ReplyModel):
         ]
 
 
-def _results(replies: list[str], logs: list[Array]) -> Results:
+def word_agreement(reply: str, samples: list[str]) -> float:
+    """The mean share of words that sampled replies have in common with `reply`."""
+    words, *others = (each.casefold().split() for each in (reply, *samples))
+    return float(np.mean([SequenceMatcher(None, words, other, False).ratio() for other in others]))
+
+
+def reply_results(replies: list[str], logs: list[Array]) -> Results:
     """From the log-probabilities of each reply's tokens."""
     return {
         "output": np.array(replies, dtype=object),

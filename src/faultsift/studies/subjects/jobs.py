@@ -9,6 +9,7 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.core.jobs import Job
 from faultsift.core.keys import code_digest, file_digest
 from faultsift.grading.base import GRADERS
+from faultsift.grading.hosted import PREFIX
 from faultsift.networks.hub import DEFAULT_ENCODERS, pinned
 from faultsift.outputs.readers.options import ANSWER_ROLES, ReadOptions, parse_columns
 from faultsift.outputs.storage.layers_file import layers_path
@@ -130,6 +131,8 @@ def gather_job(
 
 def fingerprint(named: str) -> str:
     """What decides a named model or function: a digest of its code or folder, or its commit on the hub."""
+    if named.startswith(PREFIX):
+        return named
     module, colon, _ = named.rpartition(":")
     if not colon:
         return file_digest(Path(named)) if Path(named).is_dir() else pinned(named)
