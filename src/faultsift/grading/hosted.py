@@ -55,11 +55,15 @@ class HostedModel:
             raise FaultsiftError("Name the server's model, as in openai:gpt-4o-mini.")
         key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not key and not os.environ.get("OPENAI_BASE_URL"):
-            raise FaultsiftError(f"{PREFIX}{name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for your own server.")
+            raise FaultsiftError(
+                f"{PREFIX}{name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for your own server."
+            )
         from openai import OpenAI
 
         self.name, self._workers = name, int(_setting("FAULTSIFT_REQUESTS", 8))
-        self._client = OpenAI(api_key=key or "none", max_retries=_RETRIES, timeout=_setting("FAULTSIFT_TIMEOUT", 300.0))
+        self._client = OpenAI(
+            api_key=key or "none", max_retries=_RETRIES, timeout=_setting("FAULTSIFT_TIMEOUT", 300.0)
+        )
         self._folder = state_folder() / "replies"
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
         self._replies: dict[str, Reply] = {}
@@ -85,7 +89,9 @@ class HostedModel:
 
     def error(self, problem: str) -> ServerError:
         saved = f" The same command resumes after the {self._answered:,} saved." if self._answered else ""
-        return ServerError(f"{PREFIX}{self.name} at {self._client.base_url.netloc.decode()}: {problem}{saved}")
+        return ServerError(
+            f"{PREFIX}{self.name} at {self._client.base_url.netloc.decode()}: {problem}{saved}"
+        )
 
     def finish(self) -> None:
         """Sum up, now that the results are kept. The saved replies go, unless some are still to be had."""
@@ -186,6 +192,6 @@ def _parsed(response: Any) -> Reply:
 
 def _setting(variable: str, default: float) -> float:
     with suppress(ValueError):
-        if 0 < (value := type(default)(os.environ.get(variable) or default)):
+        if (value := type(default)(os.environ.get(variable) or default)) > 0:
             return value
     raise FaultsiftError(f"{variable} is {os.environ[variable]!r}. Give a number above 0, such as {default}.")

@@ -51,7 +51,11 @@ def command(
     ] = None,
     max_new_tokens: Annotated[
         int | None,
-        typer.Option("--max-new-tokens", min=1, help="A language model's longest reply. For a local one, 128 without it."),
+        typer.Option(
+            "--max-new-tokens",
+            min=1,
+            help="A language model's longest reply. For a local one, 128 without it.",
+        ),
     ] = None,
     samples: Annotated[
         int,

@@ -16,11 +16,15 @@ PANEL = Panel.FIND
 @reads_tables
 def command(
     pool: Pool,
-    grader: Annotated[str, typer.Option(help="`exact`, `contains`, `openai:MODEL`, a plug-in's name or `module:function`.")],
+    grader: Annotated[
+        str, typer.Option(help="`exact`, `contains`, `openai:MODEL`, a plug-in's name or `module:function`.")
+    ],
     expected: Annotated[
         str | None, typer.Option(help="The column of right outputs. By default one such as `expected`.")
     ] = None,
-    rubric: Annotated[Path | None, typer.Option(help="A text file that tells `openai:MODEL` what passes.")] = None,
+    rubric: Annotated[
+        Path | None, typer.Option(help="A text file that tells `openai:MODEL` what passes.")
+    ] = None,
     name: Annotated[str | None, typer.Option(help="What to call the grades. By default the grader.")] = None,
     out: Annotated[
         Path | None,

@@ -27,8 +27,11 @@ Reply with one sentence that says what is wrong, if anything. Then end with a li
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?s>|(start|end)_of_turn>)|\[(?=/?INST\])")
 """The start of a mark with which a server's chat template would end the message."""
 _STATED = re.compile(r"\b(?:verdict|grade)[\W_]{1,8}(pass|fail)", re.I)
-_LAST = re.compile(r"(?:^|\b(?:final )?(?:verdict|grade)[*_ ]*:)[*_\s]*(pass|fail)[*_.\s]*\Z", re.I | re.M)
-_FIRST = re.compile(r"\A[*_]*(?:(?:verdict|grade)[*_ ]*:[*_ ]*)?(pass|fail)[*_]*(?:[.:\n]| [-–—] )", re.I)
+_NAMED = r"\b(?:final )?(?:verdict|grade)[*_ ]*:[*_\s]*"
+_LAST = re.compile(rf"(?:\A|(?<=[.\n])\n|{_NAMED})[*_]*(pass|fail)[*_.]*\Z", re.I)
+_FIRST = re.compile(
+    rf"\A[*_]*(?:{_NAMED})?(pass|fail)[*_]*(?:[.:\n]| [-–—] )(?!\W*(?:no|false)\W*$)", re.I | re.M
+)
 
 
 @GRADERS.register("openai")
@@ -57,7 +60,9 @@ class HostedJudge(Grader):
     def grade_batch(self, cases: Sequence[Case]) -> Iterator[tuple[bool | None, str]]:
         rules = {"role": "system", "content": _INSTRUCTIONS.format(rubric=self.rubric.strip())}
         chats = ([rules, {"role": "user", "content": quoted(case)}] for case in cases)
-        return map(read_verdict, self._judge.ask([{"messages": chat, "temperature": 0} for chat in chats]), cases)
+        return map(
+            read_verdict, self._judge.ask([{"messages": chat, "temperature": 0} for chat in chats]), cases
+        )
 
     def finish(self) -> None:
         self._judge.finish()

@@ -7,11 +7,11 @@ from faultsift.datasets.feed import Chat, Chunk
 from faultsift.grading.hosted import CUT, FAILED, REFUSED, HostedModel, Reply
 from faultsift.networks.pretrained.replies import Decoding, reply_results, word_agreement
 from faultsift.networks.running.runner import Advance, Results
-from faultsift.outputs.chats import standard_messages
+from faultsift.outputs.chat_protocol import standard_messages
 
 
 class HostedPredictor:
-    """Asks for each reply at temperature 0, and for each sample at 1. An input that is refused has no reply."""
+    """Asks for each reply at temperature 0, and for each sample at 1. A refused input has no reply."""
 
     def __init__(self, model: HostedModel, task: str | None, decoding: Decoding) -> None:
         self.model, self.task = model, task
@@ -25,7 +25,9 @@ class HostedPredictor:
         if not chunk.is_text:
             raise FaultsiftError("A hosted model takes texts or chats. Name their column with --text-column.")
         chats = [
-            standard_messages(text.messages) if isinstance(text, Chat) else [{"role": "user", "content": text}]
+            standard_messages(text.messages)
+            if isinstance(text, Chat)
+            else [{"role": "user", "content": text}]
             for text in chunk.inputs
         ]
         arriving = self.model.ask([{"messages": chat, **way} for chat in chats for way in self._ways])

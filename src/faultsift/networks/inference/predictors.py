@@ -21,8 +21,8 @@ class Predictor(Protocol):
     """None where the columns tell. It may become known only with the first results."""
 
     def run(self, chunk: Chunk, advance: Advance) -> Results:
-        """Columns of the outputs table by name. Also ``signal:NAME``, ``attribute:NAME``, each layer's values as
-        ``ROLE:NAME``, and ``count:WHAT`` for the inputs that a note should count.
+        """Columns of the outputs table by name. Also ``signal:NAME``, ``attribute:NAME``, each layer's values
+        as ``ROLE:NAME``, and ``count:WHAT`` for the inputs that a note should count.
         """
 
 
