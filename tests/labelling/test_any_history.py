@@ -34,7 +34,7 @@ def run(*words):
 
 
 class Team(RuleBasedStateMachine):
-    """Input n has one true class, and each version's reply to it one true verdict. Notes say what was seen."""
+    """Input n has one true class, and each reply to it one true verdict. Notes say what was seen."""
 
     @initialize(kind=st.sampled_from(["texts", "table", "verdicts"]))
     def start(self, kind):

@@ -319,6 +319,7 @@ class Campaign:
         require: Texts | None = None,
         keep_fixed: bool = False,
         allow_collapse: bool = False,
+        allow_missing: bool = False,
         confidence: float = 0.95,
     ) -> Decision:
         """Whether the model meets all that you `require`, such as ``"recall:hate >= 0.8 by shop"``.
@@ -327,10 +328,13 @@ class Campaign:
         `accuracy`, and be at most this `drop` below the baseline, with no class losing a third of its recall
         unless you `allow_collapse`. With `keep_fixed`, faults that a carry showed to be fixed must not be
         back. Ask as often as you like.
+
+        A pass is refused if inputs that only one model has could overturn it, unless you `allow_missing`.
         """
         checks: dict[str, Any] = {
             "keep_fixed": keep_fixed,
             "allow_collapse": allow_collapse,
+            "allow_missing": allow_missing,
             "confidence": confidence,
         }
         with self._log.reading():

@@ -37,9 +37,9 @@ from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import OtherPool, bind, difference, identify, keep
 from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.storage.own_labels import trusted_labels
 from faultsift.labelling.storage.state import Reply, State, over, pack, round_to_json
 from faultsift.outputs.matching.chance import Agreement
+from faultsift.outputs.matching.own_labels import trusted_labels
 from faultsift.outputs.matching.pairing import Match, pair
 from faultsift.outputs.table import Outputs
 

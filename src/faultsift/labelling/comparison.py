@@ -16,9 +16,9 @@ from faultsift.labelling.audit.sampling import Round
 from faultsift.labelling.baseline import Baseline, reread, translate
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.storage.identity import difference, identify
-from faultsift.labelling.storage.own_labels import echoes_predictions
 from faultsift.labelling.worsening import Worsening, find_worsenings
 from faultsift.outputs.classes import NO_CLASS
+from faultsift.outputs.matching.own_labels import echoes_predictions
 from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import check_labels, check_tables, whole

@@ -5,7 +5,7 @@ from faultsift.core.wording import counted
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.decision import Check, Decision, Goal
 from faultsift.labelling.requirements import Requirement
-from faultsift.labelling.storage.own_labels import echoes_predictions
+from faultsift.outputs.matching.own_labels import echoes_predictions
 
 _ON_PURPOSE = "If that is as you meant, add --allow-missing (allow_missing= in Python)."
 

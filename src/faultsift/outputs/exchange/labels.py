@@ -7,6 +7,7 @@ from faultsift.core.files import StrPath
 from faultsift.outputs.checks import shown
 from faultsift.outputs.exchange.answers import Answer, read_answers
 from faultsift.outputs.exchange.joining import Labellable
+from faultsift.outputs.matching.own_labels import trusted_labels
 from faultsift.outputs.read import per_file, read_outputs
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.table import Outputs
@@ -50,5 +51,6 @@ def read_labelled(path: StrPath, labels: StrPath | None, **options: Unpack[ReadO
     pool = read_outputs(path, **for_pool)
     if labels is None:
         return pool
-    known = {} if pool.labels is None else dict(zip(pool.ids, pool.task.unstack(pool.labels), strict=True))
+    own = trusted_labels(pool)
+    known = {} if own is None else dict(zip(pool.ids, pool.task.unstack(own), strict=True))
     return pool.with_labels(known | read_labels(labels, pool, **for_labels), encoded=True)
