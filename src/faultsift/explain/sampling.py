@@ -149,13 +149,14 @@ def prove(
         return Proof(here, rest, "confirmed" if confirmed else "suspected")
 
     drawn = np.union1d(sample.drawn, np.intersect1d(control.drawn, sample.free) if control else sample.drawn)
-    fresh = Tally(faults[drawn].sum(), (known & ~faults)[drawn].sum())
     here = Measure(here.census, _sample_tally(inside, known, faults, sample.free, drawn))
+    # The earlier labels named the slice, so they count only at the least rate that the search cannot explain.
+    fresh = _sample_tally(inside, known, faults, sample.free, drawn, np.exp(-cost))
     # The audit may have named the slice, which flatters the rest. It does not flatter the whole pool.
     usual = [_joined(audited_pool, others), rest.census]
     number = 1 + [each is sample for each in sampling.samples].index(True)
-    level = _ERROR / number * min(1, _PLANNED / max(fresh.count, 1))
-    if confirmed or any(max(_p_value(fresh, each), _p_value(here.random, each)) <= level for each in usual):
+    level = _ERROR / number * min(1, _PLANNED / max(known[drawn].sum(), 1))
+    if confirmed or any(_p_value(fresh, each) <= level for each in usual):
         return Proof(here, rest, "confirmed")
     is_cleared = any(
         _p_value(own.flipped(), other.flipped(), doubled=True) <= _CLEARED
@@ -179,13 +180,19 @@ def _census(rows: Bools, known: Bools, faults: Bools) -> Tally:
     return Tally(*(int((rows & part).sum()) for part in (faults, known & ~faults, ~known)))
 
 
-def _sample_tally(rows: Bools, known: Bools, faults: Bools, free: Ints, drawn: Ints) -> Tally:
-    """The labelled draws stand for the `free` ones among `rows`, and the others had labels already."""
+def _sample_tally(rows: Bools, known: Bools, faults: Bools, free: Ints, drawn: Ints, tail: float = 0) -> Tally:
+    """The labelled draws stand for the `free` ones among `rows`, and the others had labels already.
+
+    With a `tail`, those others count at the lower bound of their rate.
+    """
     free, drawn = free[rows[free]], drawn[(rows & known)[drawn]]
     if not len(drawn):
         return Tally()
     part = len(drawn) / len(free)
-    failed = faults[drawn].sum() + part * (faults[rows].sum() - faults[free].sum())
+    earlier, found = rows.sum() - len(free), faults[rows].sum() - faults[free].sum()
+    if tail:
+        found = earlier * Tally(found, earlier - found).low(tail)
+    failed = faults[drawn].sum() + part * found
     return Tally(failed, max(part * rows.sum() - failed, 0))
 
 
