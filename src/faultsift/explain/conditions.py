@@ -133,10 +133,10 @@ def _conditions(pool: Outputs, pictures: Pictures, seed: int) -> SliceConditions
 
 
 def _prediction_columns(pool: Outputs) -> list[tuple[str, Any]]:
-    if pool.predicted.ndim == 2:
+    if pool.task.many_classes:
         said = zip(pool.classes, pool.predicted.T, strict=True)
         return [(f"predicted {name}", column.astype(bool)) for name, column in said]
-    if pool.classes:
+    if pool.task.one_class:
         return [("predicted", pd.Categorical.from_codes(pool.predicted, pool.classes))]
     return [] if pool.value is None else [("predicted", pool.value)]
 

@@ -39,10 +39,13 @@ def made_from_truth(pool: Outputs, labels: Array) -> list[str]:
         [rng.permutation(np.flatnonzero(each))[:_LOOKED_AT] for each in (faults, known & ~faults)]
     )
     part, labels, faults = pool.take(rows), labels[rows], faults[rows]
-    said, truth = _numbered(part.predicted), _numbered(labels)
-    keys = [truth, _numbered(np.c_[said, truth])] if part.output is None else []
+    task = pool.task
+    said, truth = (
+        pd.factorize(np.array(each))[0] for each in (task.show_outputs(part), task.show_all(labels))
+    )
+    keys = [] if task.judges_output else [truth, pd.factorize(said * len(rows) + truth)[0]]
     errors = [_order(each) for each in _errors(part, labels)]
-    outputs = [_order(each) for each in (part.task.uncertainty(part), part.value) if each is not None]
+    outputs = [_order(each) for each in (task.uncertainty(part), part.value) if each is not None]
 
     def follows(column: pd.Series) -> bool:
         codes = pd.factorize(column.map(str, na_action="ignore"), use_na_sentinel=False)[0]
@@ -50,10 +53,12 @@ def made_from_truth(pool: Outputs, labels: Array) -> list[str]:
             return True
         if not _is_telling(len(codes) - np.bincount(codes).max(), len(codes)):
             return False
+        if part.value is not None and codes.max() == 1 and _lie_apart(codes == 1, part.value - labels):
+            return False
         is_few = bool(codes.max() < _FEW_VALUES)
         if column.dtype.kind in "iufb":
             order = _order(column.to_numpy(float, na_value=np.nan))
-            if not errors:  # a verdict has no size, but it may be a score that was cut in two
+            if task.judges_output:  # a verdict has no size, but it may be a score that was cut in two
                 return _agreement(_order(1.0 * faults), order) >= _IN_ORDER[True] and _is_mixed(faults)
             best = max(_agreement(order, each) for each in errors)
             return best >= _IN_ORDER[is_few] and all(best > _agreement(order, each) for each in outputs)
@@ -76,12 +81,13 @@ def may_be_honest(column: pd.Series, known: Bools, faults: Bools) -> bool:
 
 def _errors(pool: Outputs, labels: Array) -> Iterator[Floats]:
     """The usual measures of one input's error. A square, a logarithm or a rounding keeps their order."""
+    yield pool.task.counts(pool.predicted, labels).errors
     if pool.value is not None:
         yield labels
         for scale in (1, np.abs(labels), np.abs(pool.value), np.abs(labels) + np.abs(pool.value)):
             error = (pool.value - labels) / np.maximum(scale, 1e-12)
             yield from (error, np.abs(error))
-    elif pool.classes:
+    elif pool.task.one_class or pool.task.many_classes:
         is_label = labels == 1 if labels.ndim == 2 else labels[:, None] == np.arange(len(pool.classes))
         gaps, own = np.abs(is_label - pool.probs), (pool.probs * is_label).sum(axis=1)
         yield from (own, own - (pool.probs * ~is_label).max(axis=1), (pool.probs > own[:, None]).sum(axis=1))
@@ -119,14 +125,17 @@ def _are_bands(codes: Ints, errors: Floats) -> bool:
     return _agreement(_order(rankdata(means, "ordinal")[codes]), _order(errors)) >= _IN_ORDER[True]
 
 
+def _lie_apart(inside: Bools, errors: Floats) -> bool:
+    """Whether a gap parts two groups' errors. A cause may leave one, and a cut through the errors does not."""
+    sizes = np.abs(errors)
+    gap = max(sizes[inside].min() - sizes[~inside].max(), sizes[~inside].min() - sizes[inside].max())
+    return bool(gap > sizes.std() / 4)
+
+
 def _is_telling(count: int, among: int) -> bool:
     """Whether chance would seldom pick out the very `count` inputs `among` so many."""
     count = min(count, among // 2)
     return count > 0 and bool(count * (1 + np.log(among / count)) >= _EVIDENCE)
-
-
-def _numbered(values: Array) -> Ints:
-    return np.unique(values, axis=0, return_inverse=True)[1].ravel()
 
 
 def _order(values: Floats) -> Floats:

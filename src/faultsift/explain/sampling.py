@@ -180,7 +180,9 @@ def _census(rows: Bools, known: Bools, faults: Bools) -> Tally:
     return Tally(*(int((rows & part).sum()) for part in (faults, known & ~faults, ~known)))
 
 
-def _sample_tally(rows: Bools, known: Bools, faults: Bools, free: Ints, drawn: Ints, tail: float = 0) -> Tally:
+def _sample_tally(
+    rows: Bools, known: Bools, faults: Bools, free: Ints, drawn: Ints, tail: float = 0
+) -> Tally:
     """The labelled draws stand for the `free` ones among `rows`, and the others had labels already.
 
     With a `tail`, those others count at the lower bound of their rate.

@@ -5,20 +5,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, logsumexp
+from scipy.special import expit, log_softmax, logsumexp, softmax
 
-from faultsift.core.arrays import Floats, Ints
+from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import given_labels
 
-_LANDMARKS = 1_000
-_RIDGE = 0.3
 _ENOUGH = 100
-"""With fewer labels, the encoder's weight cannot be learned."""
-_PRIOR = np.array([0.5, 0.0, -3.0])
-"""The weights of the model and the encoder, and the log-odds of a careless label, before any are fitted."""
-_PRIOR_VARIANCE = 9.0
+"""With fewer labels, the model is taken at its word."""
+_NOISE = 0.05
+"""A class's share of the labels may be off by what this share of wrong labels would do."""
+_LARGEST_SHIFT = 20
+"""The most by which a class's odds are multiplied or divided. A class that is all mislabelled still shows."""
+_LANDMARKS, _RIDGE = 1_000, 1.5
+_NEIGHBOURS, _WARMTH = 5_000, 0.07
+"""The most inputs that vote on a label, and the fall in cosine that divides a vote by e."""
 _PAIR_WEIGHT = 0.3
 
 
@@ -30,12 +32,12 @@ def suspects(pool: Outputs, labels: Any = None, *, seed: int = 0) -> pd.DataFram
         labels: Answers by id, laid over the pool's own labels.
         seed: The seed of ties, and of the encoder's landmarks.
 
-    ``score`` runs from 0 to 1. It is 1 less the model's probability of the label (Northcutt et al.'s
-    self-confidence), blended with the labels of like inputs if the pool has an ``encoded`` view.
-    ``suggested`` is the likeliest other class.
+    ``score`` runs from 0 to 1, and a label is doubted from 0.5. It falls with the model's probability of the
+    label (Northcutt et al.'s self-confidence), allows for each class's usual confidence, and draws on like
+    inputs if the pool has an ``encoded`` view. ``suggested`` is the likeliest other class.
     """
     given = given_labels(pool, labels)
-    if pool.task != "classification":
+    if not pool.task.one_class:
         raise FaultsiftError(
             f"suspects suits a classifier's pool, not a {pool.task} one. slices, rank and campaigns suit any."
         )
@@ -44,18 +46,23 @@ def suspects(pool: Outputs, labels: Any = None, *, seed: int = 0) -> pd.DataFram
         raise FaultsiftError("There are no labels to check. Add a label column, or give --labels.")
     rng, beliefs = np.random.default_rng(seed), pool.log_probs[rows]
     named = given[rows] >= 0  # and not "none of these"
-    blended = pool.encoded is not None and named.sum() >= _ENOUGH
-    if blended:
-        opinions = np.stack([beliefs, _like_inputs(pool, given, rng)[rows]], axis=2)
-        beliefs = log_softmax(opinions @ _weights(opinions[named], given[rows[named]]), axis=1)
-
     is_label = given[rows, None] == np.arange(len(pool.classes))
+    enough = named.sum() >= _ENOUGH
+    if enough:
+        beliefs = log_softmax(beliefs + _class_shifts(beliefs[named], is_label[named]), axis=1)
+    if blended := enough and pool.encoded is not None:
+        opinions = np.stack([beliefs, *_like_inputs(pool, given, rows, rng)], axis=2)
+        beliefs = _blend(opinions, is_label, named)
+
     others = np.where(is_label, -np.inf, beliefs)
     suggested, top = others.argmax(axis=1), beliefs.max(axis=1)
     odds = logsumexp(others, axis=1) - np.where(named, (beliefs * is_label).sum(axis=1), 0)
     odds[~named] = (top - np.log(-np.expm1(top.clip(max=-1e-12))))[~named]
     if blended:
         odds += _PAIR_WEIGHT * _usual_slips(odds, suggested, given[rows], beliefs.argmax(axis=1))
+    if enough:
+        doubted, falling = _count_doubted(np.exp(beliefs), is_label), np.sort(odds)[::-1]
+        odds -= np.r_[falling[0] + 1, falling, falling[-1] - 1][doubted : doubted + 2].mean()
     order = np.lexsort((rng.random(len(rows)), -odds))
     return pd.DataFrame(
         {
@@ -68,10 +75,37 @@ def suspects(pool: Outputs, labels: Any = None, *, seed: int = 0) -> pd.DataFram
     ).astype({"id": "str"})
 
 
-def _like_inputs(pool: Outputs, labels: Ints, rng: np.random.Generator) -> Floats:
-    """Inputs × classes: kernel ridge regression of the labels on the encoder's view, leaving out each own.
+def _class_shifts(beliefs: Floats, is_label: Bools) -> Floats:
+    """The least shifts of the log-odds that make each class about as likely as the labels say that it is.
 
-    The model's probabilities stand in for missing labels.
+    A model that was trained on balanced classes would otherwise doubt the common labels for the rare ones.
+    """
+    probs, shares = np.exp(beliefs, dtype=np.float64), is_label.mean(axis=0)
+    chance = 2 * np.sqrt((shares * (1 - shares) + 1 / len(probs)) / len(probs))
+    least, most = shares - _NOISE * (1 - shares) / (len(shares) - 1) - chance, shares * (1 + _NOISE) + chance
+    factors = np.ones(len(shares))
+    for _ in range(50):
+        expected = (factors * (probs.T @ (1 / (probs @ factors))) / len(probs)).clip(1e-12)
+        factors = (factors * expected.clip(least, most) / expected).clip(1 / _LARGEST_SHIFT, _LARGEST_SHIFT)
+    return np.log(factors)
+
+
+def _count_doubted(probs: Floats, is_label: Bools) -> int:
+    """How many labels lose to a class that is as likely as it usually is where it is the label.
+
+    This is Northcutt et al.'s confident joint, off its diagonal.
+    """
+    counts = is_label.sum(axis=0)
+    usual = np.where(counts, (probs * is_label).sum(axis=0) / counts.clip(1), 0.5)
+    rows, likeliest = np.arange(len(probs)), probs.argmax(axis=1)
+    return int((~is_label[rows, likeliest] & (probs[rows, likeliest] >= usual[likeliest] - 1e-6)).sum())
+
+
+def _like_inputs(pool: Outputs, labels: Ints, rows: Ints, rng: np.random.Generator) -> list[Floats]:
+    """Three opinions on `rows` from the encoder's view, each rows × classes, leaving out each own.
+
+    They are kernel ridge regressions of the labels and of the model's logits, and the neighbours' vote. The
+    model's probabilities stand in for missing labels.
     """
     from sklearn.kernel_approximation import Nystroem
     from sklearn.preprocessing import normalize
@@ -82,29 +116,46 @@ def _like_inputs(pool: Outputs, labels: Ints, rng: np.random.Generator) -> Float
         gamma=0.5, n_components=min(_LANDMARKS, len(pool)), random_state=int(rng.integers(2**31))
     )
     features = np.column_stack([kernel.fit_transform(points), np.ones(len(pool), np.float32)])
-    targets = np.where(labels[:, None] >= 0, labels[:, None] == np.arange(len(pool.classes)), pool.probs)
+    votes = np.where(labels[:, None] >= 0, labels[:, None] == np.arange(len(pool.classes)), pool.probs)
+    logits = pool.log_probs.clip(min=-20)
+    targets = np.hstack([votes, logits - logits.mean(axis=1, keepdims=True)])
     gram = (features.T @ features).astype(np.float64) + _RIDGE * np.eye(features.shape[1])
-    solved = features @ np.linalg.inv(gram).astype(np.float32)
-    leverage = np.einsum("ij,ij->i", solved, features)[:, None].clip(0, 0.99)
-    return (solved @ (features.T @ targets) - leverage * targets) / (1 - leverage)
+    solved = features[rows] @ np.linalg.inv(gram).astype(np.float32)
+    leverage = np.einsum("ij,ij->i", solved, features[rows])[:, None].clip(0, 0.99)
+    fitted = (solved @ (features.T @ targets) - leverage * targets[rows]) / (1 - leverage)
+
+    voters, shares = rng.permutation(len(pool))[:_NEIGHBOURS], []
+    near, votes = points[voters].T / _WARMTH, votes[voters]
+    for part in np.array_split(rows, len(rows) // 1_000 + 1):
+        shares.append(
+            softmax(np.where(part[:, None] == voters, -np.inf, points[part] @ near), axis=1) @ votes
+        )
+    return [*np.hsplit(fitted, 2), np.log(np.vstack(shares) + 0.01)]
 
 
-def _weights(opinions: Floats, labels: Ints) -> Floats:
-    """The weights of inputs × classes × `opinions` that best explain the labels, some of which are random."""
-    rows, classes = np.arange(len(labels)), opinions.shape[1]
+def _blend(opinions: Floats, is_label: Bools, named: Bools) -> Floats:
+    """Log-probabilities from inputs × classes × `opinions`, of which the model's is the first.
+
+    A weight for each opinion and a shift for each class are fitted to the labels, some of which are random.
+    """
+    heard, is_label = opinions[named], is_label[named]
+    _, classes, count = opinions.shape
+    prior = np.r_[0.5, np.zeros(count - 1 + classes), -3]  # the last is the log-odds of a random label
+    variance = np.r_[np.full(count, 9), np.ones(classes), 9]
 
     def loss(values: Floats) -> tuple[float, Floats]:
-        probs, careless = np.exp(log_softmax(opinions @ values[:-1], axis=1)), expit(values[-1])
-        own = probs[rows, labels]
+        probs, careless = softmax(heard @ values[:count] + values[count:-1], axis=1), expit(values[-1])
+        own = probs[is_label]
         chance = (1 - careless) * own + careless / classes
-        slopes = ((1 - careless) * own / chance) @ (
-            opinions[rows, labels] - np.einsum("nc,nck->nk", probs, opinions)
-        )
-        gradient = np.append(slopes, careless * (1 - careless) * ((1 / classes - own) / chance).sum())
-        pull = (values - _PRIOR) / _PRIOR_VARIANCE
-        return pull @ (values - _PRIOR) / 2 - np.log(chance).sum(), pull - gradient
+        slopes = ((1 - careless) * own / chance)[:, None] * (is_label - probs)
+        noise = careless * (1 - careless) * ((1 / classes - own) / chance).sum()
+        gradient = np.r_[np.tensordot(slopes, heard), slopes.sum(axis=0), noise]
+        pull = (values - prior) / variance
+        return pull @ (values - prior) / 2 - np.log(chance).sum(), pull - gradient
 
-    return minimize(loss, _PRIOR, jac=True, bounds=[(0, None), (0, None), (-12, 2)]).x[:-1]
+    bounds = [(0, None)] * count + [(None, None)] * classes + [(-12, 2)]
+    best = minimize(loss, prior, jac=True, bounds=bounds).x
+    return log_softmax(opinions @ best[:count] + best[count:-1], axis=1)
 
 
 def _usual_slips(odds: Floats, suggested: Ints, labels: Ints, likeliest: Ints) -> Floats:

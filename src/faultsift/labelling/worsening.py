@@ -64,9 +64,9 @@ def find_worsenings(
 def _classes(now: Assessment, baseline: Baseline, loss: Quantity) -> Iterator[tuple[str, Bools]]:
     """The rows that may be of each true class; or for other tasks, that may show each mistake."""
     pool, task, old = now.pool, now.pool.task, baseline.outputs
-    if task == "classification":
+    if task.one_class:
         groups, name = now.labels, lambda group: f"the class {task.show(group)}"
-    elif pool.output is None and old.classes == pool.classes:
+    elif not task.judges_output and old.classes == pool.classes:
         groups, name = task.fault_groups(pool.predicted, now.labels), task.name_group
         before = task.fault_groups(old.predicted, now.labels[baseline.rows])
         groups[baseline.rows] = np.maximum(groups[baseline.rows], before)
