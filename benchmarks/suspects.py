@@ -57,7 +57,7 @@ def mean_precisions(pool: fs.Outputs, share: float) -> tuple[float, float, float
 def text_pool(
     name: str, store: Downloader, *, only: int | None = None, weights: str | None = None
 ) -> fs.Outputs:
-    """A model of words, on texts that it was not trained on. With `only`, it tells that class from the rest."""
+    """A model of words, on texts new to it. With `only`, of that class against the rest."""
     from faultsift.networks.inference.encode import encode_inputs
 
     examples = DATASETS.create(name).load(store).train

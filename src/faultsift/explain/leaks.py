@@ -20,6 +20,8 @@ _EXCEPTIONS = 0.02
 """The share of the evidence that may speak against a function, since labels get corrected."""
 _EVIDENCE = 12
 """A match must be too good for chance by a factor of e to this power."""
+_FEW_LABELS = 30
+"""With fewer on one side, a strong cause of errors looks like a cut through them."""
 _FEW_VALUES = 12
 _IN_ORDER = {False: 0.95, True: 0.998}
 """The least agreement of a column that rises with a quantity: if it has many values, and if it has few."""
@@ -53,8 +55,10 @@ def made_from_truth(pool: Outputs, labels: Array) -> list[str]:
             return True
         if not _is_telling(len(codes) - np.bincount(codes).max(), len(codes)):
             return False
-        if part.value is not None and codes.max() == 1 and _lie_apart(codes == 1, part.value - labels):
-            return False
+        if part.value is not None and codes.max() == 1:
+            is_early = np.bincount(codes).min() < _FEW_LABELS and not known.all()
+            if is_early or _lie_apart(codes == 1, part.value - labels):
+                return False
         is_few = bool(codes.max() < _FEW_VALUES)
         if column.dtype.kind in "iufb":
             order = _order(column.to_numpy(float, na_value=np.nan))
@@ -126,7 +130,7 @@ def _are_bands(codes: Ints, errors: Floats) -> bool:
 
 
 def _lie_apart(inside: Bools, errors: Floats) -> bool:
-    """Whether a gap parts two groups' errors. A cause may leave one, and a cut through the errors does not."""
+    """Whether a gap parts two groups' errors. A cause may leave one, and a cut through them does not."""
     sizes = np.abs(errors)
     gap = max(sizes[inside].min() - sizes[~inside].max(), sizes[~inside].min() - sizes[inside].max())
     return bool(gap > sizes.std() / 4)

@@ -28,7 +28,8 @@ _BROAD, _NARROW = 0.04, 3.0
 Narrow sets are the most numerous, and the least useful."""
 _LEAST_EVIDENCE = 2.5
 _LEAST_SCORES = (-7.0, -7.0, -7.0, -2.0)
-"""The log-odds that the first slices, and all later ones, need. A weak lead is cheap to settle."""
+"""The log-odds that the first slices, and all later ones, need. A weak lead is cheap to settle, as long
+as there are labels to come."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def search(conditions: SliceConditions, risk: Risk) -> Iterator[Candidate]:
     masks = _members(conditions, pairs[best])
     costs, counts = costs[best], counts[best]
     sizes, left = counts.sum(axis=1), np.ones(len(per_input), bool)
-    for least in itertools.chain(_LEAST_SCORES, itertools.repeat(_LEAST_SCORES[-1])):
+    first = () if risk.known.all() else _LEAST_SCORES
+    for least in itertools.chain(first, itertools.repeat(_LEAST_SCORES[-1])):
         if (scores := _score(counts, risk) - costs).max(initial=-np.inf) <= least:
             return
         top = int(scores.argmax())

@@ -48,10 +48,14 @@ def command(
         print("No slice stands out. More labels, attributes or `faultsift encode` may show one.")
     else:
         print_table(_HEADERS, [_cells(number, row) for number, row in enumerate(rows, 1)], left=3)
-    suspected = [number for number, row in enumerate(rows, 1) if row["status"] in ("suspected", "open")]
+    suspected = [number for number, row in enumerate(rows, 1) if _needs_labels(row)]
     if suspected and not isinstance(answers, Outputs):
         place = shlex.join([str(pool), *(["--campaign", str(campaign)] if campaign else [])])
         note(f"To settle a suspicion: faultsift campaign next {place} --slice {suspected[0]} --count 30")
+
+
+def _needs_labels(row: dict[str, Any]) -> bool:
+    return bool(row["status"] == "open" or (row["status"] == "suspected" and row["labelled"] < row["size"]))
 
 
 def _cells(number: int, row: dict[str, Any]) -> list[str]:

@@ -25,18 +25,19 @@ function example(input) {
 
 function card({ description, size, labelled, faults, rate, low, high, elsewhere, elsewhere_low, elsewhere_high, status, similar, examples }) {
   const [tone, advice] = STATES[status];
+  const canLabel = labelled < size || status === "open";
   const query = new URLSearchParams({ slice: description });
   return element(
     "li", { className: "card slice" },
     element(
       "div", {},
       element("h2", { className: "small", dir: "auto" }, description, " ", badge(status, tone)),
-      element("p", { className: "muted" }, `${plural(size, "input")}. Faults in ${whole(faults)} of ${whole(labelled)} labelled. ${advice}`),
+      element("p", { className: "muted" }, `${plural(size, "input")}. Faults in ${whole(faults)} of ${whole(labelled)} labelled. ${canLabel || status === "cleared" ? advice : ""}`),
       element("div", { className: "rates" }, ...bar("Fails here", rate, low, high), ...bar("Elsewhere", elsewhere, elsewhere_low, elsewhere_high)),
       similar.length && element("p", { className: "muted", dir: "auto" }, `Much the same as: ${similar.slice(0, 3).join("; ")}`),
       element(
         "div", { className: "row" },
-        (labelled < size || status === "open") && element("a", { className: tone === "partly" ? "button primary" : "button", href: `${pages}?${query}` }, "Label more of these"),
+        canLabel && element("a", { className: tone === "partly" ? "button primary" : "button", href: `${pages}?${query}` }, "Label more of these"),
         element("a", { className: "button", href: `${pages}/review?${query}` }, "Review its answers"),
       ),
     ),
