@@ -57,7 +57,8 @@ def next_batch(
         bool, typer.Option("--suspects", help="Hand out the labels most likely to be wrong, for review.")
     ] = False,
     within: Annotated[
-        str | None, typer.Option("--slice", help="Draw at random inside a slice: its number or description.")
+        str | None,
+        typer.Option("--slice", help="Test a slice with random inputs: its number or description."),
     ] = None,
     by: By = None,
     file: File = None,
@@ -206,7 +207,7 @@ def _slice(campaign: "Campaign", name: str) -> list[str]:
     found = campaign.slices()
     for number, (description, ids) in enumerate(zip(found["description"], found["ids"], strict=True), 1):
         if name in (description, str(number)):
-            note(f"Drawing at random among the {len(ids):,} inputs of the slice: {printable(description)}")
+            note(f"Drawing from the slice, and from the rest as needed to compare: {printable(description)}")
             return list(ids)
     advice = "`faultsift slices` lists them" if len(found) else "None stands out yet, so label more first"
     raise FaultsiftError(f"No slice is {name!r}. {advice}.")
