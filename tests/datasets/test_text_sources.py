@@ -86,10 +86,10 @@ def test_a_retweet_never_lands_in_another_split(mirror):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "has no column 'tweet'"),
-        (TWEETS + "7,3\n", "line 7 of tweets/labeled_data.csv has 2 fields, not 7"),
+        ("", "labeled_data.csv: Empty CSV"),
+        (TWEETS + "7,3\n", "labeled_data.csv: .*Row #6: Expected 7 columns, got 2"),
         (TWEETS + "7,3,0,0,3,9,hello\n", "tweet-4 has the label '9'"),
-        (TWEETS + '7,3,0,0,3,2,"never closed', "line 7 of tweets/labeled_data.csv"),
+        (TWEETS + '7,3,0,0,3,"2,never closed', "labeled_data.csv: .*Row #6"),
         (TWEETS.encode("utf-16"), "cannot be read"),
     ],
     ids=["empty", "ragged", "label", "open quote", "utf-16"],

@@ -137,7 +137,7 @@ def test_an_npz_brings_its_labels_ids_and_classes(net, tmp_path, save, order):
     [
         ({"a": IMAGES, "b": IMAGES}, "Call that one `x`"),
         ({"x": IMAGES, "y": LABELS[:5]}, "12 inputs"),
-        ({"x": np.array([{}], dtype=object)}, "never read"),
+        ({"x": np.array([{}], dtype=object)}, "never unpickled"),
         ({"x": IMAGES[:0]}, "nothing in"),
         ({"x": IMAGES, "y": LABELS + 1}, "first-label"),
         ({"x": IMAGES, "id": ["a"] * 12}, "'a'"),
@@ -262,7 +262,7 @@ def test_a_table_gives_texts_ids_and_labels(tmp_path, suffix, caplog):
 def test_columns_can_be_named_and_must_be_where_it_is_unclear(tmp_path):
     network, frame = build_network("textcnn", TEXTS, 0), pd.DataFrame({"one": ["x"], "two": ["b"]})
     frame.to_csv(tmp_path / "t.csv", index=False)
-    with pytest.raises(fs.FaultsiftError, match="--text-column"):
+    with pytest.raises(fs.FaultsiftError, match="--columns input=one "):
         fs.capture(network, tmp_path / "t.csv")
     for data in (tmp_path / "t.csv", frame):
         pool = fs.capture(network, data, text_column="one", label_column="two")

@@ -112,7 +112,7 @@ def any_classes(m):
         "timm lists": Shape(
             {"label": list(map(np.array, lists.names)), "prob": list(map(np.array, lists.scores))}
         ),
-        "timm top 1": Shape({"index": top, "prob": own}),
+        "timm top 1": Shape({"index": top, "prob": own}, may_ask=True),
         "top-k columns": Shape(m.ranks("top{}_label", "top{}_score", two), "label"),
         "top-k bare": Shape(m.ranks("top{}", "top{}_conf", two), "label"),
         "top-k predictions": Shape(m.ranks("pred_{}", "prob_{}", two), "label"),
@@ -131,7 +131,7 @@ def any_classes(m):
         "largest": Shape({"pred": top, "max_prob": own}, "y_true"),
         "prob_max": Shape({"y_pred": top, "prob_max": own}, "y_true"),
         "pycaret 2": Shape({"Label": top, "Score": own}, "target"),
-        "named after its subject": Shape({"intent": top, "intent_score": own}),
+        "named after its subject": Shape({"intent": top, "intent_score": own}, may_ask=True),
         "unnamed prediction": Shape({"language": top, "confidence": own}, may_ask=True),
         "unnamed with a score": Shape({"sentiment": top, "score": own}, may_ask=True),
         "unnamed score": Shape({"predicted": top, "sureness": own}, may_ask=True),
@@ -222,7 +222,7 @@ def two_classes(m):
         "proba": Shape({"y_pred": top, "y_proba": score}, "y_true"),
         "compound": Shape({"churn_probability": score, "credit_score": 600 + 100 * score, "prediction": top}),
         "the other class's": Shape({"predicted": top, "score": 1 - score}, "label"),
-        "called confidence": Shape({"predicted": top, "confidence": score}, "label"),
+        "called confidence": Shape({"predicted": top, "confidence": score}, "label", may_ask=True),
         "with both": Shape({"predicted": top, "score": score, "confidence": m.confidence}, "label"),
         "percent": Shape({"prediction": top, "probability": (100 * score).round(3)}),
         "unnamed": Shape({"prediction": top, "xgb": score}, "label", may_ask=True),

@@ -201,9 +201,9 @@ def test_a_verdict_keeps_its_output_as_text_and_brings_a_note_and_a_correction(t
     write_batch(tmp_path / "batch.xlsx", pool, [0, 2])
     book = openpyxl.load_workbook(tmp_path / "batch.xlsx")
     header, first, _ = book["batch"].iter_rows()
-    assert [cell.value for cell in header] == ["id", "input", "output", "label", "note", "correction"]
+    assert [cell.value for cell in header] == ["id", "input", "output", "label", "note", "correction", "seen"]
     assert (first[2].value, first[2].data_type) == ("=1+1", "s")
-    for cell, text in zip(first[3:], ["fail", "no sum", "2"], strict=True):
+    for cell, text in zip(first[3:6], ["fail", "no sum", "2"], strict=True):
         cell.value = text
     book.save(tmp_path / "batch.xlsx")
     (answer,) = read_answers(tmp_path / "batch.xlsx", pool)

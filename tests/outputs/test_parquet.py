@@ -15,7 +15,7 @@ from faultsift.outputs import checks
 from faultsift.outputs.arrow import from_texts
 from faultsift.outputs.layers import Layers
 from faultsift.outputs.parquet import OutputsWriter
-from faultsift.outputs.read import iter_outputs, read_outputs
+from faultsift.outputs.read import Needs, iter_outputs, iter_pieces, read_outputs
 from faultsift.outputs.storage.unique_ids import IdCheck
 from faultsift.outputs.table import NO_CLASS, NO_LABEL, Outputs
 from faultsift.outputs.texts import Texts
@@ -147,13 +147,13 @@ def test_rows_without_ids_are_numbered_across_files(tmp_path):
 
 def test_chunks_hold_only_what_was_asked_for(tmp_path):
     full_table().save(tmp_path / "pool.parquet")
-    chunks = list(iter_outputs(tmp_path / "pool.parquet", columns=["logits"]))
+    chunks = [piece.outputs for piece in iter_pieces(tmp_path / "pool.parquet", {}, Needs(["logits"]))]
     assert [len(chunk) for chunk in chunks] == [16, 16, 16, 2]
     assert [chunks[0].trace, chunks[0].labels, chunks[0].input, chunks[0].layers] == [None] * 4
     assert chunks[1].take([3, 0]).ids.tolist() == ["019", "016"]
     np.testing.assert_array_equal(Outputs.concatenate(chunks).probs, full_table().probs)
-    with pytest.raises(FaultsiftError, match="Did you mean 'trace'"):
-        next(iter_outputs(tmp_path / "pool.parquet", columns=["traces"]))
+    with pytest.raises(FaultsiftError, match="Map roles to columns"):
+        next(iter_outputs(tmp_path / "pool.parquet", columns=["trace"]))
 
 
 def test_a_newer_version_is_refused(tmp_path):

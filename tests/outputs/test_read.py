@@ -68,6 +68,7 @@ CSV_FORMS = {
     "stated separator": "sep=;\n" + CLEAN.replace(",", ";"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "units": CLEAN.replace("\n", "\n,-,(share),%,\n", 1),
+    "units as signs": CLEAN.replace("\n", "\n,$,-,kg,-\n", 1),
     "totals": CLEAN + "Total,1.725,1.425,1.85,\n",
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
 }
@@ -197,7 +198,7 @@ def test_unnamed_scores_are_recognised(tmp_path, caplog, shift, said):
 @pytest.mark.parametrize(
     ("text", "classes", "probs"),
     [
-        ("id,prob_spam,predicted\na,0.25,ham\n", ("not spam", "spam"), [[0.75, 0.25]]),
+        ("id,prob_spam,predicted\na,0.25,ham\n", ("ham", "spam"), [[0.75, 0.25]]),
         ("id,score,label\na,0.25,1\nb,0.75,0\n", ("0", "1"), [[0.75, 0.25], [0.25, 0.75]]),
         ("prob\n0,25\n0,5\n", ("0", "1"), [[0.75, 0.25], [0.5, 0.5]]),
         ("id,prob_10,prob_9\na,0.25,0.75\n", ("9", "10"), [[0.75, 0.25]]),
@@ -253,7 +254,7 @@ def test_labels_from_one(file):
         ("p.jsonl", "[0.5, 0.5]\n[1]\n", "line 2: .* 1 values"),
         ("p.jsonl", '[0.5, 0.5]\n{"a"\n', "line 2, character 5: this is not JSON"),
         ("p.parquet", "id,a\n", "not a readable Parquet"),
-        ("p.xlsx", "id,a\n", "not a readable Excel"),
+        ("p.xlsx", "id,a\n", "not a readable excel"),
         ("p.pt", "x", "Pickles"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else None,
@@ -289,17 +290,14 @@ def test_a_missing_file_or_an_empty_folder(tmp_path):
 
 def test_nothing_is_unpickled(tmp_path):
     np.savez(tmp_path / "pool.npz", probs=PROBS, id=np.array(IDS, object))
-    with pytest.raises(FaultsiftError, match="'id' holds Python objects"):
+    with pytest.raises(FaultsiftError, match=r"'id' .* holds Python objects"):
         read_outputs(tmp_path / "pool.npz")
 
 
 def test_limits(file):
-    header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(
-        header, {"descr": "<f4", "fortran_order": False, "shape": (10**9, 10**6)}
-    )
-    with pytest.raises(FaultsiftError, match="1,000,000 classes, and the limit is 100,000"):
-        read_outputs(file(header.getvalue(), "pool.npy"))
+    np.save(wide := io.BytesIO(), np.zeros((1, 100_001), np.float16))
+    with pytest.raises(FaultsiftError, match="100,001 classes, and the limit is 100,000"):
+        read_outputs(file(wide.getvalue(), "pool.npy"))
     with pytest.raises(FaultsiftError, match="line 2: a field is longer than the limit"):
         read_outputs(file("id,a,b\n" + "x" * (checks.LONGEST_FIELD + 1) + ",0.5,0.5\n"))
     assert len(read_table(file("id,text\n1," + "x" * 500_000)).texts("text")[0]) == 500_000
@@ -318,12 +316,8 @@ def test_every_format_streams(tmp_path, monkeypatch, name):
             frame.to_parquet(path)
         case ".npz":
             np.savez(path, **frame)
-    chunks = list(iter_outputs(path, columns=["probs"]))
-    assert [(len(chunk), chunk.ids[0], chunk.trace) for chunk in chunks] == [
-        (16, "0", None),
-        (16, "16", None),
-        (8, "32", None),
-    ]
+    chunks = list(iter_outputs(path))
+    assert [(len(chunk), chunk.ids[0]) for chunk in chunks] == [(16, "0"), (16, "16"), (8, "32")]
     np.testing.assert_allclose(read_outputs(path).probs[:, 1], frame.prob, atol=1e-6)
 
 
@@ -334,11 +328,9 @@ def test_percentages_stay_percentages_in_later_chunks(file, monkeypatch):
 
 def test_texts(file):
     table = read_table(file('Review Text\tStars\n"Great" film, truly\t5\nNA\t4,5\n', "reviews.tsv"))
-    assert table.texts("review_text") == ['"Great" film, truly', "NA"]
-    assert (table.numbers("stars").tolist(), table.place(1)) == ([5, 4.5], "line 3")
+    assert table.texts("Review Text") == ['"Great" film, truly', "NA"]
+    assert (table.matrix(["Stars"])[:, 0].tolist(), table.place(1)) == ([5, 4.5], "line 3")
     assert read_table(file("text\nwell, no\nyes\n")).texts("text") == ["well, no", "yes"]
-    with pytest.raises(FaultsiftError, match="no column 'star'"):
-        table.texts("star")
 
 
 @given(

@@ -157,7 +157,9 @@ def test_a_table_of_replies(file, caplog):
     lines = "prompt,response,logprob_sum,logprob_min,score,correct|2+2?,4,-3.5,-1,0.9,yes|Hi,=A1,,-2,0.1,no"
     pool = read_outputs(file(lines))
     assert (pool.task, pool.input.tolist(), said(pool)) == ("verdict", ["2+2?", "Hi"], ["4", "=A1"])
-    assert (list(pool.signals), pool.faults.tolist()) == (["logprob_sum", "logprob_min"], [False, True])
+    assert (list(pool.signals), pool.labels) == (["logprob_sum", "logprob_min"], None)
+    assert pool.grades.correct.tolist() == [1, 0]
+    assert read_outputs(file(lines), columns="label=correct").faults.tolist() == [False, True]
     assert list(pool.attributes) == ["score"]
     assert "rankers do not read 'score'" in caplog.text
     expected = read_outputs(file("question,prediction,label|Who?,Ann,Ann Lee|Where?,Rome,Milan"))

@@ -118,6 +118,7 @@ def _reading_options(
     columns: Annotated[
         str | None, _reading("Which columns hold what: `id=key,probs=p*`. See `faultsift inspect`.")
     ] = None,
+    rows: Annotated[str | None, _reading("The path to the rows of a JSON file: `results.results`.")] = None,
     encoding: Annotated[
         str | None, _reading("That of text files, such as `cp1250`. By default it is recognised.")
     ] = None,
@@ -143,6 +144,7 @@ def _reading_options(
     given: Any = {
         "match": match,
         "columns": columns,
+        "rows": rows,
         "encoding": encoding,
         "task": task,
         "first_label": first_label,

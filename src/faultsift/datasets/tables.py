@@ -1,19 +1,22 @@
 """A user's table, in a file or a data frame: which columns a model reads, and what the others become."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from faultsift.core.arrays import Array, Floats
-from faultsift.core.errors import FaultsiftError, listing, suggest
+from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.keys import digest
 from faultsift.core.progress import note
 from faultsift.datasets.feed import Chunk, Feed, as_texts, in_chunks, joined_texts
-from faultsift.outputs.readers.names import ID_NAMES, LABEL_NAMES, key
+from faultsift.outputs.readers.names import ID_NAMES, LABEL_NAMES
 from faultsift.outputs.readers.options import Columns, parse_columns
+from faultsift.outputs.readers.raw import RawTable
+from faultsift.outputs.readers.resolver import Resolver
 
 LABELS = (*LABEL_NAMES, "targets", "y_test")
 
@@ -41,6 +44,7 @@ class TableOptions:
     label_column: str | None = None
     id_column: str | None = None
     encoding: str | None = None
+    rows: str | None = None
     takes_texts: bool | None = None
     """None where the model does not say: then a file gives texts if a column plainly holds them."""
     features: Sequence[str] | None = None
@@ -61,41 +65,29 @@ class TableOptions:
             )
         return replace(self, **{_ROLES[role]: name for role, name in roles.items()})
 
-    def id_and_label(self, names: Sequence[Any]) -> tuple[Any, Any]:
-        """The columns of ids and of labels; None for each that there is not."""
-        ids = _named(names, self.id_column) if self.id_column else _find(names, ID_NAMES)
-        if self.label_column:
-            return ids, _named(names, self.label_column)
-        others = [name for name in names if str(name) not in (self.features or ())]
+    def resolve(self, table: RawTable) -> Resolver:
+        """The ``id``, the ``label``, and as ``input`` a column of texts or a pair. Features have no role."""
+        stated = {role: getattr(self, option) for role, option in _ROLES.items() if getattr(self, option)}
+        found = Resolver(table, stated, ["input"])
+        found.claim("id", ID_NAMES)
         unambiguous = self.takes_texts or self.text_column or self.features
-        aliases = LABELS if unambiguous else [name for name in LABELS if name not in ("y", "class")]
-        return ids, _find(others, (*(_EXPECTED if self.judged else ()), *aliases))
-
-    def text_columns(self, names: Sequence[Any], is_numeric: Callable[[Any], bool]) -> list[Any]:
-        """The column of texts, or the two of a pair. Empty for a table of features."""
-        if self.text_column:
-            stated = (
-                [self.text_column] if _find(names, [self.text_column]) else self.text_column.split(",", 1)
-            )
-            return [_named(names, name) for name in stated]
-        if self.takes_texts is False:
-            return []
-        others = [name for name in names if name not in self.id_and_label(names)]
-        worded = [name for name in others if not is_numeric(name)]
-        for pair in _PAIRS:
-            both = [_find(others, [name]) for name in pair]
-            if all(both) and (self.takes_texts or pair[0] in _TEXTS):
-                return both
-        if found := _find(others, _TEXTS):
-            return [found]
-        if len(worded) == 1 and (self.takes_texts or len(others) == 1):
-            return worded
-        if self.takes_texts:
+        labels = LABELS if unambiguous else [name for name in LABELS if name not in ("y", "class")]
+        expected = _EXPECTED if self.judged else ()
+        found.claim("label", (*expected, *labels), lambda each: each not in (self.features or ()))
+        if self.text_column or self.takes_texts is False:
+            return found
+        pairs = [found.named(pair) for pair in _PAIRS if self.takes_texts or pair[0] in _TEXTS]
+        if not (
+            found.give("input", next((p for p in pairs if len(p) == 2), [])) or found.claim("input", _TEXTS)
+        ):
+            worded = [[each] for each in found.free if not each.is_numeric]
+            if self.takes_texts or len(found.free) == 1:
+                found.choose("input", worded, "the model's text")
+        if self.takes_texts and not found.roles.get("input"):
             raise FaultsiftError(
-                f"It is not clear which of the columns {listing(names, 12)} holds the texts. Name it with "
-                "--text-column (text_column= in Python), or a pair as in --text-column query,passage."
+                "No column holds texts. Name one with --text-column (text_column= in Python)."
             )
-        return []
+        return found
 
 
 def feed_frame(frame: pd.DataFrame, options: TableOptions, name: str = "the inputs") -> Feed:
@@ -103,8 +95,16 @@ def feed_frame(frame: pd.DataFrame, options: TableOptions, name: str = "the inpu
     names = list(frame.columns)
     if frame.columns.has_duplicates:
         raise FaultsiftError("Two columns of the table have the same name. Give each its own.")
-    id_column, label = options.id_and_label(names)
-    texts = options.text_columns(names, lambda column: pd.api.types.is_numeric_dtype(frame[column]))
+    by_text = {str(column): column for column in names}
+    table = RawTable(
+        Path(name), {text: frame[by_text[text]].to_numpy() for text in by_text}, range(len(frame))
+    )
+    found = options.resolve(table)
+    frame = frame.assign(**{path: cells for path, cells in table.columns.items() if path not in by_text})
+    id_column, label = (
+        by_text.get(each, each) if (each := found.one(role)) else None for role in ("id", "label")
+    )
+    texts = [by_text.get(each, each) for each in found.roles.get("input", ())]
     rest = frame[[column for column in names if column not in (id_column, label, *texts)]]
     ids = None if id_column is None else frame[id_column].to_numpy(object)
     ids = _index_ids(frame.index) if ids is None and not options.has_ids else ids
@@ -112,7 +112,6 @@ def feed_frame(frame: pd.DataFrame, options: TableOptions, name: str = "the inpu
     if texts:
         whole = Chunk(joined_texts([frame[column] for column in texts]), ids, labels, attributes=rest)
         return Feed(in_chunks(whole), len(frame), name=name)
-    by_text = {str(column): column for column in names}
     if missing := [column for column in options.features or () if column not in by_text]:
         raise FaultsiftError(f"The table lacks {listing(missing)}, which the model was fitted on. Add them.")
     inputs = frame[[by_text[column] for column in options.features]] if options.features else rest
@@ -160,14 +159,3 @@ def _index_ids(index: pd.Index) -> Array | None:
             "or a named index without repeats: frame.rename_axis('id')."
         )
     return None
-
-
-def _find(names: Sequence[Any], aliases: Sequence[str]) -> Any:
-    by_key = {key(name): name for name in reversed(names)}
-    return next((by_key[key(alias)] for alias in aliases if key(alias) in by_key), None)
-
-
-def _named(names: Sequence[Any], name: str) -> Any:
-    if (found := name if name in names else _find(names, [name])) is None:
-        raise FaultsiftError(f"There is no column {name!r}. {suggest(name, map(str, names))}")
-    return found

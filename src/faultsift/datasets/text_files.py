@@ -1,10 +1,9 @@
 """What the sources of text share: reading their CSV files, and tidying what was scraped from the web."""
 
-import csv
 import html
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -22,23 +21,21 @@ def tidy(text: str) -> str:
 
 def read_csv(
     content: bytes, name: str, columns: Sequence[str], *, delimiter: str = ",", header: bool = True
-) -> Iterator[list[str]]:
+) -> list[list[str]]:
     """The `columns` of each row of the UTF-8 file `name`. Without a `header`, they are all that it has."""
-    reader = csv.reader(
-        io.StringIO(content.decode("utf-8-sig"), newline=""), delimiter=delimiter, strict=True
-    )
-    rows = filter(any, reader)
+    import pyarrow as pa
+    from pyarrow import csv
+
     try:
-        names = next(rows, []) if header else list(columns)
-        if missing := [column for column in columns if column not in names]:
-            raise ValueError(f"{name} has no column {missing[0]!r}")
-        places = [names.index(column) for column in columns]
-        for row in rows:
-            if len(row) != len(names):
-                raise ValueError(f"line {reader.line_num} of {name} has {len(row)} fields, not {len(names)}")
-            yield [row[place] for place in places]
-    except csv.Error as error:
-        raise ValueError(f"line {reader.line_num} of {name}: {error}") from error
+        table = csv.read_csv(
+            io.BytesIO(content),
+            csv.ReadOptions(column_names=None if header else columns, use_threads=False),
+            csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string()), include_columns=columns),
+        )
+    except pa.ArrowException as error:
+        raise ValueError(f"{name}: {error}") from error
+    return [list(row.values()) for row in table.to_pylist() if any(row.values())]
 
 
 def labelled_texts(rows: Iterable[tuple[str, str, str]], classes: dict[str, str]) -> Examples:

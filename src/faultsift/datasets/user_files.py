@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.datasets.examples import Examples
 from faultsift.datasets.feed import (
@@ -22,7 +23,7 @@ from faultsift.datasets.feed import (
 from faultsift.datasets.tables import LABELS, TableOptions, feed_frame
 from faultsift.outputs.checks import located, parsing
 from faultsift.outputs.readers.attributes import attribute_columns, attribute_types, is_plain
-from faultsift.outputs.readers.formats.tensors import open_arrays
+from faultsift.outputs.readers.formats.arrays import Numpy
 from faultsift.outputs.readers.names import ID_NAMES
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.tabular import format_of, iter_tables, read_table
@@ -34,25 +35,25 @@ _COLUMNS = {"ids": ID_NAMES, "labels": LABELS, **{name: (name,) for name in ("cl
 def feed_file(path: Path, options: TableOptions) -> Feed:
     """The inputs in a file, with its ids and labels where it has them. Features are read whole."""
     form = format_of(path)
-    if form in ("npz", "npy"):
+    if form == "numpy":
         return _feed_arrays(path)
     if form == "parquet" and Examples.is_file(path):
         return feed_examples(Examples.load(path))
-    tables = partial(iter_tables, path, encoding=options.encoding)
+    tables = partial(iter_tables, path, encoding=options.encoding, rows=options.rows)
     with located(path):
         first = next(tables())
-        ids, label = options.id_and_label(first.names)
-        texts = options.text_columns(first.names, first.is_numeric)
+        found = options.resolve(first)
+        ids, label, texts = found.one("id"), found.one("label"), found.roles.get("input", [])
         others = [name for name in first.names if name not in (ids, label, *texts) and is_plain(first, name)]
         if not texts:
-            whole = read_table(path, encoding=options.encoding)
+            whole = found.with_paths(read_table(path, encoding=options.encoding, rows=options.rows))
             frame = pa.table(attribute_columns(whole, others, {})).to_pandas()
-            frame = frame.assign(**{name: _cells(whole, name) for name in (ids, label) if name})
+            frame = frame.assign(**{str(name): _cells(whole, name) for name in (ids, label) if name})
             return feed_frame(frame, options, str(path))
 
     def chunks() -> Iterator[Chunk]:
         types = attribute_types(tables(), others)
-        for table in tables():
+        for table in map(found.with_paths, tables()):
             with table.located():
                 inputs = joined_texts([_cells(table, name) for name in texts])
                 held = attribute_columns(table, [name for name in others if name in table.names], types)
@@ -73,11 +74,12 @@ def _cells(table: RawTable, name: str) -> list[Any]:
 
 
 def _feed_arrays(path: Path) -> Feed:
-    with parsing(path, "NumPy"), open_arrays(path) as arrays:
+    with parsing(path, "NumPy"):
+        arrays = Numpy().arrays(path)
         held, columns = {name.lower(): name for name in arrays}, {}
         for role, aliases in _COLUMNS.items():
             if name := next((held.pop(alias) for alias in aliases if alias in held), None):
-                columns[role] = arrays[name].read(arrays[name].shape[0])
+                columns[role] = arrays[name]
         member = next((held[a] for a in (*_INPUTS, *(held if len(held) == 1 else ())) if a in held), None)
         if member is None:
             raise FaultsiftError(
@@ -93,19 +95,12 @@ def _feed_arrays(path: Path) -> Feed:
         for role, column in columns.items():
             if len(column) != shape[0]:
                 raise FaultsiftError(f"It has {shape[0]:,} inputs and {len(column):,} {role}. Give one each.")
-    return Feed(_array_chunks(path, member, columns), shape[0], classes, name=str(path))
+    return Feed(_array_chunks(arrays[member], columns), shape[0], classes, name=str(path))
 
 
-def _array_chunks(path: Path, member: str, columns: dict[str, Any]) -> Iterator[Chunk]:
-    with parsing(path, "NumPy"), open_arrays(path) as arrays:
-        count, size = arrays[member].shape[0], rows_a_chunk(arrays[member].shape[1:])
-        for start in range(0, count, size):
-            array = arrays[member].read(min(size, count - start))
-            inputs = (
-                as_texts(array)
-                if array.dtype.kind == "U"
-                else np.asarray(array, array.dtype.newbyteorder("="))
-            )
-            yield from in_chunks(
-                Chunk(inputs, **{role: c[start : start + size] for role, c in columns.items()})
-            )
+def _array_chunks(inputs: Array, columns: dict[str, Any]) -> Iterator[Chunk]:
+    size = rows_a_chunk(inputs.shape[1:])
+    for start in range(0, len(inputs), size):
+        rows = inputs[start : start + size]
+        rows = as_texts(rows) if rows.dtype.kind == "U" else np.array(rows, rows.dtype.newbyteorder("="))
+        yield from in_chunks(Chunk(rows, **{role: c[start : start + size] for role, c in columns.items()}))

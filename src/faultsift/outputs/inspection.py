@@ -8,9 +8,10 @@ from faultsift.outputs.checks import collected_notes
 from faultsift.outputs.exchange.answers import LabelsFile
 from faultsift.outputs.exchange.joining import Labellable
 from faultsift.outputs.read import Needs, first_table, iter_pieces
+from faultsift.outputs.readers.cells import follow
 from faultsift.outputs.readers.options import ROLES, ReadOptions
 from faultsift.outputs.readers.raw import RawTable
-from faultsift.outputs.readers.selection import AmbiguousError, spelt
+from faultsift.outputs.readers.resolver import AmbiguousError, spelt
 from faultsift.outputs.readers.tabular import Source
 from faultsift.outputs.tasks.base import NoAnswer
 from faultsift.outputs.texts import as_text
@@ -29,7 +30,7 @@ def inspect_file(
     A file that is refused has an ``error``, and perhaps the ``readings`` that it allows. Only one that is no
     table at all raises it.
     """
-    table = first_table(source, options.get("encoding"))
+    table = first_table(source, options)
     found: dict[str, Any] = {"file": str(table.path), "task": None, "rows": None, "classes": [], "roles": {}}
     found |= {"first_rows": [], "error": None, "readings": []}
     with collected_notes() as notes:
@@ -39,6 +40,8 @@ def inspect_file(
             readings = error.readings if isinstance(error, AmbiguousError) else {}
             found["error"] = str(error)
             found["readings"] = [{"meaning": meaning, "columns": text} for meaning, text in readings.items()]
+    for names in found["roles"].values():
+        table.columns.update({path: follow(table, path) for path in names if path not in table.columns})
     role_of = {name: role for role, names in found["roles"].items() for name in names}
     columns = [
         {

@@ -1,24 +1,24 @@
 """Outputs from any supported file or data frame, whole or in chunks."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from faultsift.core.errors import FaultsiftError, suggest
+from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath
+from faultsift.core.guard import note_read
 from faultsift.outputs.checks import collected_notes, located, parsing
 from faultsift.outputs.content import FRAMES, TEXTS, VIEWS
 from faultsift.outputs.parquet import read_chunks
-from faultsift.outputs.readers import label_studio
 from faultsift.outputs.readers.assembly import Assembler
-from faultsift.outputs.readers.cells import flattened, without_weka_marks
-from faultsift.outputs.readers.names import VECTOR_PREFIX, key
+from faultsift.outputs.readers.attributes import attribute_types
+from faultsift.outputs.readers.names import key, own_role
 from faultsift.outputs.readers.options import Columns, ReadOptions, parse_columns
 from faultsift.outputs.readers.raw import RawTable
-from faultsift.outputs.readers.selection import Roles, select
-from faultsift.outputs.readers.tabular import Source, format_of, is_legacy_text, is_path, iter_tables, name_of
+from faultsift.outputs.readers.resolver import Roles, select
+from faultsift.outputs.readers.tabular import Source, format_of, is_path, iter_tables, name_of
 from faultsift.outputs.storage.format import has_checked_ids, is_ours, open_parquet
 from faultsift.outputs.storage.unique_ids import IdCheck
 from faultsift.outputs.table import Outputs
@@ -55,6 +55,7 @@ def read_outputs(
     path: Source,
     *,
     columns: Columns | None = None,
+    rows: str | None = None,
     encoding: str | None = None,
     task: str | None = None,
     tolerance: float | str | None = None,
@@ -65,11 +66,12 @@ def read_outputs(
 ) -> Outputs:
     """Read a model's outputs from a file, a folder of Parquet files, a DataFrame or an Arrow table.
 
-    The file may be Parquet, CSV, TSV, Excel, JSON Lines, ``.npy``, ``.npz`` or safetensors. One that can be
-    read in two ways is refused, with the `columns` for each.
+    A file that can be read in two ways is refused, with the `columns` for each.
 
     Args:
         columns: Columns by role, as in ``{"id": "key", "probs": "p*"}``. Other roles are recognised.
+            In a nested file, a column may be a path such as ``choices[0].message.content``.
+        rows: The path to the rows of a JSON file, such as ``results.results``.
         encoding: That of a text file. By default it is recognised.
         task: ``"classification"``, ``"multilabel"``, ``"regression"`` or ``"verdict"``.
         tolerance: How far off a regression's value may be, as in ``0.5`` or ``"10%"``.
@@ -78,16 +80,9 @@ def read_outputs(
         need_labels: If false, labels that cannot be read are left out with a note.
         match: For the readers that join this file to another, which take the same options.
     """
-    options = ReadOptions(
-        columns=columns,
-        encoding=encoding,
-        task=task,
-        tolerance=tolerance,
-        threshold=threshold,
-        first_label=first_label,
-    )
-    pieces = iter_pieces(path, options, Needs(labels=need_labels))
-    return Outputs.concatenate((piece.outputs for piece in pieces), check=False)
+    options = ReadOptions(columns=columns, rows=rows, encoding=encoding, first_label=first_label)
+    options |= ReadOptions(task=task, tolerance=tolerance, threshold=threshold)
+    return read_resolved(path, need_labels=need_labels, **options)[0]
 
 
 def read_resolved(
@@ -97,6 +92,9 @@ def read_resolved(
     pieces = iter_pieces(path, options, Needs(labels=need_labels))
     first = next(pieces)
     pool = Outputs.concatenate([first.outputs, *(piece.outputs for piece in pieces)], check=False)
+    for file in filter(is_path, [path, *files_of(path)]):
+        pool = pool._with(privacy=pool.content.privacy | note_read(Path(file)))
+    options.pop("match", None)
     if first.roles is None:
         return pool, options
     found = {role: names for role, names in first.roles.items() if role != "attributes"}
@@ -105,23 +103,17 @@ def read_resolved(
 
 
 def iter_outputs(
-    path: Source, *, columns: Collection[str] | Columns | None = None, first_label: int = 0, **options: Any
+    path: Source, *, columns: Columns | None = None, first_label: int = 0, **options: Any
 ) -> Iterator[Outputs]:
     """Read outputs in chunks of about two million numbers, keeping only eight bytes for each row passed.
 
-    `columns` and the other options are those of `read_outputs`. As a list, `columns` names the parts that a
-    chunk holds beside its ids and scores, such as ``["label", "trace"]``. Its ids become strings only when
-    they are used, so take the rows that matter first. A repeated id is refused after the last chunk.
+    The options are those of `read_outputs`. A chunk's ids become strings only when they are used, so take the
+    rows that matter first. A repeated id is refused after the last chunk.
     """
-    by_role = columns is None or isinstance(columns, str | Mapping)
-    parts = PARTS if by_role else list(columns or ())
-    for name in parts:
-        if name not in (*PARTS, "id"):
-            raise FaultsiftError(f"Outputs have no column {name!r}. {suggest(name, PARTS)}")
-    needs = Needs(parts, options.pop("need_labels", True), same_types=True)
-    for name in options.keys() - ReadOptions.__annotations__:
-        raise TypeError(f"iter_outputs() got an unexpected keyword argument {name!r}")
-    given: Any = {**options, "first_label": first_label, "columns": columns if by_role else None}
+    needs = Needs(labels=options.pop("need_labels", True), same_types=True)
+    if unknown := options.keys() - ReadOptions.__annotations__:
+        raise TypeError(f"iter_outputs() got an unexpected keyword argument {min(unknown)!r}")
+    given: Any = {**options, "first_label": first_label, "columns": parse_columns(columns)}
     return (piece.outputs for piece in iter_pieces(path, given, needs))
 
 
@@ -156,48 +148,50 @@ def per_file(options: ReadOptions, *paths: StrPath | None) -> list[ReadOptions]:
     """One command's options for each of the files that it reads, the pool's first.
 
     A role goes to every file that has its columns. One that fits no file goes to the first, to be refused.
-    An encoding is for the files that are not in Unicode, if there are any.
+    So does the path to the rows.
     """
     shares = [options.copy() for _ in paths]
     files = {at: Path(path) for at, path in enumerate(paths) if path}
-    if len(files) > 1 and options.get("encoding") and (legacy := set(filter(is_legacy_text, files.values()))):
-        for at in (at for at, path in files.items() if path not in legacy):
-            del shares[at]["encoding"]
+    if len(files) > 1 and options.get("rows"):
+        having = [at for at, path in files.items() if _has_rows(path, options)] or [0]
+        for at in files.keys() - having:
+            del shares[at]["rows"]
     if len(files) > 1 and (columns := parse_columns(options.get("columns"))):
-        tables = {at: first_table(path, shares[at].get("encoding")) for at, path in files.items()}
-        having = {
-            role: [at for at, table in tables.items() if role == "classes" or _has(table, spec)] or [0]
-            for role, spec in columns.items()
+        tables = {at: first_table(path, shares[at]) for at, path in files.items()}
+        holders = {
+            role: [at for at in tables if _has(tables[at], role, spec)] for role, spec in columns.items()
         }
         for at, share in enumerate(shares):
-            share["columns"] = {role: spec for role, spec in columns.items() if at in having[role]}
+            share["columns"] = {role: spec for role, spec in columns.items() if at in (holders[role] or [0])}
     return shares
 
 
-def first_table(source: Source, encoding: str | None) -> RawTable:
+def first_table(source: Source, options: ReadOptions) -> RawTable:
     """The first rows of a pool or a labels file, under the names that ``--columns`` takes."""
-    with collected_notes(), parsing(name_of(source), "data"):
-        table = next(iter_tables(files_of(source)[0], encoding=encoding))
-        return flattened(label_studio.by_annotation(table))
+    with collected_notes():
+        return next(_tables(files_of(source)[:1], options))
 
 
 def files_of(source: Source) -> list[Source]:
+    """The Parquet files of a folder, or else the source itself."""
     if not is_path(source) or not (folder := Path(source)).is_dir():
         return [source]
     with parsing(folder, "Parquet"):
-        files = sorted(
-            file
-            for file in folder.iterdir()
-            if file.suffix.lower() == ".parquet" and file.name[0] not in "._"
-        )
+        files = sorted(file for file in folder.glob("[!._]*") if file.suffix.lower() == ".parquet")
         if not files:
             raise FaultsiftError("The folder holds no Parquet files. Name a file, or a folder of them.")
         return [file for file in files if open_parquet(file).metadata.num_rows] or files
 
 
-def _has(table: RawTable, spec: str | Sequence[str]) -> bool:
+def _has(table: RawTable, role: str, spec: str | Sequence[str]) -> bool:
     with suppress(FaultsiftError):
-        return bool(select(table, spec, ""))
+        return role == "classes" or bool(select(table, spec, role))
+    return False
+
+
+def _has_rows(path: Path, options: ReadOptions) -> bool:
+    with suppress(FaultsiftError):
+        return format_of(path) == "json" and len(first_table(path, options)) > 0
     return False
 
 
@@ -230,15 +224,15 @@ def _is_ours(source: Source, also: Callable[[Any], bool] = is_ours) -> bool:
 def _stored(path: Path, parts: Collection[str], options: ReadOptions) -> Iterator[Piece]:
     """The chunks of a file in our own format, under any tolerance or threshold that is given."""
     start, task = 0, None
+    note_read(path)
     with parsing(path, "Parquet"), open_parquet(path) as file:
         if not is_ours(file):
             raise FaultsiftError("faultsift wrote the first file of its folder, but not this one. Part them.")
-        if others := [
-            role for role, spec in parse_columns(options.get("columns")).items() if spec not in (role, [role])
-        ]:
-            raise FaultsiftError(
-                f"faultsift wrote this file, so its columns have their roles. Leave out {others[0]}=."
-            )
+        for role, spec in parse_columns(options.get("columns")).items():
+            if spec not in (role, [role]):
+                raise FaultsiftError(
+                    f"faultsift wrote this file, and its columns have roles. Leave out {role}=."
+                )
         for outputs in read_chunks(path, file, parts, options.get("first_label", 0)):
             task = task or _task_with(outputs.task, options)
             chunk = outputs if task is outputs.task else outputs.with_task(task)
@@ -257,21 +251,21 @@ def _task_with(task: Task, options: ReadOptions) -> Task:
     return replace(task, **settings) if settings else task
 
 
-def _assembled(files: Sequence[Source], options: ReadOptions, needs: Needs) -> Iterator[Piece]:
-    def unwanted(name: str) -> bool:
-        prefixed = VECTOR_PREFIX.fullmatch(name)
-        view = next((view for view in VIEWS if key(name) == view or (prefixed and prefixed[view])), None)
-        return view is not None and view not in needs.parts and not options.get("columns")
+def _tables(files: Sequence[Source], options: ReadOptions, skip: Any = None) -> Iterator[RawTable]:
+    for file in files:
+        yield from iter_tables(
+            file, flat=True, encoding=options.get("encoding"), rows=options.get("rows"), skip=skip
+        )
 
-    def tables() -> Iterator[RawTable]:
-        for source in files:
-            for table in iter_tables(source, encoding=options.get("encoding"), skip=unwanted):
-                with parsing(table.path, "outputs"):
-                    plain = without_weka_marks(flattened(table))
-                yield plain
+
+def _assembled(files: Sequence[Source], options: ReadOptions, needs: Needs) -> Iterator[Piece]:
+    unread = set() if options.get("columns") else set(VIEWS).difference(needs.parts)
+
+    def skip(name: str) -> bool:
+        return (own_role(name) or key(name)) in unread
 
     def again() -> Iterator[RawTable]:
-        chunks = tables()
+        chunks = _tables(files, options, skip)
         while True:
             with collected_notes():
                 table = next(chunks, None)
@@ -280,11 +274,11 @@ def _assembled(files: Sequence[Source], options: ReadOptions, needs: Needs) -> I
             yield table
 
     assembler = None
-    for table in tables():
+    for table in _tables(files, options, skip):
         with parsing(table.path, "outputs"), table.located():
             if assembler is None:
                 assembler = Assembler(table, again, options, need_labels=needs.labels)
-                if needs.same_types and "attributes" in needs.parts:
-                    assembler.fix_attribute_types(again)
+                if needs.same_types:
+                    assembler.types = attribute_types(again(), assembler.roles.get("attributes", []))
             outputs = assembler.outputs(table, needs.parts)
         yield Piece(outputs, table.path, table.place, assembler.roles)

@@ -1,18 +1,19 @@
 """Which column of a labels file holds the answers, and what its cells say."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
-from faultsift.core.errors import FaultsiftError, listing
-from faultsift.core.progress import note
+from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
 from faultsift.outputs.classes import UNSURE_TEXT
-from faultsift.outputs.exchange.joining import numbers_its_rows
+from faultsift.outputs.exchange.joining import is_from_studio, numbers_its_rows
 from faultsift.outputs.formulas import unguard
-from faultsift.outputs.readers import label_studio
+from faultsift.outputs.readers import names
+from faultsift.outputs.readers.attributes import VERDICT_NAMES, as_verdicts, class_columns
 from faultsift.outputs.readers.cells import parsed
+from faultsift.outputs.readers.column import quoted
 from faultsift.outputs.readers.names import (
     BARE,
     CLASS_WORDS,
@@ -20,16 +21,10 @@ from faultsift.outputs.readers.names import (
     INPUT_NAMES,
     LABEL_NAMES,
     key,
-    says_id,
-    says_prediction,
-    says_score,
-    says_truth,
     words,
 )
-from faultsift.outputs.readers.numerals import loose_number
-from faultsift.outputs.readers.raw import RawTable
-from faultsift.outputs.readers.selection import Roles, ambiguous
-from faultsift.outputs.readers.truth import VERDICT_NAMES, as_verdicts, class_columns
+from faultsift.outputs.readers.raw import RawTable, loose_number
+from faultsift.outputs.readers.resolver import Readings, Resolver
 from faultsift.outputs.tasks.base import Task, no_answer
 from faultsift.outputs.texts import as_text
 
@@ -42,21 +37,9 @@ BESIDE_NAMES = {
 CAMPAIGN_NAMES = ("time", "audit", "baseline_label", "baseline", "fault", "copy_of", "seen")
 """The other columns of a campaign's batches and exports."""
 _BOOKKEEPING = ("id", "created_at", "updated_at", "lead_time", "agreement", "comments", "status", "output")
-_NEVER_ANSWERS = {
-    *INPUT_NAMES,
-    *INDEX_NAMES,
-    *_BOOKKEEPING,
-    *CAMPAIGN_NAMES,
-    *(n for each in BESIDE_NAMES.values() for n in each),
-}
+_NEVER_ANSWERS = {*INPUT_NAMES, *INDEX_NAMES, *_BOOKKEEPING, *CAMPAIGN_NAMES, *chain(*BESIDE_NAMES.values())}
 _HOLDERS = ("choices", "label", "value", "number", "rating", "text")
-_WITHDRAWN = {
-    "reject": None,
-    "draft": None,
-    "discarded": UNSURE_TEXT,
-    "ignore": UNSURE_TEXT,
-    "unsure": UNSURE_TEXT,
-}
+_WITHDRAWN = {"reject": None, "draft": None} | dict.fromkeys(("discarded", "ignore", "unsure"), UNSURE_TEXT)
 _SAMPLE = 200
 
 
@@ -69,67 +52,54 @@ class Given:
     by: str | None = None
 
 
-def answer_columns(
-    table: RawTable, stated: Roles, task: Task, taken: Collection[str | None], attributes: Collection[str]
-) -> list[str]:
-    """The column of answers, or a 0/1 column for each class. The pool's `attributes` are only shown."""
-    if stated.get("label"):
-        return stated["label"]
-    from_studio = label_studio.is_flat_export(table) or table.unit == "task"
-    shown_only = [
-        n
-        for a in attributes
-        for n in (a, f"attribute_{a}")
-        if n != "label" and (from_studio or table.find("label"))
-    ]
-    aside = {*taken, _status_column(table), *shown_only}
-    free = [name for name in table.names if name not in aside and _may_answer(table, name)]
-    aliases = (*ANSWER_NAMES, *(VERDICT_NAMES if task == "verdict" else ()))
-    named = [name for name in map(table.find, aliases) if name in free and name is not None]
-    named += [name for name in free if name not in named and _says_answer(name)]
-    if not named and (hot := class_columns(table, task.classes, bare=True)):
-        return hot
-    said = {name: list(islice(given_answers(table, [name], task), _SAMPLE)) for name in free}
-    filled = [name for name in dict.fromkeys(named + free) if said[name]]
-    fitting = [name for name in filled if _fits(said[name], task)]
+def find_answers(found: Resolver, task: Task, attributes: Collection[str]) -> None:
+    """Give out ``label``: one column, or a 0/1 column a class. The pool's `attributes` are only shown."""
+    if found.roles.get("label"):
+        return
+    if "grades" in found.table.roles and not found.table.find("label"):
+        raise FaultsiftError("It has a tool's grades, but no column named label. Give people's answers.")
+    table, from_studio = found.table, is_from_studio(found.table)
+    aside = {form.format(name) for name in attributes for form in ("{}", "attribute_{}")} - {"label"}
+    aside = {_status_column(table) or "", *(aside if from_studio or table.find("label") else ())}
+    free = [each for each in found.free if each not in aside and _may_answer(table, each)]
+    named = found.named((*ANSWER_NAMES, *(VERDICT_NAMES if task.judges_output else ())))
+    named = [each for each in dict.fromkeys([*named, *filter(_says_answer, free)]) if each in free]
+    if not named and found.give("label", found.named(class_columns(table, task.classes, bare=True))):
+        return
+    said = {name: list(islice(given_answers(table, [name], task), _SAMPLE)) for name in [*named, *free]}
+    fitting = [name for name in said if _fits(said[name], task)]
     # Any column of small numbers could be class numbers, so those count only under a name that says so.
-    sure = [name for name in fitting if name in named or from_studio or _in_words(said[name])]
-    rivals = [name for name in sure if name in named or from_studio] or sure
-    if not rivals and len(free) == 1:
-        return free
-    if not rivals and any(name in filled for name in named):
-        return [next(name for name in named if name in filled)]
-    if rivals and all(_agree(said[rivals[0]], said[name], task) for name in rivals[1:]):
-        if named and rivals[0] not in named and table.unit != "task":
-            note(f"{table.path}: {shown(named[0])} holds no answers, so {shown(rivals[0])} is read.")
-        return rivals[:1]
-    if unclear := rivals or fitting or (filled if from_studio else []):
-        readings = {f"{shown(name)} holds the answers": {"label": [name]} for name in unclear[:5]}
-        raise ambiguous(table, stated, "It is not clear which column holds the answers.", readings)
-    if not named:
-        found = listing(map(shown, table.names), 12)
+    rivals = [name for name in fitting if name in named or from_studio]
+    rivals = rivals or [name for name in fitting if task.choices and _in_words(said[name])]
+    rivals[1:] = [name for name in rivals[1:] if not _agree(said[rivals[0]], said[name], task)]
+    if len(rivals) == 1 and rivals[0] not in named and table.unit != "task":
+        found.say(f"the answers are read from {shown(rivals[0])}.")
+    rivals = rivals or (free if len(free) == 1 else [name for name in named if said[name]][:1])
+    if not rivals and (unclear := fitting or [name for name in said if said[name] and from_studio]):
+        readings: Readings = {f"{shown(name)} holds the answers": {"label": [name]} for name in unclear}
+        raise found.refusal("No column that is named label holds answers.", readings)
+    if not found.choose("label", [[each] for each in rivals or named[:1]], "the answer"):
         raise FaultsiftError(
-            f"None of the columns {found} is named label. Name it with --columns label=NAME."
+            f"None of {quoted(table.names)} is named label. Name it with --columns label=NAME."
         )
-    return named[:1]
 
 
-def given_answers(table: RawTable, names: list[str], task: Task) -> Iterator[Given]:
+def given_answers(table: RawTable, columns: Sequence[str], task: Task) -> Iterator[Given]:
     """The answers in a column, or in 0/1 columns, without those that are empty or withdrawn."""
-    if len(names) > 1:
-        for row, marks in enumerate(zip(*map(table.texts, names), strict=True)):
+    if len(columns) > 1:
+        for row, marks in enumerate(zip(*map(table.texts, columns), strict=True)):
             flags = [{"true": 1, "false": 0}.get(key(cell or 0), loose_number(cell or 0)) for cell in marks]
-            if any(flags) or (task == "multilabel" and any(marks)):
+            if any(flags) or (task.many_classes and any(marks)):
                 yield Given(row, _single(flags, task))
         return
-    name, status = names[0], _status_column(table)
+    name, status = columns[0], _status_column(table)
     statuses = table.texts(status) if status else [None] * len(table)
-    cells = as_verdicts(name, table.cells(name)) if task == "verdict" else table.cells(name)
+    cells = as_verdicts(name, table.cells(name)) if task.judges_output else table.cells(name)
     for row, cell in enumerate(cells):
         for answer, by, state in _responses(table, name, row, cell, task):
             if (state := state or statuses[row]) in _WITHDRAWN:
                 answer = _WITHDRAWN[state]
-            if answer == [] and (task != "multilabel" or numbers_its_rows(table)):
+            if answer == [] and (not task.many_classes or numbers_its_rows(table)):
                 continue
             if answer is not None and (isinstance(answer, list) or (as_text(answer) or "").strip()):
                 yield Given(row, answer, by)
@@ -144,28 +114,28 @@ def values(cell: Any, classes: Collection[str] = ()) -> list[Any]:
     if "taxonomy" in cell:  # paths from the broadest to the narrowest
         return [next((n for n in reversed(path) if n in classes), path[-1]) for path in cell["taxonomy"]]
     holders = [field for field in cell if field.endswith("labels")] + [f for f in _HOLDERS if f in cell]
-    return values(cell[holders[0]], classes) if holders else [str(cell)]
+    return values(cell[holders[0]], classes) if holders else [as_text(cell)]
 
 
 def _responses(table: RawTable, name: str, row: int, cell: Any, task: Task) -> Iterator[tuple[Any, Any, Any]]:
     """A cell's answers, each with its author and status. Argilla keeps everyone's in one cell."""
-    if isinstance(cell, str):
-        cell = unguard(cell) if table.guarded else cell
-        cell = cell if cell in task.classes else parsed(cell)
-    cell = parsed(cell) if not isinstance(cell, str) else cell
+    cell = as_written = unguard(cell) if isinstance(cell, str) and table.guarded else cell
+    cell = cell if isinstance(cell, str) and cell in task.classes else parsed(cell)
     if isinstance(cell, list) and name.endswith(".responses"):
         users, states = (_beside(table, f"{name}.{part}", row, len(cell)) for part in ("users", "status"))
         cell = [{"value": v, "user_id": u, "status": s} for v, u, s in zip(cell, users, states, strict=True)]
     if isinstance(cell, list) and cell and all(isinstance(each, dict) and "user_id" in each for each in cell):
         for each in cell:
             yield _single(values(each, task.classes), task), as_text(each["user_id"]), each.get("status")
-    elif isinstance(cell, list | dict):
-        found = values(cell, task.classes)
-        if table.classes:
-            found = [table.classes[value] if isinstance(value, int) else value for value in found]
-        yield _single(found, task), None, None
+    elif (
+        task.widget == "text" and table.unit != "task"
+    ):  # it may be any text, or a structure of the task's own
+        yield as_written, None, None
     else:
-        yield table.classes[cell] if table.classes and isinstance(cell, int) else cell, None, None
+        found = [
+            table.classes[v] if table.classes and type(v) is int else v for v in values(cell, task.classes)
+        ]
+        yield _single(found, task) if isinstance(cell, list | dict) else next(iter(found), None), None, None
 
 
 def _beside(table: RawTable, name: str, row: int, count: int) -> list[Any]:
@@ -179,32 +149,29 @@ def _single(found: list[Any], task: Task) -> Any:
     if len(found) == len(task.classes) > 1 and set(numbers) <= {0, 1}:
         found = [name for name, hot in zip(task.classes, numbers, strict=True) if hot]
     distinct = list(dict.fromkeys(found))
-    return (
-        distinct[0]
-        if len(distinct) == 1 and (task != "multilabel" or isinstance(distinct[0], str))
-        else distinct
-    )
+    is_one = len(distinct) == 1 and (not task.many_classes or isinstance(distinct[0], str))
+    return distinct[0] if is_one else distinct
 
 
 def _status_column(table: RawTable) -> str | None:
     """The column that says whether a row's answer was accepted, as Prodigy's ``answer`` does."""
     for name in filter(None, map(table.find, ("answer", "status"))):
-        if table.find("label", "accept") and set(table.values(name)) <= {"accept", *_WITHDRAWN}:
+        if table.find("label", "accept") and set(table.texts(name)) <= {None, "accept", *_WITHDRAWN}:
             return name
     return None
 
 
 def _may_answer(table: RawTable, name: str) -> bool:
-    if table.unit == "task" and name.startswith(label_studio.DATA):
+    if table.unit == "task" and name.startswith("data."):
         return False
-    scored = says_score(name) and name != BARE
+    scored = names.says_score(name) and name != BARE
     about = name.endswith((".users", ".status")) or key(name.rpartition(".")[2]) in _NEVER_ANSWERS
-    return not (about or scored or says_prediction(name) or says_id(name))
+    return not (about or scored or names.says_prediction(name) or names.says_id(name))
 
 
 def _says_answer(name: str) -> bool:
     nested = "." in name and words(name.rpartition(".")[2]) <= {*CLASS_WORDS, "choices"}
-    return says_truth(name) or nested or "responses" in words(name)
+    return names.says_truth(name) or nested or "responses" in words(name)
 
 
 def _label(answer: Any, task: Task) -> object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -10,24 +11,17 @@ import numpy as np
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.outputs.checks import parsing, shown
-from faultsift.outputs.exchange.answer_columns import (
-    ANSWER_NAMES,
-    BESIDE_NAMES,
-    CAMPAIGN_NAMES,
-    answer_columns,
-    given_answers,
-    values,
-)
-from faultsift.outputs.exchange.joining import Joiner, Labellable, attribute_names, by_position
+from faultsift.outputs.exchange import answer_columns
+from faultsift.outputs.exchange.answer_columns import ANSWER_NAMES, BESIDE_NAMES, CAMPAIGN_NAMES, values
+from faultsift.outputs.exchange.joining import Joiner, Labellable
 from faultsift.outputs.matching.pairing import UNPAIRED
 from faultsift.outputs.matching.seen import check_seen, pool_seen
 from faultsift.outputs.read import read_outputs
-from faultsift.outputs.readers import label_studio
-from faultsift.outputs.readers.cells import flattened
+from faultsift.outputs.readers.column import quoted
 from faultsift.outputs.readers.names import ID_NAMES, key
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.readers.raw import RawTable
-from faultsift.outputs.readers.selection import Roles, stated_roles
+from faultsift.outputs.readers.resolver import Resolver
 from faultsift.outputs.readers.tabular import Source, format_of, is_path, name_of, read_table
 from faultsift.outputs.storage.format import is_ours, open_parquet
 from faultsift.outputs.tasks.base import Label, NoAnswer, Task
@@ -70,7 +64,7 @@ def read_answers(
     file = LabelsFile(source, pool, options)
     answers = file.answers()
     if not answers:
-        empty = f"{file.table.path} holds no answers: {listing(map(shown, file.roles['label']))} is empty"
+        empty = f"{file.table.path} holds no answers: {quoted(file.roles['label'])} is empty"
         if need_answers:
             raise FaultsiftError(f"{empty}. Fill it in, or name another column with --columns label=NAME.")
         note(f"{empty}.")
@@ -84,30 +78,38 @@ class LabelsFile:
         self._task, self._first_label = pool.content.task, options.get("first_label", 0)
         self._pool, self._joiner, self._trusts_ids = pool, Joiner(pool), options.get("match") == "id"
         with parsing(name_of(source), "labels"):
-            self.table = table = flattened(self._read(source, options))
+            self.table = table = self._read(source, options)
             with table.located():
-                stated = stated_roles(table, options.get("columns"))
-                self.roles: Roles = {
-                    role: stated.get(role, [name] if (name := table.find(*aliases)) else [])
-                    for role, aliases in BESIDE_NAMES.items()
-                }
-                self._join(pool, stated)
+                found = Resolver(table, options.get("columns"))
+                for role, aliases in BESIDE_NAMES.items():
+                    found.claim(role, aliases)
+                self._ids = self._join(found)
+        self.roles = {
+            role: list(map(str, found.roles.get(role, ()))) for role in ("id", "label", *BESIDE_NAMES)
+        }
 
-    def _join(self, pool: Labellable, stated: Roles) -> None:
-        table, first = self.table, self.table.names[0] if self.table.names else ""
+    def _join(self, found: Resolver) -> list[str | None]:
+        """Give out ``id`` and ``label``, and return the id in each row."""
+        table, ids = self.table, list[str | None](self._pool.row_of)
         try:
-            found = self._joiner.ids(table, stated)
+            named = self._joiner.ids(found)
         except FaultsiftError:
-            named = answer_columns(table, stated, self._task, (), ())
-            if any(given_answers(table, named, self._task)):
+            answer_columns.find_answers(found, self._task, ())
+            if any(answer_columns.given_answers(table, found.roles["label"], self._task)):
                 raise
-            found = "id", table.texts("id")  # no answer can land wrongly
-        if found is None and "id" not in stated and len(table.names) == 2 and key(first) not in ANSWER_NAMES:
-            found = first, table.texts(first)
-        taken = [found and found[0], *(name for names in self.roles.values() for name in names)]
-        labels = answer_columns(table, stated, self._task, taken, attribute_names(pool))
-        self.roles |= {"id": [found[0]] if found else [], "label": labels}
-        self._ids = found[1] if found else by_position(table, pool, labels)
+            return table.texts("id")  # no answer can land wrongly
+        if named is None and len(table.names) == 2 and key(table.names[0]) not in ANSWER_NAMES:
+            named = table.texts(table.names[0]) if found.claim("id", table.names[:1]) else None
+        answer_columns.find_answers(found, self._task, self._joiner.attributes)
+        if named is None and len(table.names) > len(found.roles["label"]):
+            raise FaultsiftError(
+                f"None of {quoted(table.names)} is named id. Name it with --columns id=NAME."
+            )
+        if named is None and len(table) != len(ids):
+            raise FaultsiftError(
+                f"There are {len(table):,} labels without ids, for {len(ids):,} inputs. Add ids."
+            )
+        return ids if named is None else named
 
     def answers(self) -> list[Answer]:
         """With a problem where the pool has another input or judged output under the id."""
@@ -124,25 +126,15 @@ class LabelsFile:
         with parsing(table.path, "labels"), table.located():
             by, notes, corrections = map(self._texts, BESIDE_NAMES)
             kept = {name: table.texts(found) for name in CAMPAIGN_NAMES if (found := table.find_nested(name))}
-            for given in given_answers(table, self.roles["label"], self._task):
+            for given in answer_columns.given_answers(table, self.roles["label"], self._task):
                 row, name = given.row, self._ids[given.row] or ""
                 label, problem = _parsed(self._task, given.answer, self._first_label)
                 if label is NoAnswer.EMPTY and problem is None:
                     continue
                 text = "; ".join(as_text(value) or "" for value in values(given.answer))
                 others = {column: cell for column, cells in kept.items() if (cell := cells[row])}
-                answer = Answer(
-                    name,
-                    label,
-                    text,
-                    table.place(row),
-                    given.by or by[row],
-                    problem,
-                    True,
-                    notes[row],
-                    corrections[row],
-                    others,
-                )
+                answer = Answer(name, label, text, table.place(row), given.by or by[row], problem)
+                answer = replace(answer, note=notes[row], correction=corrections[row], others=others)
                 try:
                     if not name:
                         raise FaultsiftError("the label has no id. Give it one, or remove the row.")
@@ -169,15 +161,16 @@ class LabelsFile:
             labels = stored.task.unlabelled(len(stored)) if stored.labels is None else stored.labels
             columns = {"id": stored.ids, "label": stored.task.show_all(labels), **pool_seen(stored.content)}
             return RawTable(Path(source), columns, range(len(stored)))
-        table = label_studio.by_annotation(read_table(source, encoding=options.get("encoding")))
-        if table.headed and form in ("csv", "excel") and self._is_answer(table):
-            return read_table(source, header=False, encoding=options.get("encoding"))
-        return table
+        read = partial(
+            read_table, source, flat=True, encoding=options.get("encoding"), rows=options.get("rows")
+        )
+        table = read()
+        return read(header=False) if form in ("csv", "excel") and self._is_answer(table) else table
 
     def _is_answer(self, table: RawTable) -> bool:
         """Whether what was taken for the header is the first row of answers."""
         first = table.names[0]
-        if table.find(*ID_NAMES, *ANSWER_NAMES):
+        if not table.headed or table.find(*ID_NAMES, *ANSWER_NAMES):
             return False
         if len(table.names) == 1:
             return _parsed(self._task, first, self._first_label)[1] is None

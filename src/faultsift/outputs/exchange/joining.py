@@ -1,20 +1,19 @@
 """Which input each row of a labels file is about. Labelling tools add ids of their own."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Protocol
 
-from faultsift.core.errors import FaultsiftError, listing
-from faultsift.core.progress import note
+from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
 from faultsift.outputs.content import Content
 from faultsift.outputs.exchange.ids import IdMatcher
-from faultsift.outputs.readers import label_studio
-from faultsift.outputs.readers.names import ID_NAMES, INDEX_NAMES, INPUT_NAMES, key, says_id, words
+from faultsift.outputs.readers.column import Column
+from faultsift.outputs.readers.names import ID_NAMES, INDEX_NAMES, INPUT_NAMES, OUR_ID, key, says_id, words
 from faultsift.outputs.readers.raw import RawTable
-from faultsift.outputs.readers.selection import Roles, ambiguous
+from faultsift.outputs.readers.resolver import Resolver
 
 _TOOL_WORDS = {"annotation", "annotator", "user", "worker", "project", "task", "server", "session", "job"}
 _OTHER_NAMES = ("key", "name", "file", "uuid", "data", "source_ref")
@@ -31,78 +30,72 @@ class Labellable(Protocol):
     def row_of(self) -> Mapping[str, int]: ...
 
 
-def attribute_names(pool: Labellable) -> list[str]:
-    frame = pool.content.frames.get("attributes")
-    return [] if frame is None else list(frame.column_names)
+def is_from_studio(table: RawTable) -> bool:
+    return table.unit == "task" or table.columns.keys() >= {"annotation_id", "lead_time"}
 
 
 def numbers_its_rows(table: RawTable) -> bool:
     """Whether this is an export of Label Studio or doccano, whose ``id`` is the tool's own."""
-    return label_studio.is_flat_export(table) or ("Comments" in table.columns and table.unit != "row")
+    return is_from_studio(table) or ("Comments" in table.columns and table.unit != "row")
 
 
 class Joiner:
     """Finds the pool's ids in a table: in a column of ids, or else by the inputs' texts or file names."""
 
     def __init__(self, pool: Labellable) -> None:
-        self._pool = pool
-        self.matcher = IdMatcher(pool.row_of)
+        self._pool, self.matcher = pool, IdMatcher(pool.row_of)
+        self.attributes = getattr(pool.content.frames.get("attributes"), "column_names", [])
 
-    def ids(self, table: RawTable, stated: Roles) -> tuple[str, list[str | None]] | None:
-        """The column that names the inputs, and the id in each row. None if there is none."""
-        if "id" in stated:
-            return (stated["id"][0], table.texts(stated["id"][0])) if stated["id"] else None
-        if ours := table.find_nested(label_studio.ID_FIELD):
-            return ours, table.texts(ours)
-        candidates = self._candidates(table)
-        found = {name: self._found(table.texts(name), self._by_id) for name in candidates}
-        known = {name: len(set(filter(None, ids))) for name, ids in found.items()}
-        best = [name for name in candidates if known[name] == max(known.values()) > 0]
-        shows, by_input = self._by_inputs(table, candidates)
-        fitting = [name for name in best if not _contradicts(found[name], by_input)]
-        if len({tuple(found[name]) for name in fitting}) > 1:
-            readings = {f"{shown(name)} holds the pool's ids": {"id": [name]} for name in fitting}
-            raise ambiguous(table, stated, "Several columns hold ids of the pool, and they differ.", readings)
-        if fitting and 2 * known[fitting[0]] >= len(set(filter(None, by_input))):
-            return fitting[0], table.texts(fitting[0])
-        if shows is not None:
-            note(f"{table.path}: no column holds the pool's ids, so the inputs are found by {shown(shows)}.")
-            return shows, [a or b for a, b in zip(by_input, table.texts(shows), strict=True)]
-        if numbers_its_rows(table) and "id" in table.columns:
-            cause = "The column 'id' is the labelling tool's own count. Give it tasks with an input_id."
-            raise ambiguous(table, stated, cause, {"its numbers are the pool's ids": {"id": ["id"]}})
-        return (candidates[0], table.texts(candidates[0])) if candidates else None
+    def ids(self, found: Resolver) -> list[str | None] | None:
+        """Give out ``id``, and return the pool's id for each row. None if no column names the inputs."""
+        table = found.table
+        if not found.give("id", found.named([OUR_ID], nested=True)[:1]) and "id" not in found.stated:
+            candidates = self._candidates(found)
+            ids = {name: [text and self._by_id(text) for text in table.texts(name)] for name in candidates}
+            known = {name: len(set(filter(None, ids[name]))) for name in candidates}
+            shows, by_input = self._by_inputs(found, candidates)
+            least = max(1, len(set(filter(None, by_input))) / 2, *known.values())
+            fitting = [name for name in candidates if known[name] >= least and _agrees(ids[name], by_input)]
+            different = {tuple(ids[name]): [name] for name in reversed(fitting)}
+            if not found.choose("id", list(different.values())[::-1], "the pool's id") and found.give(
+                "id", shows
+            ):
+                found.say(f"no column holds the pool's ids, so the inputs are found by {shown(shows[0])}.")
+                return [a or b for a, b in zip(by_input, table.texts(shows[0]), strict=True)]
+            if not fitting and numbers_its_rows(table) and "id" in table.columns:
+                cause = "The column 'id' is the labelling tool's own count. Give it tasks with an input_id."
+                raise found.refusal(cause, {"its numbers are the pool's ids": {"id": ["id"]}})
+            found.give("id", [] if fitting else candidates[:1])
+        return None if (name := found.one("id")) is None else table.texts(name)
 
-    def _candidates(self, table: RawTable) -> list[str]:
+    def _candidates(self, found: Resolver) -> list[Column]:
         """The columns that may hold ids, the likeliest first."""
-        usual = [name for alias in ID_NAMES if (name := table.find(alias))]
-        aside = {*attribute_names(self._pool), *usual}
+        usual, table = found.named(ID_NAMES), found.table
         others = [
-            name
-            for name in table.names
-            if (says_id(name) or key(name.rpartition(".")[2]) in (*ID_NAMES, *_OTHER_NAMES))
-            and not (name in aside or words(name) & _TOOL_WORDS or name == "image.id")
+            n for n in found.free if says_id(n) or key(n.rpartition(".")[2]) in (*ID_NAMES, *_OTHER_NAMES)
         ]
-        found = [name for name in usual + others if name != "id" or not numbers_its_rows(table)]
-        if not usual and (index := table.find(*INDEX_NAMES)) is not None:
-            counts = table.texts(index) == [str(row) for row in range(len(table))]
-            found += [] if found and counts else [index]
-        return found
+        others = [
+            n
+            for n in others
+            if n not in (*self.attributes, *usual, "image.id") and not words(n) & _TOOL_WORDS
+        ]
+        named = [name for name in usual + others if name != "id" or not numbers_its_rows(table)]
+        for index in () if usual else found.named(INDEX_NAMES)[:1]:
+            named += [] if named and table.texts(index) == list(map(str, range(len(table)))) else [index]
+        return named
 
-    def _by_inputs(self, table: RawTable, candidates: Sequence[str]) -> tuple[str | None, list[str | None]]:
+    def _by_inputs(self, found: Resolver, candidates: list[Column]) -> tuple[list[Column], list[str | None]]:
         """The column whose texts or file names are most often those of one input, and those inputs' ids."""
-        inputs = [name for alias in INPUT_NAMES if (name := table.find_nested(alias))]
+        table = found.table
         # A tool's count 1, 2, 3 must not be taken for 1.jpg. FiftyOne, which lists classes, means that.
-        names = inputs + [name for name in candidates if table.classes or not table.is_numeric(name)]
-        found = {name: self._found(table.texts(name), self._by_input) for name in names}
-        best = max(found, key=lambda name: sum(map(bool, found[name])), default=None)
-        if best is None or 2 * sum(map(bool, found[best])) < max(len(table), 1):
-            return None, [None] * len(table)
-        return best, found[best]
-
-    @staticmethod
-    def _found(texts: Sequence[str | None], find: Callable[[str], str | None]) -> list[str | None]:
-        return [find(text) if text else None for text in texts]
+        names = found.named(INPUT_NAMES, nested=True) + [
+            n for n in candidates if table.classes or not n.is_numeric
+        ]
+        ids = {name: [text and self._by_input(text) for text in table.texts(name)] for name in names}
+        best = max(ids, key=lambda name: sum(map(bool, ids[name])), default=None)
+        if best is None or 2 * sum(map(bool, ids[best])) < max(len(table), 1):
+            return [], [None] * len(table)
+        return [best], ids[best]
 
     def _by_id(self, text: str) -> str | None:
         try:
@@ -139,19 +132,6 @@ class Joiner:
         )
 
 
-def by_position(table: RawTable, pool: Labellable, label_columns: Sequence[str]) -> list[str | None]:
-    """The ids of a file that holds only labels, one for every input."""
-    if len(table.names) > len(label_columns):
-        found = listing(map(shown, table.names), 12)
-        raise FaultsiftError(f"None of the columns {found} is named id. Name it with --columns id=NAME.")
-    if len(table) != len(pool.row_of):
-        raise FaultsiftError(
-            f"There are {len(table):,} labels without ids, for {len(pool.row_of):,} inputs. "
-            "Add a column named id."
-        )
-    return list(pool.row_of)
-
-
 def _unique(pairs: Sequence[tuple[str | None, str | None]]) -> dict[str, str | None]:
     found: dict[str, str | None] = {}
     for text, name in pairs:
@@ -160,7 +140,7 @@ def _unique(pairs: Sequence[tuple[str | None, str | None]]) -> dict[str, str | N
     return found
 
 
-def _contradicts(ids: Sequence[str | None], by_input: Sequence[str | None]) -> bool:
-    """Whether most rows show another input than their id names."""
+def _agrees(ids: Sequence[str | None], by_input: Sequence[str | None]) -> bool:
+    """Whether most rows show the input that their id names."""
     agree = [a == b for a, b in zip(ids, by_input, strict=True) if a and b]
-    return 2 * sum(agree) < len(agree)
+    return 2 * sum(agree) >= len(agree)

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from faultsift.outputs.pictures import is_picture
-from faultsift.outputs.readers.label_studio import ID_FIELD
+from faultsift.outputs.readers.names import OUR_ID
 
 
 def project(
@@ -17,7 +17,7 @@ def project(
     """
     inputs = columns.get("input", [""] * len(columns["id"]))
     field = "image" if inputs and all(map(is_picture, inputs)) else "text"
-    fields = {ID_FIELD: columns["id"], field: [a or b for a, b in zip(inputs, columns["id"], strict=True)]}
+    fields = {OUR_ID: columns["id"], field: [a or b for a, b in zip(inputs, columns["id"], strict=True)]}
     fields |= {name: columns[name] for name in ("predicted", "output", "seen") if name in columns}
     lines = [f'<{field.title()} name="input" value="${field}"/>']
     if "output" in fields:

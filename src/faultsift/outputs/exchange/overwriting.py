@@ -9,9 +9,7 @@ from faultsift.core.guard import Keeper, is_campaign
 from faultsift.core.wording import counted
 from faultsift.outputs.checks import collected_notes, parsing
 from faultsift.outputs.exchange.answer_columns import ANSWER_NAMES
-from faultsift.outputs.readers import label_studio
-from faultsift.outputs.readers.cells import flattened
-from faultsift.outputs.readers.names import key, says_id, says_truth
+from faultsift.outputs.readers.names import OUR_ID, key, says_id, says_truth
 from faultsift.outputs.readers.tabular import format_of, read_table
 from faultsift.outputs.storage.format import is_ours, open_parquet
 
@@ -50,10 +48,10 @@ def _answers(path: Path) -> set[tuple[str | None, str, str]]:
             with open_parquet(path) as file:
                 if is_ours(file):  # a model's outputs, whose labels came from elsewhere
                     return set()
-        table = flattened(label_studio.by_annotation(read_table(path)))
-        ids = table.find_nested(label_studio.ID_FIELD) or next(filter(says_id, table.names), None)
+        table = read_table(path, flat=True)
+        ids = table.find_nested(OUR_ID) or next(filter(says_id, table.names), None)
         labels = [name for name in table.names if key(name) in _ANSWERS or says_truth(name)]
-        if table.names and all(name.startswith((label_studio.DATA, "predictions")) for name in table.names):
+        if table.names and all(name.startswith(("data.", "predictions")) for name in table.names):
             return set()  # Label Studio's tasks
         if not labels and (ids or len(table.names) == 2 or table.unit == "task"):
             labels = [name for name in table.names if name != ids and key(name) not in _RANKED]
@@ -61,7 +59,7 @@ def _answers(path: Path) -> set[tuple[str | None, str, str]]:
         return {
             (row, kind, text.strip().casefold())
             for name, kind in kinds.items()
-            if not name.startswith(label_studio.DATA)
+            if not name.startswith("data.")
             for row, text in zip(table.texts(ids or table.names[0]), table.texts(name), strict=True)
             if text and text.strip()
         }

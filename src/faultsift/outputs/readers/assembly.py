@@ -1,28 +1,26 @@
 """From a user's columns to outputs tables, a chunk at a time."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
 from faultsift.outputs.content import TEXTS, VIEWS
-from faultsift.outputs.readers.attributes import attribute_columns, attribute_types, is_plain, signal_columns
+from faultsift.outputs.readers import attributes
+from faultsift.outputs.readers.cells import is_wrapped, parsed, said, turns
+from faultsift.outputs.readers.column import Column, class_name, quoted, read_matrix
+from faultsift.outputs.readers.listed import Listed
+from faultsift.outputs.readers.names import INDEX_NAMES, key, says_truth
 from faultsift.outputs.readers.options import ROLES, ReadOptions
+from faultsift.outputs.readers.pool_roles import resolve_pool
 from faultsift.outputs.readers.raw import Chunks, RawTable
-from faultsift.outputs.readers.roles.draft import Draft
-from faultsift.outputs.readers.roles.infer import infer_roles
-from faultsift.outputs.readers.roles.labels import settle_truth
-from faultsift.outputs.readers.scores.binary import Binary
-from faultsift.outputs.readers.scores.every_class import EveryClass
-from faultsift.outputs.readers.scores.listed import NO_SCORES, Listed
-from faultsift.outputs.readers.selection import stated_roles
-from faultsift.outputs.readers.truth import with_labels
-from faultsift.outputs.readers.vectors import read_matrix
+from faultsift.outputs.readers.resolver import ROWS_TO_TELL, Readings, Resolver
+from faultsift.outputs.readers.scores import NO_SCORES, EveryClass
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import TASKS, Task
 
-_OPTIONAL = ("label", "attributes", "signals", *TEXTS)
+_OPTIONAL = ("label", "attributes", "signals", "grades", *TEXTS)
 """The roles whose field a record may leave out."""
 
 
@@ -30,89 +28,159 @@ class Assembler:
     """Settles the `roles` of a file's columns on its first chunk, and makes outputs of every chunk."""
 
     def __init__(self, table: RawTable, chunks: Chunks, options: ReadOptions, *, need_labels: bool) -> None:
-        self._options, self._need_labels = options, need_labels
-        self._types: dict[str, type] = {}
-        self._task: Task | None = None
-        task = TASKS.get(name).name if (name := options.get("task")) else None
-        stated = stated_roles(table, options.get("columns"))
-        self._draft = draft = Draft(table, stated, task, options.get("first_label", 0))
-        infer_roles(draft, has_tolerance=options.get("tolerance") is not None)
-        self._scores = _score_reader(draft, chunks)
+        if not len(table):
+            raise FaultsiftError("There are no rows. Give at least one input.")
+        self._options, self._need_labels, self._first = options, need_labels, options.get("first_label", 0)
+        self._task: Task | str | None = options.get("task")
+        self._kind = kind = TASKS.get(str(self._task)) if self._task else None
+        self._own = [name for name in (kind.holds if kind else ()) if name not in ROLES]
+        self.types: dict[str, type] = {}
+        """The attributes' types, where each chunk should not have its own."""
+        self._found = found = Resolver(table, options.get("columns"), self._own)
+        truths = resolve_pool(found, kind, has_tolerance=options.get("tolerance") is not None)
+        self._scores = self._score_reader(lambda: map(found.with_paths, chunks()))
         if self._scores is not None:
-            chunk, predicted = self._made(table, {}), draft.one("predicted")
-            settle_truth(draft, chunk)
-            if draft.one("predicted") != predicted:
-                self._scores, self._task = _score_reader(draft, chunks), None
-            if (
-                draft.roles.get("probs")
-                and len(chunk) > 2
-                and chunk.task == "classification"
-                and (chunk.probs.max(axis=1) == 1).all()
-            ):
-                draft.say(f"its scores are all 0 or 1, and so are only predicted classes, {NO_SCORES}")
-        if "id" not in draft.roles and table.headed and len(table) > 1:
-            for column in [each for each in draft.free if each.is_distinct][:1]:
-                draft.say(
-                    f"the rows are numbered from 0. If {shown(column)} holds ids, give --columns id={column}."
+            self._settle_truth(self._made(table, {}), truths)
+        if "id" not in found.roles and table.headed and len(table) > 1 and not table.roles:
+            for name in [each for each in found.free if each.is_distinct][:1]:
+                found.say(
+                    f"the rows are numbered from 0. If {shown(name)} holds ids, give --columns id={name}."
                 )
-        kept = [each for each in draft.free if table.headed and not each.is_index and is_plain(table, each)]
-        draft.roles["attributes"] = draft.roles.get("attributes", []) + kept
-        self.roles = {role: list(map(str, draft.roles[role])) for role in ROLES if draft.roles.get(role)}
-
-    def fix_attribute_types(self, chunks: Chunks) -> None:
-        """Give the attributes types that fit the whole file, where each chunk would have its own."""
-        self._types = attribute_types(chunks(), self.roles.get("attributes", []))
+        kept = [
+            n for n in found.free if key(n) not in (*INDEX_NAMES, "rank") and attributes.is_plain(table, n)
+        ]
+        found.roles["attributes"] = found.roles.get("attributes", []) + (kept if table.headed else [])
+        self.roles = {r: list(map(str, found.roles[r])) for r in (*ROLES, *self._own) if found.roles.get(r)}
 
     def outputs(self, table: RawTable, parts: Collection[str]) -> Outputs:
         """One chunk, with its ids, its scores and those of `parts` that it has. Ids are not checked."""
         unwanted = {"ignore", *_OPTIONAL, *VIEWS} - {*parts, "output"}
         roles = {role: names for role, names in self.roles.items() if role not in unwanted}
+        self._found.with_paths(table)
         for role, names in roles.items():
             missing = [name for name in names if name not in table.columns]
             if missing and (role not in _OPTIONAL or table.unit == "row"):
                 raise FaultsiftError(f"The column {shown(missing[0])} is missing. Give every part the same.")
-            if missing:
-                table = replace(
-                    table, columns={**table.columns, **dict.fromkeys(missing, [None] * len(table))}
-                )
-        given: dict[str, Any] = {
-            role: read_matrix(table, roles[role]) for role in roles.keys() & {*VIEWS, "value"}
-        }
-        given |= {role: table.lazy_texts(roles[role][0]) for role in roles.keys() & TEXTS}
-        if "id" in roles:
-            given["ids"] = table.lazy_texts(roles["id"][0])
+            table.columns.update(dict.fromkeys(missing, [None] * len(table)))
+        given: dict[str, Any] = {r: read_matrix(table, roles[r]) for r in roles.keys() & {*VIEWS, "value"}}
+        given |= {role: table.lazy_texts(roles[role][0]) for role in roles.keys() & {*TEXTS, "id"}}
+        given |= {role: self._words(table, role) for role in roles.keys() & {"input", "output"}}
+        given |= {role: attributes.own_cells(table, roles[role]) for role in roles.keys() & self._own}
+        given["ids"] = given.pop("id", None)
         if "attributes" in roles:
-            given["attributes"] = attribute_columns(table, roles["attributes"], self._types)
-        if "signals" in roles:
-            given["signals"] = signal_columns(table, roles["signals"])
+            given["attributes"] = attributes.attribute_columns(table, roles["attributes"], self.types)
+        for role in roles.keys() & {"signals", "grades"}:
+            given[role] = attributes.number_columns(table, roles[role], graded=role == "grades")
         chunk = self._made(table, given)
-        return self._labelled(chunk, table) if "label" in roles else chunk
-
-    def _made(self, table: RawTable, given: dict[str, Any]) -> Outputs:
-        if self._scores is not None:
-            given = {**given, **self._scores.read(table), "classes": self._scores.classes}
-        given |= {name: self._options.get(name) for name in ("tolerance", "threshold")}
-        chunk = Outputs(task=self._task or self._draft.task, first_label=self._draft.first_label, **given)
-        self._task = chunk.task  # so that thousands of classes are not compared for every chunk
-        return chunk
-
-    def _labelled(self, chunk: Outputs, table: RawTable) -> Outputs:
         try:
             with table.located():
-                return with_labels(chunk, table, self.roles["label"], self._draft.first_label)
+                return self._labelled(chunk, table, roles["label"]) if "label" in roles else chunk
         except FaultsiftError as error:
             if self._need_labels:
                 raise
             del self.roles["label"]
-            self._draft.say(f"its labels are not read{str(error).removeprefix(str(table.path))}")
+            self._found.say(f"its labels are not read{str(error).removeprefix(str(table.path))}")
             return chunk
 
+    def _score_reader(self, chunks: Chunks) -> EveryClass | Listed | None:
+        found, scores = self._found, self._found.roles.get("probs") or self._found.roles.get("logits")
+        if not (found.scores or found.roles.get("predicted")) or (
+            self._kind and "probs" not in self._kind.holds
+        ):
+            return None
+        is_listed = not scores or found.roles.get("names") or isinstance(scores[0].first, dict)
+        independent = self._kind is not None and self._kind.many_classes
+        return (Listed if is_listed else EveryClass)(found, chunks, self._first, independent=independent)
 
-def _score_reader(draft: Draft, chunks: Chunks) -> Binary | EveryClass | Listed | None:
-    if draft.task in ("regression", "verdict"):
-        return None
-    scores = draft.roles.get("probs") or draft.roles.get("logits")
-    if not scores or draft.roles.get("names") or isinstance(scores[0].first, dict):
-        return Listed(draft, chunks)
-    one = len(scores) == 1 and not scores[0].holds_vectors
-    return Binary(draft) if one and draft.task != "multilabel" else EveryClass(draft, chunks)
+    def _made(self, table: RawTable, given: dict[str, Any]) -> Outputs:
+        if self._scores is not None:
+            given = {**given, **self._scores.read(table), "classes": self._scores.classes}
+        elif self._own:
+            given["classes"] = self._found.stated.get("classes")
+        given |= {name: self._options.get(name) for name in ("tolerance", "threshold")}
+        chunk = Outputs(task=self._task, first_label=self._first, **given)
+        self._task = chunk.task  # so that thousands of classes are not compared for every chunk
+        return chunk
+
+    def _words(self, table: RawTable, role: str) -> Any:
+        """The inputs or the outputs. A chat that holds both is cut after the user's last message."""
+        name = self.roles[role][0]
+        if not is_wrapped(table, name):
+            return table.lazy_texts(name)
+        cells = list(map(said, table.cells(name)))
+        if role == "input" and self.roles.get("output") != [name]:
+            return cells
+        return [turns(cell)[role == "output"] or None if isinstance(cell, list) else cell for cell in cells]
+
+    def _labelled(self, chunk: Outputs, table: RawTable, names: Sequence[str]) -> Outputs:
+        """`chunk` with the labels in a column, or in a 0/1 column for each class."""
+        column, task = Column.of(table, names[0]), chunk.task
+        labels: Any
+        if len(names) > 1 or (task.one_class and len(column.first or ()) > 1):
+            labels = read_matrix(table, names)
+        elif column.first is not None or (self._own and not table.guarded):
+            labels = list(map(parsed, table.cells(column)))
+            if task.one_class:  # tools that allow several labels write one as a list of one
+                labels = [
+                    class_name(*cell or [None]) if type(cell) is list and not cell[1:] else cell
+                    for cell in labels
+                ]
+        elif task.judges_output:
+            labels = attributes.as_verdicts(column, table.texts(column))
+        elif chunk.value is not None:
+            labels = attributes.numbers_or_texts(table.texts(column))
+        else:
+            labels = table.lazy_texts(column).values
+            labels = column.classes if str(labels[0]).startswith("__label__") else labels
+        return chunk.with_labels(labels, first_label=self._first)
+
+    def _settle_truth(self, chunk: Outputs, truths: list[Column]) -> None:
+        """Make sure that the column taken for the truth is neither the prediction nor one of several."""
+        found = self._found
+        if (
+            found.roles.get("probs")
+            and len(chunk) > 2
+            and chunk.task.one_class
+            and chunk.probs.max(axis=1).min() == 1
+        ):
+            found.say(f"its scores are all 0 or 1, and so are only predicted classes, {NO_SCORES}")
+        if "label" in found.settled:
+            return
+        truths = [n for n in truths if n in (*found.free, found.one("label")) and any(found.table.texts(n))]
+        hot = attributes.class_columns(found.table, chunk.classes, bare=chunk.task.many_classes)
+        found.give("label", truths[:1] or found.named(hot))
+        labels: dict[Column, Any] = {}
+        for each in truths if chunk.task.one_class else ():
+            with suppress(FaultsiftError):
+                labels[each] = self._labelled(chunk, found.table, [each]).labels
+        if not (labels := {each: codes for each, codes in labels.items() if codes is not None}):
+            classes = set(map(key, chunk.classes)) - {"0", "1"} if not found.roles.get("label") else set()
+            for each in [
+                n for n in found.free if classes and n.values[1:] and classes >= set(map(key, n.values))
+            ][:1]:
+                found.say(f"{shown(each)} holds classes. If they are the truth, give --columns label={each}.")
+            return
+        (label, codes), unstated = next(iter(labels.items())), found.one("predicted") is None
+        found.give("label", [label])
+        others = [each for each in labels if ((labels[each] != codes) & (labels[each] >= 0)).any()]
+        faultless = {each for each in labels if (labels[each] == chunk.predicted).all()}
+        if others and label in faultless and not says_truth(label):
+            found.roles["label"] = others[:1]
+            found.give("predicted", [label] if unstated else [])
+            found.say(f"{shown(label)} is read as the model's class, and not as the truth.")
+        elif rivals := [each for each in others if each not in faultless]:
+            readings: Readings = {
+                f"{shown(each)} is the truth": {"label": [each]} for each in [label, *rivals]
+            }
+            if unstated:
+                readings[f"{shown(label)} is the model's class"] = {"predicted": [label], "label": rivals[:1]}
+            raise found.refusal(f"{quoted([label, *rivals])} all look like the truth, and differ.", readings)
+        elif (
+            label in faultless
+            and unstated
+            and len(chunk) >= ROWS_TO_TELL
+            and key(label) in ("label", "class")
+        ):
+            found.say(
+                f"{shown(label)} is always the likeliest class. If it is the model's, say predicted={label}."
+            )

@@ -1,4 +1,4 @@
-"""The user's own columns, attributes and signals, each in the type that its text has."""
+"""The columns beside a model's output: attributes, signals, grades and labels, each in its own type."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,11 +11,18 @@ import pyarrow as pa
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs import arrow
 from faultsift.outputs.classes import NO_LABEL, reserved_word
-from faultsift.outputs.readers.cells import parsed
-from faultsift.outputs.readers.numerals import decimal_mark, parse_number
-from faultsift.outputs.readers.raw import RawTable
-from faultsift.outputs.readers.vectors import first_vector
+from faultsift.outputs.frames import as_grade
+from faultsift.outputs.readers.cells import as_columns, parsed
+from faultsift.outputs.readers.column import Column, read_matrix
+from faultsift.outputs.readers.names import key
+from faultsift.outputs.readers.raw import RawTable, as_numbers, loose_number
+from faultsift.outputs.texts import as_text
 
+_PASSES = ("pass", "passed", "correct", "is_correct", "ok", "success")
+_FAILS = ("fail", "failed", "wrong", "incorrect", "is_wrong")
+VERDICT_NAMES = ("verdict", "judgement", "judgment", *_PASSES, *_FAILS)
+
+_YES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _CODE = re.compile(r"^\s*(\+|0\d|\d{16}|\d+_)", re.MULTILINE)
 """Digits that a number would not give back, as in a postcode or a telephone number."""
 _TYPES = (type(None), bool, int, float, str)
@@ -60,28 +67,63 @@ def attribute_columns(table: RawTable, names: Sequence[str], types: Mapping[str,
     return columns
 
 
-def signal_columns(table: RawTable, names: Sequence[str]) -> dict[str, Any]:
-    """Columns as numbers. One of objects gives a signal for each of their fields."""
-    signals: dict[str, Any] = {}
+def number_columns(table: RawTable, names: Sequence[str], *, graded: bool) -> dict[str, Any]:
+    """Signals, or grades. A column of objects gives one for each of their fields."""
+    columns: dict[str, Any] = {}
     for name in names:
-        if isinstance(first := first_vector(table, name), dict):
-            cells = [cell if isinstance(cell, dict) else {} for cell in map(parsed, table.cells(name))]
-            signals |= {field: [cell.get(field) for cell in cells] for field in first}
-        else:
-            signals[name] = numbers_or_texts(table.texts(name))
-    return signals
+        cells = list(map(parsed, table.cells(name)))
+        is_object = any(isinstance(cell, dict) for cell in cells)
+        columns |= (
+            as_columns([cell or {} for cell in cells]) if is_object else {name: as_verdicts(name, cells)}
+        )
+    if not graded:
+        return {name: numbers_or_texts(list(map(as_text, cells))) for name, cells in columns.items()}
+    lenient = "grades" in table.roles
+    return {
+        name: np.array([_grade(c, row, lenient) for row, c in enumerate(columns[name])]) for name in columns
+    }
+
+
+def _grade(cell: object, row: int, lenient: bool) -> float:
+    """A tool's score that is neither a verdict nor a number is no grade."""
+    if (number := _YES.get(key(cell), loose_number(cell))) is not None:
+        return float(number)
+    with suppress(*[FaultsiftError] if lenient else []):
+        return as_grade(cell, row)
+    return np.nan
+
+
+def own_cells(table: RawTable, names: Sequence[str]) -> Any:
+    """A column of a plug-in's task: its numbers, or its cells with any lists and objects that they spell."""
+    if len(names) > 1:
+        return read_matrix(table, names)
+    cells = list(map(parsed, table.cells(names[0])))
+    return numbers_or_texts(table.texts(names[0])) if Column.of(table, names[0]).is_numeric else cells
 
 
 def numbers_or_texts(texts: Any) -> Any:
     """`texts` as floats, with NaN for blanks; or as they are, if one is no number."""
     with suppress(TypeError, ValueError):
         return np.array(texts, np.float64)
-    mark = decimal_mark(texts[:1000])
     with suppress(FaultsiftError):
-        return np.array(
-            [np.nan if reserved_word(text or "") == NO_LABEL else parse_number(text, mark) for text in texts]
-        )
+        return as_numbers(["nan" if reserved_word(text or "") == NO_LABEL else text for text in texts])
     return texts
+
+
+def as_verdicts(name: str, cells: Sequence[Any]) -> Sequence[Any]:
+    """Yes and no as pass and fail, under a name such as ``correct`` that says which is which."""
+    if key(name) not in (*_PASSES, *_FAILS):
+        return cells
+    verdicts = {word: "pass" if yes == (key(name) in _PASSES) else "fail" for word, yes in _YES.items()}
+    return [verdicts.get(key(as_text(cell)), cell) for cell in cells]
+
+
+def class_columns(table: RawTable, classes: Sequence[str], *, bare: bool) -> list[str]:
+    """A column for each class, named ``label_cat`` or ``true_cat``, or if `bare` just ``cat``."""
+    for form in ("label_{}", "true_{}", "{}_label", "{}_true", "y_{}", *(["{}"] if bare else [])):
+        if table.headed and classes and all(table.find(form.format(name)) for name in classes):
+            return [str(table.find(form.format(name))) for name in classes]
+    return []
 
 
 def _typed(table: RawTable, name: str) -> tuple[type, Any]:
@@ -92,11 +134,9 @@ def _typed(table: RawTable, name: str) -> tuple[type, Any]:
         numbers = np.array([np.nan if text is None else text.lower() == "true" for text in texts], np.float64)
         return bool if distinct else _TYPES[0], numbers
     written = "\n".join(map(str, distinct))
-    if (
-        not table.is_numeric(name)
-        or _CODE.search(written)
-        or not isinstance(numbers := numbers_or_texts(texts), np.ndarray)
-    ):
+    if not table.is_numeric(name) or _CODE.search(written):
+        return str, None
+    if not isinstance(numbers := numbers_or_texts(texts), np.ndarray):
         return str, None
     whole = not re.search("[.,%]|\\d[eE]", written) and not np.isinf(numbers).any()
     return int if whole else float, numbers

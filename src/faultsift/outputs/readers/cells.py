@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,8 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from faultsift.core.errors import FaultsiftError
-from faultsift.outputs.checks import MOST_COLUMNS, check_width
-from faultsift.outputs.readers.names import key, says_id, says_only_score, words
+from faultsift.outputs.chats import as_messages
+from faultsift.outputs.checks import MOST_COLUMNS, check_width, shown
+from faultsift.outputs.readers.names import BARE, key, says_id, says_only_score
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.texts import as_text
 
@@ -21,31 +23,34 @@ Vector = list[Any] | dict[str, Any]
 
 _CLASS_KEYS = ["label", "name", "tagname", "displayname", "class_name", "classname", "class", "category"]
 _CLASS_KEYS += ["tag", "intent", "description", "class_id", "index", "id"]
-_LONGEST_LITERAL = 1_000_000
 _WRAPPED = re.compile(r"(?:tensor|array|DenseVector)\((\[[^=]*\])(?:,\s*\w+=.*)?\)", re.DOTALL)
-_FASTTEXT = "__label__"
+_ENVELOPES = {"choices", "candidates", "message", "generated_text"}
+"""The fields in which models' APIs wrap a reply."""
+_PRINTED_CHAT = re.compile(r"""\[?\{.*?["'](role|choices|generated_text)["']:""", re.DOTALL)
+_USERS = ("user", "human")
+_SPEAKERS = (*_USERS, "assistant", "gpt", "model", "system", "developer", "tool", "context")
 
 
 def parsed(cell: Any) -> Any:
-    """The list or object that a text spells as JSON, Python or NumPy print it. Any other cell as it is."""
-    if isinstance(cell, np.ndarray | tuple):
-        return cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
+    """The list or object that a text spells as JSON, Python, NumPy or fastText print it, or else the cell."""
     if not isinstance(cell, str):
-        return cell
+        return cell.tolist() if isinstance(cell, np.ndarray) else list(cell) if type(cell) is tuple else cell
     text = cell.strip()
     text = wrapped[1] if text[-1:] == ")" and (wrapped := _WRAPPED.fullmatch(text)) else text
-    if text.startswith(_FASTTEXT) and len(parts := text.replace(_FASTTEXT, "").split()) > 1:
+    if text.startswith("__label__") and len(parts := text.replace("__label__", "").split()) > 1:
         with suppress(ValueError):
             return dict(zip(parts[::2], map(float, parts[1::2]), strict=True))
     if text[:1] + text[-1:] not in ("[]", "{}"):
         return cell
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    if re.match(r"\[\s*[-+.\d]", text):
+        return text[1:-1].replace(",", " ").split()
     if re.fullmatch(r"\[\s*'[^']*'(\s+'[^']*')+\s*\]", text):  # Python would join NumPy's texts into one
         return re.findall(r"'([^']*)'", text)
-    for parse in (json.loads, ast.literal_eval) if len(text) < _LONGEST_LITERAL else (json.loads,):
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            if parse is json.loads or not re.match(r"\[\s*[-+.\d]", text):
-                return parse(text)
-    return text[1:-1].replace(",", " ").split() if re.match(r"\[\s*[-+.\d]", text) else cell
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return ast.literal_eval(text)
+    return cell
 
 
 def vector(cell: Any) -> Vector | None:
@@ -53,60 +58,20 @@ def vector(cell: Any) -> Vector | None:
     cell = parsed(cell)
     while isinstance(cell, list) and len(cell) == 1 and isinstance(cell[0], list) and not _pair(cell[0]):
         cell = cell[0]
-    if isinstance(cell, dict):
-        if cell.keys() >= {"type", "values"} and isinstance(cell["values"], list):
-            return _dense(cell)
-        if pair := _pair(cell):
-            return dict([pair])
-        scores = {str(name): score for name, score in cell.items() if score is not None}
-        fields = any(key(name) in ("id", "label", "label_id") or says_id(name) for name in scores)
-        return scores if scores and not fields and all(map(_is_number, scores.values())) else None
-    if not isinstance(cell, list):
+    if isinstance(cell, list):
+        pairs = dict(filter(None, map(_pair, cell))) if cell and _pair(cell[0]) else {}
+        return pairs if pairs and len(pairs) == len(cell) else cell
+    if not isinstance(cell, dict):
         return None
-    pairs = [_pair(item) for item in cell] if cell and isinstance(cell[0], dict | list | tuple) else [None]
-    by_name = dict(filter(None, pairs))
-    return by_name if by_name and len(by_name) == len(cell) else cell
-
-
-def flattened(table: RawTable) -> RawTable:
-    """`table` with a column for each field of its objects, named as in ``prediction.label``."""
-    columns: dict[str, Any] = {}
-    waiting = list(table.columns.items())[::-1]
-    while waiting:
-        name, column = waiting.pop()
-        if not _holds_objects(column):
-            columns.setdefault(name, column)
-            continue
-        cells = column.to_pylist() if isinstance(column, pa.Array) else column
-        objects = [cell if isinstance(cell, dict) else {} for cell in cells]
-        fields = dict.fromkeys(field for each in objects for field in each)
-        if len(fields) > min(MOST_COLUMNS, 1_000 + 10 * max(map(len, objects))):
-            raise FaultsiftError(f"The objects in {name} have {len(fields):,} keys. Give all the same few.")
-        waiting += [(f"{name}.{field}", [each.get(field) for each in objects]) for field in fields][::-1]
-    return replace(table, columns=columns)
-
-
-def without_weka_marks(table: RawTable) -> RawTable:
-    """Weka writes a class as ``2:white``, and puts a star before the largest probability."""
-    first = [table.cells(name, 1) for name in ("actual", "predicted") if name in table.columns]
-    if len(first) < 2 or not all(re.fullmatch(r"\d+:.+", str(cell)) for cells in first for cell in cells):
-        return table
-    columns = {name: [re.sub(r"^\*", "", text or "") for text in table.texts(name)] for name in table.names}
-    numbered = dict(
-        text.partition(":")[::2] for text in columns["actual"] + columns["predicted"] if text[-1:] != "?"
-    )
-    for name in ("actual", "predicted"):
-        columns[name] = [text.partition(":")[2] for text in columns[name]]
-    count = sum(name.startswith("distribution") for name in columns)
-    classes = [numbered.get(str(at), f"class {at}") for at in range(1, count + 1)]
-    return replace(table, columns=columns, classes=classes or None, batch=None)
-
-
-def _holds_objects(column: Any) -> bool:
-    if isinstance(column, pa.Array):
-        column = column.drop_null()[:1].to_pylist() if pa.types.is_struct(column.type) else ()
-    first = next((cell for cell in column if cell is not None), None) if isinstance(column, list) else None
-    return isinstance(first, dict) and vector(first) is None and "choices" not in first
+    if "type" in cell and isinstance(cell.get("values"), list):
+        check_width("trace", size := cell.get("size") or len(cell["values"]))
+        held = dict(zip(cell.get("indices") or range(size), cell["values"], strict=False))
+        return [held.get(index, 0.0) for index in range(size)]
+    if pair := _pair(cell):
+        return dict([pair])
+    scores = {str(name): score for name, score in cell.items() if score is not None}
+    fields = any(key(name) in ("id", "label", "label_id") or says_id(name) for name in scores)
+    return scores if scores and not fields and all(type(s) in (int, float) for s in scores.values()) else None
 
 
 def _pair(item: Any) -> tuple[str, Any] | None:
@@ -118,18 +83,107 @@ def _pair(item: Any) -> tuple[str, Any] | None:
         return None
     fields = {key(field): field for field in item}
     name = next((fields[field] for field in _CLASS_KEYS if item.get(fields.get(field)) is not None), None)
-    scores = (f for f in item if f != name and (says_only_score(str(f)) or words(str(f)) == {"value"}))
-    score = next((item[field] for field in scores if _is_number(item[field])), None)
+    scores = (item[f] for f in item if f != name and (says_only_score(str(f)) or key(f) == "value"))
+    score = next((each for each in scores if type(each) in (int, float)), None)
     return None if name is None or score is None else (as_text(item[name]) or "", score)
 
 
-def _dense(spark: dict[str, Any]) -> list[Any]:
-    if spark.get("indices") is None:
-        return list(spark["values"])
-    check_width("trace", spark["size"])
-    held = dict(zip(spark["indices"], spark["values"], strict=True))
-    return [held.get(index, 0.0) for index in range(spark["size"])]
+def said(cell: Any) -> Any:
+    """A prompt or a reply from inside what wraps it: a list of messages for a chat, and otherwise text."""
+    text, cell = cell, parsed(cell) if not isinstance(cell, str) or _PRINTED_CHAT.match(cell) else cell
+    while isinstance(cell, list | dict):
+        messages = as_messages(cell)
+        if messages and any(_speaker(each) in _SPEAKERS for each in messages):
+            return messages
+        if isinstance(cell, list) and len(cell) == 1:
+            text = cell = cell[0]
+        elif isinstance(cell, dict) and (fields := cell.keys() & _ENVELOPES) and cell[min(fields)]:
+            cell = cell[min(fields)]
+            if min(fields) in ("choices", "candidates") and isinstance(cell[0], dict):
+                cell = next(filter(None, map(cell[0].get, ("message", "content", "text"))), None)
+            elif min(fields) != "generated_text" and not as_messages(cell):
+                break  # a reply that only happens to have such a field
+            text = cell
+        else:
+            break
+    return as_text(text)
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+def is_wrapped(table: RawTable, name: str) -> bool:
+    """Whether `said` would change any cell of a column."""
+    column = table.columns[name]
+    if isinstance(column, pa.Array | np.ndarray):
+        column = table.cells(name, 20)
+    return any(isinstance(c, list | dict) or (type(c) is str and _PRINTED_CHAT.match(c)) for c in column)
+
+
+def turns(chat: list[Any]) -> tuple[list[Any], list[Any]]:
+    """A chat's messages up to the user's last, and the model's after that."""
+    end = max((at + 1 for at, each in enumerate(chat) if _speaker(each) in (*_USERS, "system")), default=0)
+    return chat[:end], chat[end:]
+
+
+def _speaker(message: dict[str, Any]) -> object:
+    return message.get("role") or message.get("from")
+
+
+def as_columns(records: Sequence[Any]) -> dict[str, Any]:
+    """A list for each field of some records. A record that is no object is the field `BARE`."""
+    objects = [record if isinstance(record, dict) else {BARE: record} for record in records]
+    names = dict.fromkeys(name for record in objects for name in record)
+    if len(names) > min(MOST_COLUMNS, 1_000 + 10 * max(map(len, objects), default=0)):
+        raise FaultsiftError(f"The records have {len(names):,} different keys. Give all the same few.")
+    return {name: [record.get(name) for record in objects] for name in names}
+
+
+def flattened(table: RawTable) -> RawTable:
+    """`table` with a column for each field of its objects, named as in ``prediction.label``."""
+    columns: dict[str, Any] = {}
+    waiting = list(table.columns.items())[::-1]
+    while waiting:
+        name, column = waiting.pop()
+        is_struct = isinstance(column, pa.StructArray)
+        cells = column.to_pylist() if is_struct else column if isinstance(column, list) else ()
+        first = next((cell for cell in cells if cell is not None), None)
+        if isinstance(first, dict) and vector(first) is None and not _is_whole(name, first):
+            fields = as_columns([cell if isinstance(cell, dict) else {} for cell in cells])
+            waiting += [(f"{name}.{field}", values) for field, values in fields.items()][::-1]
+        else:
+            columns.setdefault(name, column)
+    return replace(table, columns=columns, nested=table.nested or table.columns)
+
+
+def _is_whole(name: str, cell: dict[str, Any]) -> bool:
+    """Whether an object is one message, one answer or one role's numbers, and no set of columns."""
+    return name in ("grades", "signals") or "choices" in cell or isinstance(said(cell), list)
+
+
+def query(path: str, value: Any) -> Any:
+    """What a JMESPath leads to."""
+    import jmespath
+
+    try:
+        return jmespath.search(path, value)
+    except jmespath.exceptions.JMESPathError as error:
+        raise FaultsiftError(f"Cannot follow the path {shown(path)}: {str(error).splitlines()[0]}") from None
+
+
+def follow(table: RawTable, path: str) -> list[Any]:
+    """What a path leads to in each row."""
+    source = table.nested or table.columns
+    fields = {name: c.tolist() if hasattr(c, "tolist") else c for name, c in source.items() if name in path}
+    if table.guarded:  # CSV holds objects as text
+        fields = {name: list(map(parsed, cells)) for name, cells in fields.items()}
+    return [query(path, {name: cells[row] for name, cells in fields.items()}) for row in range(len(table))]
+
+
+def parts_of(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """A value and the fields of its objects at any depth, each with its path."""
+    yield path, value
+    for name, part in value.items() if isinstance(value, dict) else ():
+        yield from parts_of(part, f"{path}.{step(name)}".removeprefix("."))
+
+
+def step(name: str) -> str:
+    """A field's name as a path spells it."""
+    return name if name.isascii() and name.isidentifier() else json.dumps(name)

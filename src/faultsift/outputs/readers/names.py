@@ -1,4 +1,4 @@
-"""What a column's name says of its role. The values have the last word."""
+"""What a column's name says of its role."""
 
 import itertools
 import os
@@ -7,10 +7,23 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 ID_NAMES = ("id", "ids", "input_id", "example_id", "sample_id", "image_id", "uid", "filename", "file_name")
+OUR_ID = "input_id"
+"""Labelling tools overwrite ``id``, so ours travels under this name."""
 INDEX_NAMES = ("", "unnamed:_0", "__index_level_0__", "index", "idx", "inst#", "rowindex", ".row")
 """A data frame's index, which serves as the id where there is no other."""
 LABEL_NAMES = ("label", "labels", "true_label", "y_true", "ground_truth", "target", "truth", "class", "y")
 INPUT_NAMES = ("input", "text", "sentence", "sequence", "image", "path", "filepath", "prompt", "question")
+PROMPT_NAMES = ("prompt", "question", "instruction", "query", "user_input", "inputs", "request", "messages")
+OUTPUT_NAMES = [
+    "output",
+    "model_output",
+    "actual_output",
+    "model_answer",
+    "model_response",
+    "response",
+    "reply",
+]
+OUTPUT_NAMES += ["completion", "generation", "generated_text", "outputs", "output.text", "response.text"]
 SCORE_NAMES = {
     "probs": ("probs", "probabilities", "proba", "softmax", "prob", "probability"),
     "logits": ("logits", "logit", "log_probs", "logprobs"),
@@ -35,18 +48,37 @@ _LOGIT_WORDS = {"logit", "logits", "logodds", "margin", "decision"}
 _SCORE_WORDS = {"p", "prob", "probs", "proba", "probas", "probability", "probabilities", "softmax"}
 _SCORE_WORDS |= {"score", "scores", "likelihood", "propensity", "risk", "posterior", "distribution"}
 _SCORE_WORDS |= _CONFIDENCE_WORDS | _LOGIT_WORDS
+MEASURE_WORDS = {"time", "timestamp", "at", "date", "ms", "latency", "duration", "price", "cost", "tokens"}
+_ABOUT_A_PREDICTION = {"version", "correct", "error", "threshold", "count", "size", "rank", "wrong", "type"}
+_ABOUT_A_PREDICTION |= {"source", "agent", *MEASURE_WORDS} - {"price", "cost", "duration"}
 _PLAIN_WORDS = {"function", "raw", "max", "positive", "pos", "name", "index", "idx", "id", "value", "k"}
+_PLAIN_WORDS |= {"forecast", "estimate"}
 _PLAIN_WORDS |= _SCORE_WORDS | _PREDICTION_WORDS | _MODEL_WORDS | CLASS_WORDS
 
 _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])|\d+")
 _BOUNDARY = re.compile(r"[\W_]+|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])")
 _MOST_CUTS = 64
+_HEADINGS = {*ID_NAMES, *LABEL_NAMES[:5], *INPUT_NAMES[:3], "probs", "logits", "prob", "probability", "score"}
+_HEADINGS |= {"predicted", "prediction", "actual", "confidence", "prompt", "output", "response"}
 
 
 def key(name: object) -> str:
     """What the spellings of one column name share."""
     text = str(name).casefold().strip()
     return "_".join((text[:1] + text[1:].replace("-", " ")).split())  # -1 is not 1
+
+
+def names_columns(cells: Sequence[object]) -> bool:
+    """Whether a row holds a column name that we know."""
+    texts = [cell for cell in (*cells[:64], *cells[-8:]) if isinstance(cell, str) and len(cell) < 99]
+    return any(key(text) in _HEADINGS or VECTOR_PREFIX.fullmatch(text) for text in texts)
+
+
+def own_role(name: str) -> str | None:
+    """The role that a name has in our own tables: ``probs`` for ``prob`` and for ``prob_cat``."""
+    if match := VECTOR_PREFIX.fullmatch(name):
+        return next(role for role, prefix in match.groupdict().items() if prefix)
+    return next((role for role, aliases in SCORE_NAMES.items() if key(name) in aliases), None)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -70,7 +102,15 @@ def says_prediction(name: str) -> bool:
     """As ``predict``, ``Scored Labels``, ``model_class`` and ``top1`` do."""
     found = words(name)
     modelled = found & _MODEL_WORDS and found & CLASS_WORDS
-    return bool(found & _PREDICTION_WORDS or modelled or found in ({"top"}, {"top", "1"}))
+    return bool(
+        found & _PREDICTION_WORDS or modelled or found in ({"top"}, {"top", "1"}, {"forecast"}, {"estimate"})
+    )
+
+
+def names_a_prediction(name: str) -> bool:
+    """As ``predicted`` does, and ``prediction_time`` and ``prediction_score`` do not."""
+    about_one = words(name) & _ABOUT_A_PREDICTION or key(name) == "prediction_id"
+    return says_prediction(name) and not (about_one or says_score(name))
 
 
 def says_truth(name: str) -> bool:
@@ -110,6 +150,10 @@ def natural(name: str) -> list[str]:
 def template(name: str) -> str:
     """What the numbered columns of one family share: ``top#_label``."""
     return re.sub(r"\d+", "#", name)
+
+
+def ranks(name: str) -> list[str]:
+    return re.findall(r"\d+", name)
 
 
 def shared_start(names: Sequence[str]) -> str:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias, TypedDict
+from typing import Literal, TypeAlias, TypedDict
 
-from faultsift.core.errors import FaultsiftError, suggest
+from faultsift.core.errors import FaultsiftError
 
 ROLES = {
     "id": "Names each input.",
@@ -18,6 +18,7 @@ ROLES = {
     "value": "A regression's output.",
     "output": "What the model said, for people to pass or fail.",
     "signals": "Numbers that may tell of a failure.",
+    "grades": "An automatic grader's verdicts or scores. They are evidence, and never labels.",
     "trace": "The last hidden layer.",
     "encoded": "A view of the input that owes nothing to the model, such as its features.",
     "kind": "How the input was made.",
@@ -36,7 +37,6 @@ ANSWER_ROLES = {
 Columns: TypeAlias = str | Mapping[str, str | Sequence[str]]
 """Columns by role, as a mapping or as ``id=key,probs=p*``. ``classes`` gives names in place of columns."""
 
-_KEYS = (*ROLES, *ANSWER_ROLES, "classes")
 _SYNONYMS = {"ids": "id", "labels": "label", "prob": "probs", "score": "confidence", "text": "input"}
 
 
@@ -44,17 +44,19 @@ class ReadOptions(TypedDict, total=False):
     """The keyword arguments of `read_outputs` and `read_labels`. All are JSON values."""
 
     columns: Columns | None
+    rows: str | None
     encoding: str | None
     first_label: int
+    match: Literal["id", "content"] | None
     task: str | None
     tolerance: float | str | None
     threshold: float | Sequence[float] | None
 
 
 def parse_columns(columns: Columns | None) -> dict[str, str | Sequence[str]]:
-    """`columns` as a mapping, with every role checked."""
+    """`columns` as a mapping, with each role under its own name."""
     if isinstance(columns, str):
-        items = [item.partition("=") for item in re.split(r",\s*(?=[A-Za-z]+\s*=)", columns) if item]
+        items = [item.partition("=") for item in re.split(r",\s*(?=[A-Za-z_]+\s*=(?!=))", columns) if item]
         if not all(equals for _, equals, _ in items):
             raise FaultsiftError(f"Cannot read the columns {columns!r}. Write them as in id=key,probs=p*.")
         pairs: list[tuple[str, str | Sequence[str]]] = [(role, names.strip()) for role, _, names in items]
@@ -65,9 +67,7 @@ def parse_columns(columns: Columns | None) -> dict[str, str | Sequence[str]]:
     parsed: dict[str, str | Sequence[str]] = {}
     for spelt, names in pairs:
         role = str(spelt).strip().lower()
-        if (role := _SYNONYMS.get(role, role)) not in _KEYS:
-            raise FaultsiftError(f"No column can have the role {spelt!r}. {suggest(role, _KEYS)}")
-        if role in parsed:
+        if (role := _SYNONYMS.get(role, role)) in parsed:
             raise FaultsiftError(f"The role {role} is given twice. List its columns, as in probs=cat,dog.")
         many = hasattr(names, "__iter__") and not isinstance(names, str)
         parsed[role] = list(map(str, names)) if many else "" if names is None else str(names)

@@ -1,8 +1,9 @@
 """Named columns from a user's file, before any has a role."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,15 +12,17 @@ import numpy as np
 import pyarrow as pa
 
 from faultsift.core.arrays import Floats
-from faultsift.core.errors import FaultsiftError, suggest
 from faultsift.outputs import arrow
 from faultsift.outputs.checks import LONGEST_FIELD, RowError, located, shown, too_long
 from faultsift.outputs.formulas import unguard
 from faultsift.outputs.readers.names import key
-from faultsift.outputs.readers.numerals import decimal_mark, loose_number, parse_number
 from faultsift.outputs.texts import Texts, as_text
 
 _SAMPLE = 200
+_GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9]\d?\d?([{other}\s']\d{{3}})+(\{mark}\d*)?") for mark, other in (".,", ",.")
+}
+"""Numbers with thousands marks, by their decimal mark."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class RawTable:
     """Rows of a file. A column is a sequence of cells, a NumPy array or an Arrow array."""
 
     path: Path
-    columns: Mapping[str, Any]
+    columns: dict[str, Any]
     positions: Sequence[int]
     """Where each row is in the file, counted in `unit`."""
     unit: str = "row"
@@ -39,6 +42,10 @@ class RawTable:
     """Class names that the file holds apart from its columns."""
     batch: Any = None
     """The same columns as an Arrow record batch, which gives thousands of them side by side in one call."""
+    nested: Mapping[str, Any] | None = None
+    """The columns as the file has them, which paths lead into."""
+    roles: Mapping[str, list[str]] = field(default_factory=dict)
+    """Those that its columns have, since a known tool wrote it."""
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -69,13 +76,6 @@ class RawTable:
         inner = {key(name.rpartition(".")[2]): name for name in reversed(self.names) if "." in name[1:]}
         return self.find(*aliases) or next((inner[alias] for alias in aliases if alias in inner), None)
 
-    def column(self, name: str) -> str:
-        """Like `find`, for a column that must be there."""
-        if (found := self.find(name)) is None:
-            with self.located():
-                raise FaultsiftError(f"There is no column {shown(name)}. {suggest(name, self.names)}")
-        return found
-
     def cells(self, name: str, count: int | None = None) -> Sequence[Any]:
         """The first `count` cells of a column, or all, as Python values."""
         column = self.columns[name][:count]
@@ -83,19 +83,13 @@ class RawTable:
             column = column.reshape(-1)
         return column.tolist() if hasattr(column, "tolist") else column
 
-    def values(self, name: str) -> list[str]:
-        """The different texts in a column, in the order in which they first come."""
-        texts = dict.fromkeys((text or "").strip() for text in dict.fromkeys(self.texts(name)))
-        return [text for text in texts if text]
-
     def texts(self, name: str) -> list[str | None]:
         """A column as text, exactly as written. An empty cell is None."""
-        texts = [as_text(cell) or None for cell in self.cells(self.column(name))]
+        texts = [as_text(cell) or None for cell in self.cells(name)]
         if max(map(len, filter(None, texts)), default=0) > LONGEST_FIELD:
-            with self.located():
-                raise RowError(
-                    next(i for i, t in enumerate(texts) if len(t or "") > LONGEST_FIELD), too_long()
-                )
+            raise RowError(
+                next(i for i, text in enumerate(texts) if len(text or "") > LONGEST_FIELD), too_long()
+            )
         return [text and unguard(text) for text in texts] if self.guarded else texts
 
     def lazy_texts(self, name: str) -> Texts:
@@ -107,15 +101,11 @@ class RawTable:
             return Texts(column.reshape(-1))
         return Texts(np.array(self.texts(name), object))
 
-    def numbers(self, name: str) -> Floats:
-        """A column as N floats."""
-        return self.matrix([self.column(name)])[:, 0]
-
     def matrix(self, names: Sequence[str]) -> Floats:
         """Several columns side by side, as N×len(names) floats."""
         if self.batch is not None and len(names) > 1:
             with suppress(pa.ArrowException, KeyError):
-                return self._from_batch(tuple(names))
+                return self.batch.select(list(names)).to_tensor(null_to_nan=True).to_numpy()
         typed = [column for column in map(self._typed, names) if column is not None]
         if len(typed) == len(names):
             return np.column_stack(typed)
@@ -123,47 +113,28 @@ class RawTable:
         with suppress(TypeError, ValueError, OverflowError):
             if (plain := np.array(columns, np.float64)).ndim == 2 and not np.isnan(plain).any():
                 return plain.T
-        mark = decimal_mark(cell for column in columns for cell in column)
-        matrix = np.empty((len(self), len(names)))
-        for index, (name, column) in enumerate(zip(names, columns, strict=True)):
-            with self._in_column(name):
-                matrix[:, index] = _parse_numbers(column, mark)
-        return matrix
+        cells = [cell for row in zip(*columns, strict=True) for cell in row]
+        with located(
+            self.path, lambda at: f"{self.place(at // len(names))}, column {shown(names[at % len(names)])}"
+        ):
+            return as_numbers(cells).reshape(-1, len(names))
 
     def sample(self, name: str) -> Floats:
         """A column's first cells as floats, with NaN for those that are no numbers."""
-        if name not in self._cache:
-            cells = self._typed(name)
-            if cells is None:
-                cells = np.array(list(map(loose_number, self.cells(name, _SAMPLE))), np.float64)
-            self._cache[name] = cells[:_SAMPLE].astype(np.float64)
-        return self._cache[name]
+        typed = self._typed(name)
+        cells = list(map(loose_number, self.cells(name, _SAMPLE))) if typed is None else typed[:_SAMPLE]
+        return np.array(cells, np.float64)
 
-    def is_numeric(self, name: str) -> bool:
+    def is_numeric(self, name: str, sample: Floats | None = None) -> bool:
         """Whether a column is meant to hold numbers, though some of its cells may not."""
-        numbers = int(np.count_nonzero(~np.isnan(self.sample(name))))
+        numbers = int(np.count_nonzero(~np.isnan(self.sample(name) if sample is None else sample)))
         if numbers in (0, _SAMPLE, len(self)):
             return numbers > 0
         return 3 * numbers >= sum(bool((as_text(cell) or "").strip()) for cell in self.cells(name, _SAMPLE))
 
-    def has_fractions(self, name: str) -> bool:
-        """Whether a column holds numbers that are not all whole, as scores do and ids and labels do not."""
-        numbers = self.sample(name)
-        return bool((numbers > np.floor(numbers)).any()) and self.is_numeric(name)
-
-    @cached_property
-    def _cache(self) -> dict[object, Floats]:
-        return {}
-
     @cached_property
     def _by_key(self) -> dict[str, str]:
         return {key(name): name for name in reversed(self.names)}
-
-    def _from_batch(self, names: tuple[str, ...]) -> Floats:
-        if names not in self._cache:
-            self._cache[names] = self.batch.select(names).to_tensor(null_to_nan=True).to_numpy()
-            self._cache[names].flags.writeable = False
-        return self._cache[names]
 
     def _typed(self, name: str) -> Floats | None:
         column = self.columns[name]
@@ -173,26 +144,56 @@ class RawTable:
             return column.reshape(-1)
         return None
 
-    @contextmanager
-    def _in_column(self, name: str) -> Iterator[None]:
-        with located(self.path, lambda row: f"{self.place(row)}, column {shown(name)}"):
-            yield
-
 
 Chunks: TypeAlias = Callable[[], Iterable[RawTable]]
 """Reads a whole file once more."""
 
 
-def _parse_numbers(cells: Sequence[Any], mark: str | None) -> Floats:
-    """Cells as floats, in a file whose decimal mark is `mark`."""
-    if mark == ",":
-        with suppress(TypeError, ValueError):
-            if "." not in "".join(cells):
-                return np.array([cell.replace(",", ".") for cell in cells], np.float64)
+def arrow_columns(table: Any) -> dict[str, pa.Array]:
+    """The columns of an Arrow table or batch, each as one plain array."""
+    columns = {}
+    for name, held in zip(table.schema.names, table.columns, strict=True):
+        column = held.combine_chunks() if isinstance(held, pa.ChunkedArray) else held
+        if isinstance(column, pa.ExtensionArray) and pa.types.is_nested(column.type.storage_type):
+            column = column.storage
+        columns[name] = column.dictionary_decode() if isinstance(column, pa.DictionaryArray) else column
+    return columns
+
+
+def loose_number(cell: object) -> float | None:
+    """A reading of `cell`, or None if it is no number."""
+    return next(iter(_readings(cell).values()), None)
+
+
+def as_numbers(cells: Sequence[Any]) -> Floats:
+    """Cells as floats. One that reads two ways, such as 1,234, follows the decimal mark of the others."""
+    mark = next((next(iter(each)) for each in map(_readings, cells) if len(each) == 1), None)
+    with suppress(TypeError, ValueError):
+        if mark == "," and "." not in "".join(cells):
+            return np.array([cell.replace(",", ".") for cell in cells], np.float64)
     numbers = np.empty(len(cells))
-    for row, cell in enumerate(cells):
-        try:
-            numbers[row] = parse_number(cell, mark)
-        except FaultsiftError as error:
-            raise RowError(row, str(error)) from None
+    for row, readings in enumerate(map(_readings, cells)):
+        if not readings:
+            what = f"{shown(cells[row])} is not a number" if as_text(cells[row]) else "a number is missing"
+            raise RowError(row, f"{what}. Correct it, or remove the row.")
+        if mark is None and readings["."] != readings[","] and not np.isnan(readings["."]):
+            raise RowError(
+                row, f"{shown(cells[row])} may have a decimal or a thousands mark. Write it plainly."
+            )
+        numbers[row] = readings.get(mark or ".", next(iter(readings.values())))
     return numbers
+
+
+def _readings(cell: object) -> dict[str, float]:
+    """A cell's value under each decimal mark that makes sense of it."""
+    if isinstance(cell, float):
+        return {".": cell, ",": cell}
+    if cell is None or isinstance(cell, list | dict) or "_" in (text := str(cell).strip().replace("−", "-")):
+        return {}
+    readings, scale = {}, 100 if text.endswith(("%", "％")) else 1
+    for mark, other in (".,", ",."):
+        plain = re.sub(rf"[{other}\s']", "", text) if _GROUPED[mark].fullmatch(text) else text.rstrip("%％")
+        if other not in plain:
+            with suppress(ValueError):
+                readings[mark] = float(plain.replace(mark, ".")) / scale
+    return readings

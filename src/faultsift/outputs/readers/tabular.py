@@ -1,86 +1,48 @@
-"""Any file of rows as named columns: CSV, TSV, Excel, JSON, XML, Parquet, NumPy or safetensors."""
+"""Any file of rows, or a data frame, as named columns."""
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.guard import note_read
+from faultsift.core.progress import note
 from faultsift.outputs.checks import parsing
-from faultsift.outputs.readers.formats.columnar import frame_table, parquet_tables
-from faultsift.outputs.readers.formats.delimited import delimited_tables
-from faultsift.outputs.readers.formats.excel import excel_tables
-from faultsift.outputs.readers.formats.records import record_tables
-from faultsift.outputs.readers.formats.tensors import tensor_tables
-from faultsift.outputs.readers.formats.text import encoding_of
-from faultsift.outputs.readers.raw import RawTable
+from faultsift.outputs.readers.cells import flattened
+from faultsift.outputs.readers.formats.base import EMPTY, FORMATS
+from faultsift.outputs.readers.raw import RawTable, arrow_columns
+from faultsift.outputs.readers.tools import as_tool_means
 
 Source: TypeAlias = Any
 """A path, a pandas DataFrame or an Arrow table."""
 
-_RECORDS = ("json", "xml", "fasttext")
-_BY_START = {b"PAR1": "parquet", b"\x93NUMPY": "npy"}
-_BY_SUFFIX = {
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".xlsx", ".xlsm"), "excel"),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
-    **{f".{name}": name for name in ("npy", "npz", "safetensors", "xml")},
-}
-_REFUSED = {
-    **dict.fromkeys(
-        (".pt", ".pth", ".pkl", ".pickle", ".joblib"), "Pickles can run code, and are never read."
-    ),
-    **dict.fromkeys((".xls", ".ods", ".numbers"), "This kind of spreadsheet is not read."),
-    **dict.fromkeys((".h5", ".hdf5", ".mat", ".feather", ".arrow", ".zip"), "This format is not read."),
-}
+_PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".joblib")
+_UNREAD = (".xls", ".ods", ".numbers", ".h5", ".hdf5", ".mat", ".feather", ".arrow", ".zip")
 
 
-def read_table(source: Source, *, header: bool = True, encoding: str | None = None) -> RawTable:
-    """A whole file. Titles and empty rows are skipped, and text stays exactly as written.
-
-    Without `header`, the first row of a CSV file or a sheet is data, whatever it looks like.
-    """
-    (table,) = iter_tables(source, header=header, whole=True, encoding=encoding)
+def read_table(source: Source, **options: Any) -> RawTable:
+    """A whole file, as `iter_tables` reads it."""
+    (table,) = iter_tables(source, whole=True, **options)
     return table
 
 
-def iter_tables(
-    source: Source,
-    *,
-    header: bool = True,
-    whole: bool = False,
-    encoding: str | None = None,
-    skip: Callable[[str], bool] = lambda name: False,
-) -> Iterator[RawTable]:
-    """A file in at least one chunk. Formats that can do so leave the columns to `skip` unread."""
-    if not is_path(source):
-        return iter([frame_table(source)])
-    match form := format_of(path := Path(source)):
-        case "parquet":
-            return parquet_tables(path, whole=whole, skip=skip)
-        case "excel":
-            return excel_tables(path, header=header, whole=whole)
-        case form if form in _RECORDS:
-            return record_tables(path, form, encoding, whole=whole)
-        case "csv":
-            return delimited_tables(path, encoding, header=header, whole=whole)
-        case _:
-            return tensor_tables(path, form, whole=whole, skip=skip)
+def iter_tables(source: Source, *, flat: bool = False, **options: Any) -> Iterator[RawTable]:
+    """A file in at least one chunk. The `options` are the fields of `Format`.
+
+    If `flat`, each field of an object is a column, and a known tool's records are read as it means them.
+    """
+    form = format_of(Path(source)) if is_path(source) else None
+    if form:
+        note_read(Path(source))
+    with parsing(name_of(source), form or "data"):
+        tables = FORMATS.get(form)(**options).tables(Path(source)) if form else iter([_frame_table(source)])
+        yield from map(flattened, as_tool_means(tables)) if flat else tables
 
 
 def is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
-
-
-def is_legacy_text(path: Path) -> bool:
-    """Whether this is a text file in an encoding other than Unicode's."""
-    with parsing(path, "text"):
-        return (
-            path.is_file()
-            and format_of(path) in ("csv", *_RECORDS)
-            and not encoding_of(path).startswith("utf")
-        )
 
 
 def name_of(source: Source) -> Path:
@@ -89,30 +51,45 @@ def name_of(source: Source) -> Path:
 
 
 def format_of(path: Path) -> str:
-    """A file's format, by its first bytes and then by its name."""
+    """The name of a file's format, by its ending or else by its first bytes."""
     with parsing(path, "data"):
-        if not path.exists():
-            raise FaultsiftError("There is no such file. Check the path.")
         if not path.is_file():
-            raise FaultsiftError("This is a folder or a stream. Name a file.")
+            raise FaultsiftError("There is no such file. Check the path.")
         with path.open("rb") as file:
             start = file.read(64)
-        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         if not start:
-            raise FaultsiftError("The file is empty. Give at least one row.")
-        if suffix in _REFUSED:
-            raise FaultsiftError(
-                f"{_REFUSED[suffix]} Save it as .csv, .xlsx, .npz, .safetensors or .parquet."
-            )
+            raise FaultsiftError(EMPTY)
         if start.startswith(b"version https://git-lfs"):
             raise FaultsiftError("This is a Git LFS pointer. Fetch the file with `git lfs pull`.")
-    for magic, form in _BY_START.items():
-        if start.startswith(magic) and (suffix != ".csv" or not start.isascii() or b"\0" in start):
-            return form
-    if suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[suffix]
-    if start.startswith(b"PK\x03\x04"):
-        return "npz" if b".npy" in start else "excel"
-    if re.match(rb"__label__[^\s,;]+[ \r\n]", start):
-        return "fasttext"
-    return "json" if suffix not in (".csv", ".tsv") and start.lstrip()[:1] in b"[{" else "csv"
+        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        if suffix == ".parquet":  # the usual case need not load the other formats
+            return "parquet"
+        formats = list(map(FORMATS.get, FORMATS.names()))
+        found = [each for each in formats if suffix in each.suffixes]
+        if not found and suffix in (*_PICKLES, *_UNREAD):
+            why = (
+                "Pickles can run code, and are never read"
+                if suffix in _PICKLES
+                else "This format is not read"
+            )
+            raise FaultsiftError(f"{why}. Save it as .csv, .xlsx, .npz, .safetensors or .parquet.")
+    found += [each for each in formats if each.start and re.match(each.start, start, re.DOTALL)]
+    return found[0].name if found else "csv"
+
+
+def _frame_table(frame: Any) -> RawTable:
+    """A pandas DataFrame or an Arrow table. An index that is not the row numbers is a column."""
+    from faultsift.outputs.frames import as_frame
+
+    if not hasattr(frame, "columns"):
+        raise FaultsiftError(
+            "Give a path, a DataFrame or an Arrow table. For arrays, use Outputs(probs=...)."
+        )
+    columns, index = arrow_columns(as_frame(frame, "columns")), getattr(frame, "index", None)
+    if index is not None and (index.name or index.tolist() != list(range(len(index)))):
+        if index.nlevels > 1 or not index.is_unique:
+            note("The data frame's index has repeats or several levels, and is dropped.")
+        else:
+            is_id = index.name is not None and columns.keys().isdisjoint((index.name, "id"))
+            columns = {"id" if is_id else "": index.tolist()} | columns
+    return RawTable(name_of(frame), columns, range(len(frame)))

@@ -139,6 +139,7 @@ class OwnSubjectParams(CapturedParams, ModelParams):
     text_column: str | None = None
     label_column: str | None = None
     columns: Annotated[str | dict[str, Any], AfterValidator(parse_columns)] | None = None
+    rows: str | None = None
     encoding: str | None = None
 
     @model_validator(mode="after")

@@ -1,1 +1,1 @@
-"""One module per file format. Each turns a file into chunks of named columns."""
+"""One module for each file format."""

@@ -10,19 +10,16 @@ from typing import Any, TypeAlias
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.outputs.checks import MOST_COLUMNS, FileError, chunk_rows, shown
-from faultsift.outputs.readers.names import ID_NAMES, INPUT_NAMES, LABEL_NAMES, VECTOR_PREFIX, key
-from faultsift.outputs.readers.numerals import loose_number
-from faultsift.outputs.readers.raw import RawTable
+from faultsift.outputs.readers.names import key, names_columns
+from faultsift.outputs.readers.raw import RawTable, loose_number
 from faultsift.outputs.texts import as_text
 
 Row: TypeAlias = tuple[int, Sequence[Any]]
 """A row's number in its file, and its cells."""
 
 LOOK_AHEAD = 30
-_KNOWN = {*ID_NAMES, *LABEL_NAMES[:5], *INPUT_NAMES[:3], "probs", "logits", "prob", "probability", "score"}
-_KNOWN |= {"predicted", "prediction", "actual", "confidence", "prompt", "output"}
 _TOTALS = {"total", "totals", "total:", "grand_total", "sum"}
-_UNIT = re.compile(r"[-–%]|[(\[][^\d]{1,20}[)\]]")
+_UNIT = re.compile(r"[^\w\s]{1,3}|[(\[][^\d]{1,20}[)\]]|[kcm]?[gms][23²³]?|min|h|°[CF]|USD|EUR|GBP|pcs|years")
 _JUDGED_CELLS = 64
 
 
@@ -30,15 +27,7 @@ def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def names_columns(cells: Sequence[Any]) -> bool:
-    """Whether a row holds a column name that we know."""
-    texts = [
-        cell for cell in (*cells[:_JUDGED_CELLS], *cells[-8:]) if isinstance(cell, str) and len(cell) < 99
-    ]
-    return any(key(text) in _KNOWN or VECTOR_PREFIX.fullmatch(text) for text in texts)
-
-
-def first_table_row(rows: Sequence[Row]) -> int:
+def _first_table_row(rows: Sequence[Row]) -> int:
     """The index of the header, or else of the first data. Titles and export details may come before."""
     filled = [sum(not is_blank(cell) for cell in cells) for _, cells in rows]
     usual = Counter(reversed(filled)).most_common(1)[0][0]
@@ -62,12 +51,10 @@ def grid_tables(
     top = list(itertools.islice(filled, LOOK_AHEAD))
     if not top:
         raise FaultsiftError("The file is empty. Give at least one row.")
-    start = first_table_row(top) if header else 0
+    start = _first_table_row(top) if header else 0
     number, first = top[start]
     if len(first) > MOST_COLUMNS:
-        raise FaultsiftError(
-            f"There are {len(first):,} columns, and the limit is {MOST_COLUMNS:,}. Give fewer."
-        )
+        raise FaultsiftError(f"There are more columns than the limit of {MOST_COLUMNS:,}. Give fewer.")
     if start:
         note(f"{path}: the table starts at {unit} {number}. What is above it is ignored.")
     headed = header and (_is_header(first) or not _is_data(first, [cells for _, cells in top[start + 1 :]]))
@@ -79,7 +66,7 @@ def grid_tables(
     kept = _named(first[:width]) if headed else {str(index): index for index in range(width)}
 
     below = top[start + headed :]
-    if headed and len(below) > 1 and _is_units(below[0][1]) and _has_fraction(below[1][1]):
+    if headed and len(below) > 1 and _is_units(below[0][1], [cells for _, cells in below[1:]]):
         note(f"{path}: {unit} {below.pop(0)[0]} holds units, and is ignored.")
     body = itertools.chain(below, filled)
     size = None if whole else chunk_rows(8 * width)
@@ -105,8 +92,11 @@ def _has_fraction(cells: Sequence[Any]) -> bool:
     return any(number is not None and number % 1 > 0 for number in numbers)
 
 
-def _is_units(cells: Sequence[Any]) -> bool:
-    return all(is_blank(cell) or _UNIT.fullmatch(str(cell).strip()) for cell in cells)
+def _is_units(cells: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
+    """Whether a row holds only units, one of which stands above numbers."""
+    marks = {at: str(cell).strip() for at, cell in enumerate(cells) if not is_blank(cell)}
+    numbers = (loose_number(row[at]) for at in marks for row in below[:3] if at < len(row))
+    return all(map(_UNIT.fullmatch, marks.values())) and any(number is not None for number in numbers)
 
 
 def _is_data(cells: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
@@ -122,13 +112,11 @@ def _is_data(cells: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
 
 def _continued(header: Sequence[str], below: Sequence[Sequence[str]]) -> list[str]:
     """A header in which a name stands over several columns of numbers, with a name for each of them."""
-    names = list(header)
-    blank = [at for at, name in enumerate(header) if at and is_blank(name)]
-    for at in blank if below and all(len(row) == len(header) for row in below) else ():
-        first = max((before for before in range(at) if not is_blank(header[before])), default=at)
-        if first < at and all(
-            loose_number(row[each].lstrip("*")) is not None for row in below for each in (first, at)
-        ):
+    names, first = list(header), 0
+    for at, name in enumerate(header if below and all(len(row) == len(header) for row in below) else ()):
+        first = first if is_blank(name) else at
+        cells = (row[each].lstrip("*") for row in below for each in (first, at))
+        if first < at and header[first] and None not in map(loose_number, cells):
             names[first], names[at] = f"{header[first]}_0", f"{header[first]}_{at - first}"
     return names
 

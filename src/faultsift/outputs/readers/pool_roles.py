@@ -1,0 +1,248 @@
+"""The roles of a pool's columns, and so its task."""
+
+import re
+from collections.abc import Iterable
+
+from faultsift.core.errors import FaultsiftError
+from faultsift.outputs.checks import check_width, shown
+from faultsift.outputs.readers import names
+from faultsift.outputs.readers.attributes import VERDICT_NAMES, as_verdicts
+from faultsift.outputs.readers.column import Column, one_to_one, quoted, sample_of
+from faultsift.outputs.readers.cures import no_model_output
+from faultsift.outputs.readers.names import key, natural, own_role, subject, words
+from faultsift.outputs.readers.resolver import Readings, Resolver
+from faultsift.outputs.readers.score_roles import (
+    SCORE_ROLES,
+    find_scores,
+    in_families,
+    named_scores,
+    sum_to_one,
+)
+from faultsift.outputs.tasks.base import Task
+from faultsift.outputs.tasks.verdict import WORDS
+
+_VIEWS = {"trace": ("trace", "traces", "embedding", "embeddings", "features"), "encoded": ("encoded",)}
+_VAGUE_OUTPUTS = ("answer", "translation", "summary")
+"""Beside a prediction, these are what was expected."""
+_TOKEN_WORDS = {"logprob", "logprobs", "logp", "nll", "perplexity", "ppl"}
+_SIGNAL_WORDS = {"signal", "signals", "prob", "probability", "likelihood", "entropy", "confidence"}
+_SIGNAL_WORDS |= {"uncertainty", "agreement", "consistency", *_TOKEN_WORDS}
+_MOST_CLASS_NUMBERS = 10_000
+
+
+def resolve_pool(found: Resolver, task: type[Task] | None, *, has_tolerance: bool) -> list[Column]:
+    """Give out the roles, or refuse. Returns the columns named like the truth, the likeliest first."""
+    own = [
+        name for name in (task.holds if task else ()) if name not in ("probs", "logits", "value", "output")
+    ]
+    has_own = [found.claim(role, [role]) for role in own]
+    _find_ids(found)
+    for role in (
+        "kind",
+        "source",
+        "digest",
+        "input",
+    ):  # a column called "text" that holds fractions is a class
+        found.claim(role, names.INPUT_NAMES if role == "input" else [role], lambda each: each.is_text)
+    for role, aliases in _VIEWS.items():
+        family = sorted((each for each in found.numeric if own_role(each) == role), key=natural)
+        check_width("trace", len(family))
+        if not found.give(role, family):
+            found.claim(role, aliases, lambda each: key(each) == "trace" or each.lists_numbers)
+    found.claim("grades", ["grades"], lambda each: isinstance(each.table.cells(each, 1)[0], dict))
+    truths = _truths(found)
+    holds = task.holds if task else [_said_in(found, truths, has_tolerance=has_tolerance)]
+    if "output" in holds:
+        _find_replies(found, truths, judged=task is None or task.judges_output)
+    elif "value" in holds:
+        _find_value(found, truths)
+    elif "probs" in holds:
+        truths = [each for each in truths if key(each) == "label" or not each.has_fractions]
+        _find_classes(found, truths, independent=task is not None and task.many_classes)
+    elif any(has_own):
+        found.give("label", truths[:1])
+    else:
+        raise FaultsiftError(f"No column is named {' or '.join(own)}. Name it with --columns {own[0]}=NAME.")
+    if not found.roles.get("input"):
+        found.give("input", _texts(found, names.INPUT_NAMES)[:1])
+    return truths
+
+
+def _find_ids(found: Resolver) -> None:
+    if not found.table.headed:
+        found.claim("id", ["0"], lambda each: len(found.columns) > 1 and not each.is_numeric)
+    elif not (
+        found.claim("id", names.ID_NAMES, lambda each: key(each) == "id" or not each.has_fractions)
+        or found.claim("id", names.INDEX_NAMES, lambda each: each.is_distinct)
+    ):
+        found.choose(
+            "id", [[each] for each in found.free if names.says_id(each) and each.is_distinct], "the id"
+        )
+
+
+def _texts(found: Resolver, aliases: Iterable[str]) -> list[Column]:
+    return [each for each in found.named(aliases, nested=True) if each.is_text]
+
+
+def _truths(found: Resolver) -> list[Column]:
+    if "label" in found.settled:
+        return []
+    if "grades" in found.table.roles:  # a tool's "target" is the output that it expected
+        return found.named(["label"])
+    free = found.free
+    # A column that says what it predicts names its target: predicted_species, Prediction (species).
+    targets = set(filter(None, map(subject, filter(names.says_prediction, free))))
+    truths = [
+        *found.named((*names.LABEL_NAMES, "label_ids", "label_id", "targets")),
+        *filter(names.says_truth, free),
+        *(each for each in free if each.endswith(".label") and not names.says_prediction(each)),
+        *(each for each in free if words(each) in targets),
+    ]
+    return [each for each in dict.fromkeys(truths) if not isinstance(each.first, dict)]  # those are scores
+
+
+def _said_in(found: Resolver, truths: list[Column], *, has_tolerance: bool) -> str:
+    """Which of ``probs``, ``value`` and ``output`` holds what the model said."""
+    if has_tolerance or found.stated.get("value"):
+        return "value"
+    if any(map(found.settled.get, (*SCORE_ROLES, "predicted"))):
+        return "probs"
+    if found.settled.get("output"):
+        return "output"
+    replies = _replies(found)
+    scores = {  # numbers such as logprob_min and prob_mean are a reply's signals
+        role: group
+        for role, group in named_scores(found).items()
+        if not replies or group[0].first is not None or names.says_logit(group[0]) or sum_to_one(group)
+    }
+    if replies and _holds_replies(found, replies[0], truths, scored=bool(scores)):
+        if not scores:
+            return "output"
+        readings: Readings = {
+            f"it wrote {shown(replies[0])}": {"output": replies[:1]},
+            "it classifies": scores,
+        }
+        raise found.refusal("Both a reply and scores are named as the model's.", readings)
+    values = [] if scores else _values(found, truths)
+    return "value" if values and _holds_amounts(found, values[0], truths) else "probs"
+
+
+def _replies(found: Resolver) -> list[Column]:
+    """The columns that are named as a model's words, or that hold a chat in which it has the last word."""
+    predictions = [each for each in found.free if names.names_a_prediction(each) and each.values]
+    chats = [each for each in [*found.free, *found.roles.get("input", ())] if each.turns[1]]
+    return [*_texts(found, names.OUTPUT_NAMES), *predictions, *chats, *_texts(found, _VAGUE_OUTPUTS)]
+
+
+def _holds_replies(found: Resolver, column: Column, truths: list[Column], *, scored: bool) -> bool:
+    """Whether a column is a model's free words, and neither its class nor a feature beside its scores."""
+    prompted = bool(found.table.find(*names.PROMPT_NAMES) or _texts(found, names.PROMPT_NAMES))
+    is_named = column in _texts(found, names.OUTPUT_NAMES)
+    others_predict = any(names.names_a_prediction(each) for each in found.free if each != column)
+    if column.turns[1] or not column.values:
+        return is_named or not (scored or others_predict)
+    varied = 2 * len(column.values) > min(len(found.table), 100)
+    sentences = varied and any(len(reply.split()) > 3 for reply in column.values)
+    values, classes = set(map(key, column.values)), {key(name) for truth in truths for name in truth.values}
+    if values <= {word for each in found.numeric for word in (key(each), *words(each))}:
+        return False  # they name the columns of scores
+    if (not varied and values & classes) or (others_predict and key(column) != "output"):
+        return False
+    if scored:
+        return is_named and (prompted or sentences) and not others_predict
+    of_tokens = any(words(each) & _TOKEN_WORDS for each in found.numeric)
+    one_score = not of_tokens and any(map(names.says_only_score, found.numeric))
+    if names.says_prediction(column) and not is_named:
+        return varied and (
+            prompted or (not one_score and (sentences or (of_tokens and not column.is_numeric)))
+        )
+    is_number = column.is_numeric and not found.roles.get("input")
+    return prompted or (sentences and is_named) or not (one_score or is_number)
+
+
+def _find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> None:
+    if not found.give("output", _replies(found)[:1]):
+        raise no_model_output(found, replies_only=True)
+    output = found.roles["output"][0]
+    if not found.roles.get("input"):
+        found.give("input", [output] if output.turns[0] else _texts(found, names.PROMPT_NAMES)[:1])
+    if judged:
+        truths = list(filter(_holds_verdicts, [*truths, *found.named(["verdict"])]))
+    found.give("label", [each for each in truths if each != output][:1])
+    grades = list(filter(_holds_verdicts, found.named((*VERDICT_NAMES, "result", "grade"))))
+    if grades and "grades" not in found.roles and found.give("grades", grades):  # it may well be a program's
+        found.say(f"{quoted(grades)} is read as a grade. If people gave it, say --columns label={grades[0]}.")
+    # Any other number, such as "score", may be made from the truth, which rankers must not see.
+    found.give("signals", found.named(["signals"]) or [n for n in found.numeric if words(n) & _SIGNAL_WORDS])
+    if "signals" not in found.stated and (others := [each for each in found.numeric if each.has_fractions]):
+        found.say(
+            f"rankers do not read {quoted(others)}. Name them with --columns signals=NAME or grades=NAME."
+        )
+
+
+def _holds_verdicts(column: Column) -> bool:
+    """Whether a column holds judgements, and not the expected outputs."""
+    if key(column) == "label" and set(map(key, column.values)) <= {"0", "1", "true", "false"}:
+        return True  # and is refused, since it does not say which is a pass
+    return any(key(answer) in WORDS for answer in as_verdicts(column, column.values))
+
+
+def _values(found: Resolver, truths: list[Column]) -> list[Column]:
+    """The columns that are named as a regression's output."""
+    numeric = [each for each in found.numeric if each not in truths]
+    predictions = [each for each in numeric if names.names_a_prediction(each)]
+    exact = found.roles.get("predicted") or [each for each in numeric if key(each) == "value"]
+    return exact or [each for each in predictions if not subject(each)] or predictions
+
+
+def _holds_amounts(found: Resolver, column: Column, truths: list[Column]) -> bool:
+    """Whether a prediction is an amount, and neither a class nor a class's score."""
+    truth = found.one("label") or next(iter(truths), None)
+    others = [each for each in found.free if each != column]
+    if truth is not None and (truth.has_fractions or (truth.values and not truth.is_numeric)):
+        return truth.has_fractions
+    if any(names.says_score(each) and each.lies_within(1) for each in others) or in_families(found):
+        return False
+    if key(column) == "value":
+        return not any(names.says_prediction(each) or names.says_only_score(each) for each in others)
+    if not column.has_fractions:
+        return column.numbers.max() > _MOST_CLASS_NUMBERS and len(column.values) > 0.8 * len(column.numbers)
+    if truth is None or not truth.values:
+        return not column.lies_within(1)
+    return not set(truth.values) <= {"-1", "0", "1"}
+
+
+def _find_value(found: Resolver, truths: list[Column]) -> None:
+    values = _values(found, truths) or [each for each in found.numeric if each not in truths]
+    if not found.choose("value", [[each] for each in values], "the regression's output"):
+        raise FaultsiftError("No column holds numbers. Give a regression's outputs as value.")
+    found.roles["predicted"] = []
+    found.give("label", truths[:1])
+    if "value" not in found.stated and key(values[0]) != "value":
+        found.say(f"{shown(values[0])} is read as a regression's value.")
+
+
+def _find_classes(found: Resolver, truths: list[Column], *, independent: bool) -> None:
+    found.give("label", truths[:1])
+    if not (independent or "predicted" in found.settled):
+        _find_predicted(found)
+    find_scores(found, truths, independent=independent)
+    if not (found.scores or found.one("predicted")):
+        raise no_model_output(found)
+
+
+def _find_predicted(found: Resolver) -> None:
+    """Columns of the model's own class must agree. One in the labels' terms comes first."""
+    labels = set(found.seen("label"))
+    named = [each for each in found.free if names.names_a_prediction(each) and each.values]
+    if len(named) > 1 and (sample_of(named).sum(axis=1) == 1).all():  # a 0/1 column for each class
+        return
+    named = [each for each in named if not (subject(each) or re.search(r"(?<!\d)[2-9]\D*$", each))] or named
+    if not named:  # names that mean a prediction only beside the truth
+        vague = found.named(("response", "decision", "output", "outputs", "result"))
+        named = [each for each in vague if each.values and labels.issuperset(each.values)]
+    if len(set(map(names.template, named))) == 1 and words(min(named, key=natural)) & {"0", "1"}:
+        named = [min(named, key=natural)]  # the first of the best few
+    named.sort(key=lambda each: (labels.isdisjoint(each.values), each.is_numeric, "label" not in words(each)))
+    agree = all(one_to_one(each.classes, named[0].classes) for each in named)
+    found.choose("predicted", [[each] for each in named[: 1 if agree else None]], "the model's class")

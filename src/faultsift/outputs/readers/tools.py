@@ -1,0 +1,217 @@
+"""The results of other tools: the marks that tell each one's files, and where they keep each role."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from types import NoneType
+from typing import Any
+
+from faultsift.core.progress import note
+from faultsift.outputs.classes import UNSURE_TEXT
+from faultsift.outputs.readers.cells import as_columns, follow, query
+from faultsift.outputs.readers.raw import RawTable, loose_number
+
+Record = dict[str, Any]
+
+_MOST_FIELDS = 200
+
+
+@dataclass(frozen=True)
+class Tool:
+    """What is known of one tool's records."""
+
+    name: str
+    marks: tuple[str, ...]
+    """Patterns, each of which matches the name of a field."""
+    paths: Mapping[str, str] = field(default_factory=dict)
+    """The columns to make, in place of the file's own. They are named by their roles, or are attributes."""
+    roles: Mapping[str, str] = field(default_factory=lambda: {"grades": "grades"})
+    """A pattern for the names of each role's columns."""
+    sign: str = "@"
+    """A path that leads to something in the first record, where the marks alone are too common."""
+    rows: tuple[str, ...] = ()
+    """Where a document may hold the records."""
+    rewrite: Callable[[Record], Iterable[Record]] | None = None
+    """Makes any number of records from one, where a path cannot."""
+    variants: str | None = None
+    """A field under each value of which the same outputs come again."""
+
+
+def _inspect(sample: Record) -> Iterator[Record]:
+    letters = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+    grades: Record = {}
+    for scorer, score in (sample.get("scores") or {}).items():
+        parts = score["value"] if isinstance(score["value"], dict) else {"": score["value"]}
+        grades |= {f"{scorer} {name}".strip(): letters.get(str(part), part) for name, part in parts.items()}
+    name = sample["id"] if sample["epoch"] == 1 else f"{sample['id']}/{sample['epoch']}"
+    yield sample | {"id": name, "grades": grades or None}
+
+
+def _harness(sample: Record) -> Iterator[Record]:
+    """A multiple-choice sample has a log-likelihood for each choice. Its target is one, or its number."""
+    requests = sample["arguments"].values() if isinstance(sample["arguments"], dict) else sample["arguments"]
+    prompts, endings = zip(
+        *(list(r.values() if isinstance(r, dict) else r)[:2] for r in requests), strict=True
+    )
+    known = {"id": sample["doc_id"], "input": prompts[0]}
+    if isinstance(reply := sample["resps"][0][0], str):
+        metrics = sample.get("metrics") or sample.keys() & {"exact_match", "acc", "f1", "pass@1"}
+        grades = {name: sample[name] for name in sorted(metrics) if type(sample.get(name)) is not list}
+        yield known | {"output": reply, "expected": sample["target"], "grades": grades}
+        return
+    logits = {str(at): loose_number(each[0]) for at, each in enumerate(sample["filtered_resps"])}
+    target, best = str(sample["target"]).strip(), max(logits, key=lambda at: logits[at] or 0)
+    truths = [target, *(str(at) for at, ending in enumerate(endings) if ending.strip() == target)]
+    truths = [at for at in truths if at in logits and sample.get("acc") in (None, at == best)]
+    choices = "".join(f"\n{at}: {ending.strip()}" for at, ending in enumerate(endings))
+    yield known | {"input": prompts[0] + choices, "logits": logits, "label": next(iter(truths), None)}
+
+
+_GRADED_CELL = re.compile(
+    r"\[(PASS|FAIL|ERROR)\](?: \([^\n)]*\))?\s*(.*?)(?:\s*\n(?:Pass|Fail) Reason:.*)?", re.DOTALL
+)
+
+
+def _promptfoo_table(row: Record) -> Iterator[Record]:
+    """A row has a cell for each prompt, with the verdict in it or beside it."""
+    heads = [name for name in row if re.match(_PROMPTFOO_HEAD, name, re.DOTALL)]
+    others = ("Status", "Score", "Named Scores", "Grader Reason", "Comment", "Latency (ms)", "Description")
+    given = {
+        n: cell for n, cell in row.items() if n not in (*heads, *others) and not n.startswith("Metric: ")
+    }
+    for head in heads:
+        graded = _GRADED_CELL.fullmatch(row[head] or "")
+        status, reply = graded.groups() if graded else (row.get("Status"), row[head])
+        reply = reply.split("\n---\n", 1)[-1] if graded and status != "PASS" else reply
+        grades = {"success": status == "PASS" if status else None}
+        prompt = "\n".join(f"{name}: {cell}" for name, cell in given.items())
+        yield {"input": prompt, "output": reply, "grades": grades, "template": head, "vars": given}
+
+
+def _label_studio(task: Record) -> Iterator[Record]:
+    """A record for each annotation, with a field for each question. To skip is to be unsure."""
+    for annotation in task["annotations"] or [{}]:
+        answers: Record = {"label": None}
+        for result in (each for each in annotation.get("result") or () if "value" in each):
+            question = result.get("from_name", "label")
+            answers[question] = [*(answers.get(question) or ()), result["value"]]
+        by = query("completed_by.email || completed_by.id || completed_by", annotation)
+        status = UNSURE_TEXT if annotation.get("was_cancelled") else None
+        yield answers | {"data": task["data"], "annotator": by, "status": status}
+
+
+_PROMPTFOO_HEAD = r'\[[^\]\n]+\] .+|\{"raw":.+|.*\{\{.+\}\}.*'
+_PROMPTFOO_SIGN = "Status || contains(to_string(*), '[PASS]') || contains(to_string(*), '[FAIL]')"
+_TOKENS = "response.body.choices[0].logprobs.content[].logprob"
+_RAGAS = r"(\w+_)?(faithfulness|relevanc[ey]|correctness|similarity|context_(precision|recall)\w*)"
+_RAGAS += r"(\(.+\))?|(bleu|rouge|chrf)_score.*|(nv|answer)_accuracy|\w+_groundedness"
+_MLFLOW = r"(answer_\w+|faithfulness|relevance|exact_match|rouge\w+|bleu)/v\d+/score|.+/(value|rating)"
+
+LABEL_STUDIO = Tool("Label Studio", ("data", "annotations"), roles={}, sign="data.*", rewrite=_label_studio)
+TOOLS = (
+    Tool(
+        "Inspect",
+        ("epoch", "input", "target", "output"),
+        {name: name for name in ("id", "input", "output", "grades", "metadata")} | {"expected": "target"},
+        sign="type(output) == 'object'",
+        rewrite=_inspect,
+    ),
+    Tool("lm-evaluation-harness", ("doc_id", "filtered_resps"), rewrite=_harness, variants="filter"),
+    Tool(
+        "a batch API",
+        ("custom_id", "response|result"),
+        {
+            "id": "custom_id",
+            "output": "response.body.output[?role] || response.body.choices[0].message || result.message",
+            "signals": f"{_TOKENS} && {{logprob_mean: avg({_TOKENS}), logprob_min: min({_TOKENS})}}",
+            "finish_reason": "response.body.choices[0].finish_reason || result.message.stop_reason",
+            "error": "error.message || response.body.error.message || result.error.type",
+        },
+        sign="response.status_code || result.type || error",
+    ),
+    Tool(
+        "promptfoo",
+        ("prompt", "success", "gradingResult|namedScores|latencyMs"),
+        {"id": "id", "input": "prompt.raw", "output": "response.output", "grades": "{success: success}"}
+        | {"provider": "provider.label || provider.id", "template": "prompt.label", "vars": "vars"},
+        sign="prompt.raw",
+        rows=("results.results", "results.outputs"),
+    ),
+    Tool("promptfoo", (_PROMPTFOO_HEAD,), sign=_PROMPTFOO_SIGN, rewrite=_promptfoo_table),
+    Tool(
+        "DeepEval",
+        ("name", "metricsData|metricsMetadata|metrics_data"),
+        {"id": "name", "input": "input || turns", "output": "not_null(actualOutput, actual_output, turns)"}
+        | {"grades": "{success: success}", "expected": "expectedOutput || expected_output"},
+        rows=("testRunData.testCases", "testCases", "testRunData.conversationalTestCases", "test_results"),
+    ),
+    Tool("Ragas", ("user_input|question", "response|answer", _RAGAS), roles={"grades": _RAGAS}),
+    Tool("MLflow", ("inputs|request|question", _MLFLOW), roles={"grades": _MLFLOW}),
+    Tool("PyCaret", ("Label", "Score_.+"), roles={"predicted": "Label"}),
+    LABEL_STUDIO,
+)
+
+
+def as_tool_means(tables: Iterator[RawTable]) -> Iterator[RawTable]:
+    """The chunks of a file, with the columns and roles of any known tool that wrote it."""
+    first = next(tables)
+    tool = next((each for each in TOOLS if len(first) and _wrote(each, first)), None)
+    variant = first.cells(tool.variants)[0] if tool and tool.variants in first.columns else None
+    empty = None
+    for table in itertools.chain([first], tables):
+        if tool is None:
+            yield _without_weka_marks(table)
+            continue
+        if tool.rewrite:
+            table = _rewritten(table, tool, variant)
+        if tool.paths:
+            columns = {name: follow(table, path) for name, path in tool.paths.items()}
+            columns |= {name: table.columns[name] for name in table.columns.keys() & {"label"}}
+            table = replace(table, columns=columns, nested=table.nested or table.columns, batch=None)
+        if empty is None:
+            empty = {
+                n
+                for n in table.names
+                if tool.paths and n != "output" and set(map(type, table.cells(n))) == {NoneType}
+            }
+        table = replace(table, columns={n: cells for n, cells in table.columns.items() if n not in empty})
+        roles = {role: [n for n in table.names if re.fullmatch(own, n)] for role, own in tool.roles.items()}
+        if len(table):
+            yield replace(table, roles=roles)
+
+
+def _wrote(tool: Tool, table: RawTable) -> bool:
+    names = table.names[:_MOST_FIELDS]
+    if not all(any(re.fullmatch(mark, name, re.DOTALL) for name in names) for mark in tool.marks):
+        return False
+    return bool(query(tool.sign, {name: table.cells(name, 1)[0] for name in names}))
+
+
+def _rewritten(table: RawTable, tool: Tool, variant: object) -> RawTable:
+    assert tool.rewrite
+    rows = zip(table.positions, *map(table.cells, table.names), strict=True)
+    records = [(at, dict(zip(table.names, cells, strict=True))) for at, *cells in rows]
+    kept = [(at, record) for at, record in records if record.get(str(tool.variants)) == variant]
+    if len(kept) < len(records):
+        note(
+            f"{table.path}: only the rows whose {tool.variants} is {variant!r} are read. --rows picks others."
+        )
+    made = [(at, record, new) for at, record in kept for new in tool.rewrite(record)]
+    columns, nested = as_columns([new for *_, new in made]), as_columns([old | new for _, old, new in made])
+    unit = "task" if tool is LABEL_STUDIO else table.unit
+    return RawTable(table.path, columns, [at for at, *_ in made], unit, nested=nested)
+
+
+def _without_weka_marks(table: RawTable) -> RawTable:
+    """Weka writes a class as ``2:white``, and puts a star before the largest probability."""
+    if not table.columns.keys() >= {"inst#", "actual", "predicted"}:
+        return table
+    columns = {name: [(text or "").removeprefix("*") for text in table.texts(name)] for name in table.names}
+    numbered = dict(
+        text.partition(":")[::2] for text in columns["actual"] + columns["predicted"] if "?" not in text
+    )
+    columns |= {name: [text.split(":", 1)[-1] for text in columns[name]] for name in ("actual", "predicted")}
+    count = sum(name.startswith("distribution") for name in columns)
+    classes = [numbered.get(str(at), f"class {at}") for at in range(1, count + 1)]
+    return replace(table, columns=columns, classes=classes or None)
