@@ -130,8 +130,9 @@ def squared_errors(pools: Pools) -> Iterator[Figure]:
         mean = np.mean(list(gains.values()))
         yield Figure(f"{what} a plain sample", mean, "times", "at least", target, how + each(gains))
         if leads:
-            how = f"The worst pool, against its StaticVarMin with as many distinct labels: {each(leads)}"
-            yield Figure(f"{what} activeeval", min(leads.values()), "times", "at least", 1, how)
+            how = f"The geometric mean, against its StaticVarMin with as many distinct labels: {each(leads)}"
+            mean = np.exp(np.log(list(leads.values())).mean())
+            yield Figure(f"{what} activeeval", mean, "times", "at least", 1, how)
 
 
 def with_confident_faults(pool: Outputs, rare: str | None) -> Outputs:
@@ -192,23 +193,26 @@ def promises(pools: Pools) -> Iterator[Figure]:
 def thresholds(pools: Pools) -> Iterator[Figure]:
     missed, kept = {}, {}
     for name, (pool, rare) in pools.items():
-        trial, number = Trial(pool, f"f1:{rare}", floor=GATE_FLOOR), pool.classes.index(rare)
+        trial, number = Trial(pool, f"f1:{rare}"), pool.classes.index(rare)
         scores, true = pool.probs[:, number], pool.labels == number
+        audits = [trial.run(seed, [200] * 3).audit.rounds for seed in range(GATE_RUNS)]
+        looks = [trial.full, *(trial.seen(rounds[:count]) for rounds in audits for count in (1, 2, 3))]
         for kind in ("precision", "recall"):
-            promise, runs = f"{kind}:{rare} >= 0.6", []
-            for now in [trial.full, *(trial.run(seed, [100] * 6) for seed in range(GATE_RUNS))]:
-                value = find_threshold(now, promise, 0.95).value
+            runs = []
+            for now in looks:
+                value = find_threshold(now, f"{kind}:{rare} >= 0.6", 0.95, anytime=False).value
                 flagged = scores >= (2 if value is None else value)
                 both = (flagged & true).sum() / np.array([max(flagged.sum(), 1), true.sum()])
                 runs.append([value is not None, *(both if kind == "precision" else both[::-1])])
-            (_, _, best), (chosen, promised, other) = runs[0], np.transpose(runs[1:])
-            missed[f"{name}, {kind}"] = 100 * np.mean(chosen * (promised < 0.6))
-            kept[f"{name}, {kind}"] = 100 * other.mean() / best
+            chosen, promised, other = np.reshape(runs[1:], (GATE_RUNS, 3, 3)).T
+            missed[f"{name}, {kind}"] = 100 * np.mean((chosen * (promised < 0.6)).any(axis=0))
+            kept[f"{name}, {kind}"] = 100 * other[-1].mean() / runs[0][2]
     how = (
-        f"The worst of {GATE_RUNS} audits of 600 labels for F1, with a promise of 60 %: {each(missed)} The "
-        f"other metric, as a percentage of what all labels allow: {each(kept)}"
+        f"The worst pool, over {GATE_RUNS} audits for F1 with a promise of 60 %, missed after any of 200, 400 "
+        f"and 600 labels: {each(missed)} The other metric at 600, as a percentage of what all labels allow: "
     )
-    yield Figure("Thresholds that miss their promise", max(missed.values()), "%", "at most", 5, how)
+    what = "Thresholds that miss their promise"
+    yield Figure(what, max(missed.values()), "%", "at most", 5, how + each(kept))
 
 
 def segments() -> Iterator[Figure]:

@@ -116,7 +116,7 @@ class Measure:
         chances = np.array([sum(laid_out(one.chance) for one in case) for case in cases]) + 1e-12
         chances /= chances.sum(axis=0)
         limits = np.array([stacked(case) for case in cases])
-        usual = stacked([metric.terms(model, model.predicted) for model, _ in models])
+        usual = stacked([metric.usual(model) for model, _ in models])
         if old is not None:  # where the two differ, both cannot be right
             differ = np.zeros(len(pool), dtype=bool)
             differ[rows] = old.disputed

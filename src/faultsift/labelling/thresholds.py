@@ -38,6 +38,7 @@ class Curves:
         self._scores = now.pool.probs[:, now.pool.classes.index(name)].astype(np.float64)
         self._order = np.argsort(-self._scores, kind="stable")
         self._actual = self._recall.terms(now.pool, now.labels)[1]
+        self._usual = self._recall.usual(now.pool)[1]
         self._chances = self._recall.cases(now.pool, now.labels)[1].chance
         self._counts = np.flatnonzero(np.diff(self._scores[self._order], append=-1)) + 1
         """How many inputs a threshold can flag, since it cannot part equal scores."""
@@ -50,20 +51,20 @@ class Curves:
             for each in self._near(np.geomspace(first, len(self._order), count))
         ]
 
-    def best(self, promised: ClassMetric, bar: float, confidence: float) -> Threshold:
+    def best(self, promised: ClassMetric, bar: float, confidence: float, *, anytime: bool) -> Threshold:
         """Of the thresholds at which `promised` provably reaches the `bar`, the best in the other metric."""
         other = self._recall if promised == self._precision else self._precision
         known = self._now.audit.known[:, None]
         proven = self._ratios(promised, self._actual, self._actual + ~known) >= bar - 1e-12
         if not known.all():
-            proven |= np.isin(self._counts, self._tested(promised, bar, tail_of(confidence)))
+            proven |= np.isin(self._counts, self._tested(promised, bar, tail_of(confidence), anytime=anytime))
         if not proven.any():
             return Threshold(None)
         guess = np.where(known, self._actual, self._chances)
         best = np.where(proven, self._ratios(other, guess, guess), -1).argmax()
-        return self._at(self._counts[best], confidence, anytime=True)
+        return self._at(self._counts[best], confidence, anytime=anytime)
 
-    def _tested(self, promised: ClassMetric, bar: float, tail: float) -> list[int]:
+    def _tested(self, promised: ClassMetric, bar: float, tail: float, *, anytime: bool) -> list[int]:
         """The counts that the audit proves, all of them rightly but for a chance of `tail`.
 
         This is Wiens's fallback procedure. Tests go from the safest threshold on. One that passes hands its
@@ -79,7 +80,7 @@ class Curves:
             counts, np.bincount(starts, minlength=len(counts)) / len(starts), strict=True
         ):
             allowed += share * tail
-            if allowed and self._ratio(promised, count).proves(-1, bar, allowed):
+            if allowed and self._ratio(promised, count).proves(-1, bar, allowed, anytime=anytime):
                 passed.append(count)
             else:
                 allowed = 0
@@ -95,7 +96,7 @@ class Curves:
         said = (self._scores >= self._scores[self._order[count - 1]])[:, None] * 1.0
         actual, usual, *cases = (
             np.array(metric.ratio(said * truth, (1 - said) * truth, said * (1 - truth)))[:, None]
-            for truth in (self._actual, said, 0, 1)
+            for truth in (self._actual, said * self._usual, 0, 1)
         )
         chances, audit = np.array([1 - self._chances, self._chances]), self._now.audit
         return Ratio(Terms(audit.known, actual, usual, np.array(cases), chances), audit)
@@ -113,12 +114,13 @@ class Curves:
         return np.unique(self._counts[self._counts.searchsorted(counts).clip(max=len(self._counts) - 1)])
 
 
-def find_threshold(now: Assessment, promise: str, confidence: float) -> Threshold:
+def find_threshold(now: Assessment, promise: str, confidence: float, *, anytime: bool) -> Threshold:
     """See `Campaign.threshold`."""
+    tail_of(confidence)
     for one in read_requirements(str(promise), now.pool):
         is_whole = one.at_least and not (one.by or one.where)
         if is_whole and isinstance(one.metric, ClassMetric) and one.metric.name in ("precision", "recall"):
-            return Curves(now, one.metric.subject).best(one.metric, one.bar, confidence)
+            return Curves(now, one.metric.subject).best(one.metric, one.bar, confidence, anytime=anytime)
     raise FaultsiftError(
         f"A threshold cannot promise {promise!r}. Ask for 'precision:CLASS >= 0.9' or 'recall:CLASS >= 0.9'."
     )

@@ -88,6 +88,10 @@ class Metric(ABC):
             for other in theirs
         ]
 
+    def usual(self, pool: Outputs) -> tuple[Any, Any]:
+        """The `terms` that most rows will turn out to have. The audit samples only how far they are off."""
+        return self.terms(pool, pool.predicted)
+
     def finish(self, ratio: float) -> float:
         """The figure for a ratio of the totals. It must rise with it."""
         return ratio
@@ -126,6 +130,13 @@ class ClassMetric(Metric):
 
     def pairs(self, new: Outputs, old: Outputs, labels: Array) -> Sequence[tuple[Case, Case]]:
         return list(zip(self.cases(new, labels), self.cases(old, labels), strict=True))
+
+    def usual(self, pool: Outputs) -> tuple[Floats, Floats]:
+        """The model is right, but for what only a low threshold made it say."""
+        said = self._counts(pool, pool.predicted)[0]
+        least = pool.probs.max(axis=1, keepdims=True) if pool.task.one_class else 0.5
+        hits = said * (pool.probs[:, self._numbers(pool)] >= least)
+        return self.ratio(hits, 0 * said, said - hits)
 
     def _numbers(self, pool: Outputs) -> list[int]:
         """In the order of their names, which two models share."""
