@@ -21,7 +21,7 @@ import numpy as np
 
 from benchmarks.audit import plain_sample
 from benchmarks.harness import Figure, report
-from benchmarks.rare_classes import made_up, published, rare_classes
+from benchmarks.rare_classes import published, rare_classes
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audit
 from faultsift.labelling.audit.sampling import Sampler, doubt, round_generator
@@ -32,7 +32,7 @@ from faultsift.labelling.goals import ESTIMATE_FLOOR
 from faultsift.labelling.thresholds import find_threshold
 from faultsift.metrics.base import metric_for
 from faultsift.outputs.table import Outputs
-from tests.labelling.pools import holds, judge, slipping, two_models, with_errors
+from tests.labelling.pools import holds, judge, rare_filter, slipping, two_models, with_errors
 
 LABELS = 300
 RUNS = 300
@@ -193,11 +193,16 @@ def promises(pools: Pools) -> Iterator[Figure]:
 def thresholds(pools: Pools) -> Iterator[Figure]:
     missed, kept = {}, {}
     for name, (pool, rare) in pools.items():
-        trial, number = Trial(pool, f"f1:{rare}"), pool.classes.index(rare)
+        number = pool.classes.index(rare)
         scores, true = pool.probs[:, number], pool.labels == number
-        audits = [trial.run(seed, [200] * 3).audit.rounds for seed in range(GATE_RUNS)]
-        looks = [trial.full, *(trial.seen(rounds[:count]) for rounds in audits for count in (1, 2, 3))]
         for kind in ("precision", "recall"):
+            looks = [Assessment.of_labels(pool, None)]
+            for seed in range(GATE_RUNS):
+                campaign = Campaign(pool.without_labels(), "random", seed=seed)
+                for _ in range(3):
+                    ids = judge(campaign, pool, campaign.audit(200, metric=f"{kind}:{rare}"))
+                    judge(campaign, pool, campaign.audit(200 - len(ids), metric=f"f1:{rare}"))
+                    looks.append(campaign.assess())
             runs = []
             for now in looks:
                 value = find_threshold(now, f"{kind}:{rare} >= 0.6", 0.95, anytime=False).value
@@ -208,8 +213,9 @@ def thresholds(pools: Pools) -> Iterator[Figure]:
             missed[f"{name}, {kind}"] = 100 * np.mean((chosen * (promised < 0.6)).any(axis=0))
             kept[f"{name}, {kind}"] = 100 * other[-1].mean() / runs[0][2]
     how = (
-        f"The worst pool, over {GATE_RUNS} audits for F1 with a promise of 60 %, missed after any of 200, 400 "
-        f"and 600 labels: {each(missed)} The other metric at 600, as a percentage of what all labels allow: "
+        f"The worst pool, over {GATE_RUNS} campaigns that audit the promised metric, then F1. "
+        f"A promise of 60 % is missed after any of 200, 400 and 600 labels: {each(missed)} The other metric "
+        "at 600, as a percentage of what all labels allow: "
     )
     what = "Thresholds that miss their promise"
     yield Figure(what, max(missed.values()), "%", "at most", 5, how + each(kept))
@@ -217,7 +223,7 @@ def thresholds(pools: Pools) -> Iterator[Figure]:
 
 def segments() -> Iterator[Figure]:
     """Real campaigns, which follow their gate until it decides or has had 600 labels."""
-    pool = made_up(4000, share=0.3)
+    pool = rare_filter(4000, share=0.3)
     shops = pool.attributes["shop"].to_numpy()
     worst = min(1 - pool.faults[shops == shop].mean() for shop in "abcd")
     passes = []
@@ -288,7 +294,7 @@ def figures() -> Iterator[Figure]:
             for name in ("cifar10", "cifar10_vgg16", "imdb", "mnist", "news20")
         }
     else:
-        pools = {f"made up, {share:.0%}": (made_up(share=share), "rare") for share in (0.03, 0.1)}
+        pools = {f"made up, {share:.0%}": (rare_filter(share=share), "rare") for share in (0.03, 0.1)}
         plain = {name: pool for name, (pool, _) in pools.items()}
     yield from squared_errors(pools)
     yield from early_widths(plain)

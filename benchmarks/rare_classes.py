@@ -58,12 +58,3 @@ def rare_classes(folder: Path) -> dict[str, tuple[Outputs, str]]:
         "alt.atheism in news20": (published(folder, "news20"), "0"),
         "amusement in GoEmotions": (emotion(folder, "amusement"), "amusement"),
     }
-
-
-def made_up(size: int = 10_000, share: float = 0.06, skill: float = 2.2, seed: int = 0) -> Outputs:
-    """A calibrated filter, with an attribute ``shop`` of four values."""
-    rng = np.random.default_rng(seed)
-    truth = rng.random(size) < share
-    logits = skill * (rng.normal(size=size) + skill * (truth - 0.5)) + np.log(share / (1 - share))
-    shops = {"shop": rng.choice(list("abcd"), size, p=[0.4, 0.3, 0.2, 0.1])}
-    return Outputs(logits=logits, labels=truth * 1, classes=["other", "rare"], attributes=shops)

@@ -95,3 +95,15 @@ def slipping(pool, count, rate, seed, *, review_all=False):
     again = (first != pool.predicted[rows]) | review_all
     campaign.record(dict(zip(campaign.claim(pool.ids[rows[again]]), second[again], strict=True)))
     return campaign
+
+
+def rare_filter(size=10_000, share=0.06, skill=2.2, seed=0, shift=0.0):
+    """A labelled filter for the class "rare", calibrated but for a `shift` of its logits, in four shops."""
+    rng = np.random.default_rng(seed)
+    truth = rng.random(size) < share
+    logits = skill * (rng.normal(size=size) + skill * (truth - 0.5)) + np.log(share / (1 - share)) + shift
+    attributes = {
+        "shop": rng.choice(list("abcd"), size, p=[0.4, 0.3, 0.2, 0.1]),
+        "ms": rng.gamma(4, 50, size),
+    }
+    return Outputs(logits=logits, labels=truth * 1, classes=["other", "rare"], attributes=attributes)

@@ -346,9 +346,9 @@ class Campaign:
         with self._log.reading():
             return self._log.database.settings().get("require", [])
 
-    def threshold(self, promise: str, confidence: float = 0.95) -> Threshold:
+    def threshold(self, promise: str, confidence: float = 0.95, anytime: bool = False) -> Threshold:
         """The threshold with most recall that provably keeps ``"precision:hate >= 0.9"``, or the reverse."""
-        return find_threshold(self.assess(), promise, confidence)
+        return find_threshold(self.assess(), promise, confidence, anytime=anytime)
 
     def status(self, confidence: float = 0.95, anytime: bool = False) -> Status:
         """Counts, the curve of faults found, the accuracy, also by batch of data, and the change."""

@@ -16,7 +16,7 @@ from faultsift.metrics.recall import Recall
 
 _GROWTH = 1.05
 """Each threshold that is tested flags this many times the inputs of the one before."""
-_STARTS = np.array([1 / 12, 1 / 4, 1 / 2, 1])
+_STARTS = np.array([1 / 8, 1 / 3, 2 / 3])
 """Tests of precision begin anew where these shares of the class's expected size are flagged."""
 
 
@@ -57,7 +57,7 @@ class Curves:
         known = self._now.audit.known[:, None]
         proven = self._ratios(promised, self._actual, self._actual + ~known) >= bar - 1e-12
         if not known.all():
-            proven |= np.isin(self._counts, self._tested(promised, bar, tail_of(confidence), anytime=anytime))
+            proven |= np.isin(self._counts, self._tested(promised, bar, 1 - confidence, anytime=anytime))
         if not proven.any():
             return Threshold(None)
         guess = np.where(known, self._actual, self._chances)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from faultsift.cli.campaign.options import Require
 from faultsift.cli.options import Labels, Method, Panel, Plugins, Pool, Reference, Seed, reads_tables
 from faultsift.outputs.readers.options import ReadOptions
 
@@ -24,6 +25,7 @@ def command(
     campaign: Annotated[
         Path | None, typer.Option("--campaign", help="A campaign's file, whose answers and audit are used.")
     ] = None,
+    require: Require = None,
     plugins: Plugins = None,
     *,
     reading: ReadOptions,
@@ -58,6 +60,7 @@ def command(
     write = partial(
         report,
         reference=known,
+        require=require or None,
         method=method,
         budget=budget,
         seed=seed,

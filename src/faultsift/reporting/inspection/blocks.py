@@ -44,13 +44,14 @@ def finding(exam: Examination) -> str:
             f"{worst.description}. About {worst.rate:.0%} of its {counted(worst['size'], 'input')} are "
             f"faults, against {worst.elsewhere:.0%} elsewhere."
         )
-    return " ".join(said)
+    return " ".join([*exam.measures.sentences(), *said])
 
 
 def blocks(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
     """All that applies."""
     types = fault_types(exam.pool, exam.pool.content.labels)
     yield _overview(exam, types)
+    yield from exam.measures.blocks()
     if len(exam.slices):
         yield from _slices(exam, viewer)
     if len(exam.likeliest):

@@ -10,12 +10,15 @@ from faultsift.core.arrays import Floats, Ints
 from faultsift.coverage.base import CRITERIA, item_criteria
 from faultsift.explain.slices import as_frame, find_slices
 from faultsift.explain.suspects import suspects
+from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy
 from faultsift.labelling.campaign import Campaign
+from faultsift.labelling.goals import Texts
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.needs import usable_reference
 from faultsift.ranking.selector import Selector
+from faultsift.reporting.inspection.measures import Measures, measure
 
 _SUSPECT = 0.5
 """A label is listed as suspect from this score."""
@@ -39,6 +42,7 @@ class Examination:
     coverage: dict[str, tuple[float, float]]
     """By criterion: the share covered, and the most that can be."""
     notes: list[str]
+    measures: Measures
 
     @property
     def is_complete(self) -> bool:
@@ -54,11 +58,14 @@ def examine(
     seed: int,
     folder: Path | None = None,
     campaign: Campaign | None = None,
+    require: Texts | None = None,
 ) -> Examination:
     """Rank the unlabelled inputs, learning from the labelled ones, and explain the faults among those.
 
     If the labels are a `campaign`'s, it knows how they were chosen. Pictures are also sought under `folder`.
     """
+    now = campaign.assess() if campaign else Assessment.of_labels(pool, None)
+    measures = measure(now, require if require is not None else campaign.requirements if campaign else [])
     evidence, labels = Evidence(pool, usable_reference(pool, reference)), pool.content.labels
     selector = Selector(RANKERS.create(method), evidence, seed)
     if len(known := np.flatnonzero(pool.task.labelled(labels))) < len(pool):
@@ -75,7 +82,7 @@ def examine(
             doubted = suspects(pool, seed=seed).query("score >= @_SUSPECT")
     accuracy, scores = campaign.accuracy() if campaign else None, None if scores is None else scores[rows]
     return Examination(
-        pool, len(known), method, rows, scores, accuracy, slices, doubted, *_coverage(evidence)
+        pool, len(known), method, rows, scores, accuracy, slices, doubted, *_coverage(evidence), measures
     )
 
 

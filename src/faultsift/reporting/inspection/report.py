@@ -11,6 +11,7 @@ from faultsift.core.files import StrPath, write_text
 from faultsift.core.guard import working
 from faultsift.core.progress import note
 from faultsift.labelling.campaign import Campaign
+from faultsift.labelling.goals import Texts
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import check_tables, given_labels, whole
 from faultsift.ranking.rank import DEFAULT_METHOD
@@ -28,6 +29,7 @@ def report(
     reference: Outputs | None = None,
     *,
     campaign: Campaign | None = None,
+    require: Texts | None = None,
     method: str = DEFAULT_METHOD,
     budget: int = 100,
     seed: int = 0,
@@ -43,6 +45,7 @@ def report(
         labels: Answers by id, laid over the pool's own labels.
         reference: The model's outputs on labelled inputs, such as its training set.
         campaign: A campaign on `pool`, whose answers and audit are used in place of all other labels.
+        require: Requirements to check, as for `Campaign.decide`. By default the campaign's.
         method: The ranker that lists the likeliest faults.
         budget: How many of those to list.
         seed: The seed of every random choice.
@@ -61,7 +64,14 @@ def report(
     pool, pictures = pool.with_labels(known, encoded=True), None if folder is None else Path(folder)
     budget, seed = whole("budget", budget), whole("seed", seed)
     exam = examine(
-        pool, reference, method=method, budget=budget, seed=seed, folder=pictures, campaign=campaign
+        pool,
+        reference,
+        method=method,
+        budget=budget,
+        seed=seed,
+        folder=pictures,
+        campaign=campaign,
+        require=require,
     )
     content = section(exam, pictures)
     content.notes[:0] = notes

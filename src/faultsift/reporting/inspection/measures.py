@@ -1,0 +1,117 @@
+"""A report's requirements, and the figures of the class that matters most."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from faultsift.core.errors import FaultsiftError
+from faultsift.core.wording import counted
+from faultsift.labelling.assessment import Assessment
+from faultsift.labelling.audit.accuracy import Audited
+from faultsift.labelling.decision import Check, Decision, Goal, decide
+from faultsift.labelling.goals import Texts, checked_requirements
+from faultsift.labelling.proof import check_not_echoed, check_whole
+from faultsift.labelling.thresholds import Curves, Threshold
+from faultsift.metrics.base import metric_for
+from faultsift.reporting.build import chart, series, table
+from faultsift.reporting.section import Block, Cell
+
+_UNBALANCED = 3
+"""A pool is unbalanced if its commonest class is this many times as large as its rarest."""
+_FEWEST = 10
+"""A smaller class is too small to lead a report."""
+_POINTS = 30
+
+
+@dataclass(frozen=True)
+class Measures:
+    decision: Decision | None
+    name: str | None = None
+    """The class that a requirement names, or else the rare one, or else the second of two."""
+    leads: bool = False
+    """Whether it matters more than the accuracy."""
+    recall: Audited | None = None
+    precision: Audited | None = None
+    curve: Sequence[Threshold] = ()
+
+    def sentences(self) -> Iterator[str]:
+        """What the report opens with."""
+        if self.decision:
+            verdict, checks = self.decision.verdict, self.decision.checks
+            state = {"pass": "met", "fail": "not met", "undecided": "still open"}[verdict]
+            yield f"Requirements {state}: {'; '.join(one.name for one in checks if one.verdict == verdict)}."
+        if self.leads and self.recall and self.precision:
+            yield (
+                f"The model finds {_share(self.recall)} of the inputs of the class {self.name} (recall), "
+                f"and is right on {_share(self.precision)} of those that it calls so (precision)."
+            )
+
+    def blocks(self) -> Iterator[Block]:
+        if self.decision:
+            rows = (
+                {"Check": one.name, "Verdict": one.verdict, "Evidence": one.summary}
+                for one in self.decision.checks
+            )
+            yield table("requirements", "Requirements", rows, "As faultsift gate decides them.")
+        if len(self.curve) > 1 and self.recall:
+            lines = (
+                series(name.title(), {one.value: _cell(getattr(one, name)) for one in reversed(self.curve)})
+                for name in ("precision", "recall")
+            )
+            caption = f"An input is flagged if its probability of {self.name} reaches the threshold."
+            if self.recall.low < self.recall.high:
+                caption += (
+                    f" The bands are 95 % intervals, from {counted(self.recall.audited, 'audit label')}, "
+                    "and hold for one threshold at a time."
+                )
+            title = f"Precision and recall of {self.name}"
+            yield chart("thresholds", title, "Threshold", "Share", lines, caption)
+
+
+def measure(now: Assessment, require: Texts) -> Measures:
+    requirements = checked_requirements(require, now.pool, now.baseline.outputs if now.baseline else None)
+    decision = _decision(now, Goal(requirements)) if requirements else None
+    pool, everything = now.pool, np.ones(len(now.pool), dtype=bool)
+    if not (pool.task.one_class or pool.task.many_classes) or not now.audit.known.any():
+        return Measures(decision)
+    named = [one.metric.subject for one in requirements if one.metric.takes == "CLASS"]
+    name = named[0] if named else _rare_class(now)
+    if name is None and len(pool.classes) != 2:
+        return Measures(decision)
+    leads, name = name is not None, pool.classes[1] if name is None else name
+    recall, precision = (
+        now.estimate(metric_for(f"{kind}:{name}", pool), everything, 0.95, anytime=False)
+        for kind in ("recall", "precision")
+    )
+    curve = Curves(now, name).points(_POINTS, 0.95) if recall.audited or now.audit.known.all() else []
+    return Measures(decision, name, leads, recall, precision, curve)
+
+
+def _decision(now: Assessment, goal: Goal) -> Decision:
+    decision = decide(now, goal)
+    try:
+        check_not_echoed(now)
+        check_whole(now, goal, decision)
+    except FaultsiftError as error:
+        return Decision("undecided", 0, [*decision.checks, Check("The evidence", "undecided", str(error), 0)])
+    return decision
+
+
+def _rare_class(now: Assessment) -> str | None:
+    """By the labels, and by the model's probabilities where there are none."""
+    pool, known = now.pool, now.audit.known
+    sizes = pool.probs[~known].sum(axis=0, dtype=np.float64)
+    sizes += [np.sum(pool.task.counts(pool.predicted, now.labels, of)[:2]) for of in range(len(sizes))]
+    rarest = np.where(sizes >= _FEWEST, sizes, np.inf).argmin()
+    return pool.classes[rarest] if _FEWEST <= sizes[rarest] <= sizes.max() / _UNBALANCED else None
+
+
+def _share(found: Audited) -> str:
+    if found.low == found.high:
+        return f"{found.value:.1%}"
+    return f"{found.value:.1%} ({found.bounds_text()})" if found.supported else found.bounds_text()
+
+
+def _cell(found: Audited | None) -> Cell:
+    return Cell(value=found.value, low=found.low, high=found.high) if found else Cell()
