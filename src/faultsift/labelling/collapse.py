@@ -46,14 +46,14 @@ def find_collapses(now: Assessment, tail: float) -> Iterator[Collapse]:
     for name, (before, after) in sorted(said.items()):
         chances, before_chances = (Recall(name).cases(*each)[1].chance[:, 0] for each in models)
         chances[old.rows] = (chances[old.rows] + before_chances) / 2
-        hits = np.array([after, after + before])[:, None, :, None]
+        hits = np.array([after, after + before])[:, None, None]
         actual, usual = _has(pool, now.labels, name), np.where(before == after, 1, chances)
         terms = Terms(
             now.audit.known,
-            hits * actual[:, None],
-            hits * usual[:, None],
+            hits * actual,
+            hits * usual,
             np.array([0 * hits, hits]),
-            np.array([1 - chances, chances])[..., None],
+            np.array([1 - chances, chances])[:, None],
         )
         if (ratio := Ratio(terms, now.audit, change=True)).value < _KEPT - 1e-9:
             yield Collapse(name, ratio.proves(1, _KEPT, tail / len(said)), ratio)

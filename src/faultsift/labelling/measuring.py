@@ -98,12 +98,12 @@ class Measure:
             cases = metric.pairs(models[0][0], old.outputs, models[0][1])
             models.append((old.outputs, old.labels))
         actual = [metric.terms(model, labels) for model, labels in models]
-        shape = len(pool), np.size(actual[0][0]) // len(models[0][0])
+        shape = np.size(actual[0][0]) // len(models[0][0]), len(pool)
 
         def laid_out(values: Any) -> Floats:
-            """By row of the pool, and by ratio."""
+            """By ratio, and by row of the pool."""
             whole = np.zeros(shape)
-            whole[rows] = np.atleast_2d(np.transpose(values)).T
+            whole[:, rows] = np.transpose(values)
             return whole
 
         def stacked(terms: Sequence[Sequence[Any]]) -> Floats:
@@ -120,7 +120,7 @@ class Measure:
         if old is not None:  # where the two differ, both cannot be right
             differ = np.zeros(len(pool), dtype=bool)
             differ[rows] = old.disputed
-            usual[:, :, differ] = np.einsum("otsnk,onk->tsnk", limits[..., differ, :], chances[:, differ])
+            usual[..., differ] = np.einsum("otskn,okn->tskn", limits[..., differ], chances[..., differ])
         return Terms(known, stacked(actual), usual, limits, chances, exclusive=pool.task.one_class).merged()
 
     def _slope(self, scope: Bools, change: float) -> float:

@@ -37,9 +37,9 @@ class Curves:
         self._now, self._precision, self._recall = now, Precision(name), Recall(name)
         self._scores = now.pool.probs[:, now.pool.classes.index(name)].astype(np.float64)
         self._order = np.argsort(-self._scores, kind="stable")
-        self._actual = self._recall.terms(now.pool, now.labels)[1]
-        self._usual = self._recall.usual(now.pool)[1]
-        self._chances = self._recall.cases(now.pool, now.labels)[1].chance
+        self._actual = self._recall.terms(now.pool, now.labels)[1][:, 0]
+        self._usual = self._recall.usual(now.pool)[1][:, 0]
+        self._chances = self._recall.cases(now.pool, now.labels)[1].chance[:, 0]
         self._counts = np.flatnonzero(np.diff(self._scores[self._order], append=-1)) + 1
         """How many inputs a threshold can flag, since it cannot part equal scores."""
 
@@ -54,7 +54,7 @@ class Curves:
     def best(self, promised: ClassMetric, bar: float, confidence: float, *, anytime: bool) -> Threshold:
         """Of the thresholds at which `promised` provably reaches the `bar`, the best in the other metric."""
         other = self._recall if promised == self._precision else self._precision
-        known = self._now.audit.known[:, None]
+        known = self._now.audit.known
         proven = self._ratios(promised, self._actual, self._actual + ~known) >= bar - 1e-12
         if not known.all():
             proven |= np.isin(self._counts, self._tested(promised, bar, 1 - confidence, anytime=anytime))
@@ -88,17 +88,17 @@ class Curves:
 
     def _ratios(self, metric: ClassMetric, above: Floats, below: Floats) -> Floats:
         """At each count, if the inputs are of the class as these say, `above` the threshold and `below`."""
-        hits, passed = (each[self._order, 0].cumsum()[self._counts - 1] for each in (above, below))
+        hits, passed = (each[self._order].cumsum()[self._counts - 1] for each in (above, below))
         numerator, denominator = metric.ratio(hits, passed[-1] - passed, self._counts - hits)
         return numerator / denominator.clip(min=1e-9)
 
     def _ratio(self, metric: ClassMetric, count: int) -> Ratio:
-        said = (self._scores >= self._scores[self._order[count - 1]])[:, None] * 1.0
+        said = (self._scores >= self._scores[self._order[count - 1]]) * 1.0
         actual, usual, *cases = (
-            np.array(metric.ratio(said * truth, (1 - said) * truth, said * (1 - truth)))[:, None]
+            np.array(metric.ratio(said * truth, (1 - said) * truth, said * (1 - truth)))[:, None, None]
             for truth in (self._actual, said * self._usual, 0, 1)
         )
-        chances, audit = np.array([1 - self._chances, self._chances]), self._now.audit
+        chances, audit = np.array([1 - self._chances, self._chances])[:, None], self._now.audit
         return Ratio(Terms(audit.known, actual, usual, np.array(cases), chances), audit)
 
     def _at(self, count: int, confidence: float, *, anytime: bool) -> Threshold:

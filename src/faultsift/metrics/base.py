@@ -181,7 +181,7 @@ def _chances(probs: Floats, said: Bools) -> Floats:
     chances = tempered(probs.clip(0, 1).astype(np.float64))
     wrong, scale = np.where(said, 1 - chances, chances), max(said.sum(), chances.sum(), 10) / 10
     for side in (said, ~said):
-        order = np.sort(-wrong[side])
-        ranks = (order.searchsorted(-wrong[side], "left") + order.searchsorted(-wrong[side], "right")) / 2
-        wrong[side] += _BY_RANK * (0.5 / (1 + ranks / scale) ** 1.5 - wrong[side])
+        _, places, ties = np.unique(-wrong[side], return_inverse=True, return_counts=True)
+        by_rank = 0.5 / (1 + (ties.cumsum() - ties / 2) / scale) ** 1.5
+        wrong[side] += _BY_RANK * (by_rank[places] - wrong[side])
     return np.where(said, 1 - wrong, wrong)

@@ -28,26 +28,26 @@ _PRECISION = 1e-5
 
 @dataclass(frozen=True)
 class Terms:
-    """A metric's rows. The last four axes are numerator and denominator, model, row and ratio.
+    """A metric's rows. The last four axes are numerator or denominator, model, ratio and row.
 
-    Two models' mean ratios are subtracted. A row that is out of the segment holds zeros.
+    The metric is the first model's mean ratio, less the second's if there are two. Higher is better.
     """
 
     known: Bools
     actual: Floats
     """Read where `known`."""
     usual: Floats
-    """If the model were right."""
+    """See `Metric.usual`."""
     cases: Floats
     chances: Floats
-    """By case, row and ratio."""
+    """By case, ratio and row."""
     exclusive: bool = False
     """Whether a row leaves the first case in one ratio at most, as an input has only one class."""
 
     def within(self, scope: Bools) -> "Terms":
-        actual, usual, cases = (
-            np.where(scope[:, None], each, 0) for each in (self.actual, self.usual, self.cases)
-        )
+        if scope.all():
+            return self
+        actual, usual, cases = (np.where(scope, each, 0) for each in (self.actual, self.usual, self.cases))
         return replace(self, actual=actual, usual=usual, cases=cases)
 
     def merged(self) -> "Terms":
@@ -62,31 +62,30 @@ class Terms:
 
 
 class Ratio:
-    """What an `audit` says of some `terms`, in which higher is better."""
+    """What an `audit` says of some `terms`. Its rounds of disputes count only for a `change`."""
 
     def __init__(self, terms: Terms, audit: Audit, *, change: bool = False) -> None:
         self._terms, self._audit, self._change = terms, audit, change
-        self.live = np.ptp(terms.cases, axis=0).any(axis=(0, 1, 3))
+        self.live = (terms.cases != terms.cases[0]).any(axis=(0, 1, 2, 3))
         """The rows whose label can matter."""
         self.open = self.live & ~terms.known
         """Those of them that have none."""
-        actual = np.where(self.live[:, None], terms.actual, terms.cases[0])
-        usual = np.where(self.live[:, None], terms.usual, actual)
-        self._base = usual.sum(axis=2)
-        self._cases = np.where(self.open[:, None], terms.cases, actual)
+        self._signs = np.array([1.0, -1.0])[: len(terms.usual[0]), None]
+        self._settled = np.where(self.live, terms.actual, terms.cases[0]).sum(axis=-1, where=~self.open)
+        self._base = np.where(self.live, terms.usual, terms.cases[0]).sum(axis=-1)
         # From here on, only how far the live rows lie from the usual.
-        self._known = terms.known[self.live]
-        self._limits, self._actual = ((each - usual)[..., self.live, :] for each in (terms.cases, actual))
-        self._chances = terms.chances[:, self.live]
-        self._guess = np.einsum("otsnk,onk->tsnk", self._limits, self._chances)
-        self._guess = np.where(self._known[:, None], self._actual, self._guess)
-        self._signs = np.array([1.0, -1.0])[: len(usual[0]), None]
+        self._known, self._chances = terms.known[self.live], terms.chances.compress(self.live, -1)
+        self._limits, self._actual = (
+            (each - terms.usual).compress(self.live, -1) for each in (terms.cases, terms.actual)
+        )
+        self._expected = np.einsum("otskn,okn->tskn", self._limits, self._chances)
+        self._guess = np.where(self._known, self._actual, self._expected)
 
     @cached_property
     def certain(self) -> tuple[float, float]:
         """The bounds that hold whatever the missing labels are. Both are NaN if nothing is counted."""
         low, high = (side * _least_ratios(side * self._cases[:, 0], self._cases[:, 1]) for side in (1, -1))
-        sure = self._cases[:, 1].min(axis=0).sum(axis=1) > 0
+        sure = self._cases[:, 1].min(axis=0).any(axis=-1)
         if np.isnan(low).all(axis=1).any():
             return math.nan, math.nan
         lows = [_least_mean(*each) for each in zip(low, sure, strict=True)]
@@ -119,29 +118,30 @@ class Ratio:
 
     def aim(self, floor: float) -> Aim:
         """Where the value is least known. Each row's variance is raised as if by a chance of `floor`."""
-        return self._aim(self._weights(float(np.clip(self.value, *self._middle))), floor)
+        # At either end of its range, a ratio would take no interest in one kind of row.
+        middle = np.clip(self.value, *np.interp([0.05, 0.95], [0, 1], self.certain))
+        return self._aim(self._weights(float(middle)), floor)
 
-    @property
-    def _middle(self) -> Floats:
-        """At either end of its range, a ratio would take no interest in one kind of row."""
-        return np.interp([0.05, 0.95], [0, 1], self.certain)
+    @cached_property
+    def _cases(self) -> Floats:
+        """Those of the open rows, and as one more row the totals of all others."""
+        cases = self._terms.cases.compress(self.open, -1)
+        return np.concatenate([cases, np.broadcast_to(self._settled, cases.shape[:-1])[..., None]], axis=-1)
 
     @cached_property
     def _reading(self) -> Reading:
-        guessed = self._base + self._guess.sum(axis=2)
-        spread = self._aim(self._tangent(guessed), 0.01).spread
+        spread = self._aim(self._tangent(self._base + self._guess.sum(axis=-1)), 0.01).spread
         return Reading(self._audit, self.live, disputes=self._change, spread=spread)
 
     @cached_property
     def _totals(self) -> Floats:
         """Near enough to weigh several ratios by. With few labels for each, they stay near the guesses."""
-        totals, sample = self._base + self._guess.sum(axis=2), self._reading.sample
+        totals, sample = self._base + self._guess.sum(axis=-1), self._reading.sample
         weights = sample.counted + np.bincount(sample.rows.clip(min=0), sample.weights, len(self.live))
-        prior = np.einsum("otsnk,onk->tsnk", self._limits, self._chances)
         count = np.count_nonzero(self._terms.known[self._reading.drawn])
         trust = count / (count + _LABELS_A_RATIO * totals.shape[-1])
-        totals += trust * np.einsum("tsnk,n->tsk", self._guess - prior, (weights[self.live] - 1).clip(min=0))
-        return totals.clip(self._cases.min(axis=0).sum(axis=2), self._cases.max(axis=0).sum(axis=2))
+        totals += trust * (self._guess - self._expected) @ (weights[self.live] - 1).clip(min=0)
+        return totals.clip(self._cases.min(axis=0).sum(axis=-1), self._cases.max(axis=0).sum(axis=-1))
 
     def _tangent(self, totals: Floats, value: float | None = None) -> Floats:
         """Weights under which the terms total 0 if the metric is `value`, by default that of the `totals`."""
@@ -158,8 +158,8 @@ class Ratio:
 
     def _losses(self, weights: Floats) -> tuple[Quantity, Floats, float]:
         """The rows' losses, their guesses, and the total at which the weighted terms come to 0."""
-        cases = -np.einsum("otsnk,tsk->onk", self._limits, weights)
-        actual, guess = (-np.einsum("tsnk,tsk->n", each, weights) for each in (self._actual, self._guess))
+        cases = -np.einsum("otskn,tsk->okn", self._limits, weights)
+        actual, guess = (-np.einsum("tskn,tsk->n", each, weights) for each in (self._actual, self._guess))
         least, most = self._extremes(cases)
         low, high = np.where(self._known, actual, least), np.where(self._known, actual, most)
         columns = np.zeros((5, len(self.live)))
@@ -174,16 +174,16 @@ class Ratio:
 
     def _extremes(self, cases: Floats) -> tuple[Floats, Floats]:
         if not self._terms.exclusive:
-            return cases.min(axis=0).sum(axis=1), cases.max(axis=0).sum(axis=1)
-        first, moves = cases[0].sum(axis=1), cases - cases[0]
-        return first + moves.min(axis=(0, 2)), first + moves.max(axis=(0, 2))
+            return cases.min(axis=0).sum(axis=0), cases.max(axis=0).sum(axis=0)
+        first, moves = cases[0].sum(axis=0), cases - cases[0]
+        return first + moves.min(axis=(0, 1)), first + moves.max(axis=(0, 1))
 
     def _aim(self, weights: Floats, floor: float) -> Aim:
-        cases = -np.einsum("otsnk,tsk->onk", self._limits, weights)
+        cases = -np.einsum("otskn,tsk->okn", self._limits, weights)
         means, (least, most) = (cases * self._chances).sum(axis=0), self._extremes(cases)
-        variances = ((cases - means) ** 2 * self._chances).sum(axis=(0, 2)) + floor * (most - least) ** 2
+        variances = ((cases - means) ** 2 * self._chances).sum(axis=(0, 1)) + floor * (most - least) ** 2
         risks, spread = np.zeros((2, len(self.live)))
-        risks[self.live] = means.sum(axis=1)
+        risks[self.live] = means.sum(axis=0)
         spread[self.live] = np.sqrt(variances + 1e-6 * variances.max(initial=0)) + 1e-100
         return Aim(risks, spread)
 
@@ -211,16 +211,16 @@ class Ratio:
 
 def _least_ratios(numerators: Floats, denominators: Floats) -> Floats:
     """The least that each ratio can be, whichever case each row has, by Dinkelbach's iteration."""
-    chosen, ratios = denominators.argmax(axis=0), np.full(numerators[0, :, 0].shape, np.inf)
+    chosen, ratios = denominators.argmax(axis=0), np.full(numerators.shape[1:-1], np.inf)
     while True:
         above, below = (
-            np.take_along_axis(each, chosen[None], 0)[0].sum(axis=1) for each in (numerators, denominators)
+            np.take_along_axis(each, chosen[None], 0)[0].sum(axis=-1) for each in (numerators, denominators)
         )
         found = np.divide(above, below, out=ratios.copy(), where=below > 0)
         if not (found < ratios).any():
             return np.where(np.isinf(ratios), np.nan, ratios)
         ratios = np.minimum(ratios, found)
-        chosen = (numerators - np.nan_to_num(ratios, posinf=0)[:, None] * denominators).argmin(axis=0)
+        chosen = (numerators - np.nan_to_num(ratios, posinf=0)[..., None] * denominators).argmin(axis=0)
 
 
 def _least_mean(ratios: Floats, sure: Bools) -> float:
