@@ -155,7 +155,7 @@ def any_classes(m):
         "snowflake": Shape({**m.spread("PREDICT_PROBA_{}"), "OUTPUT_LABEL": top}, "LABEL"),
         "suffix": Shape(m.spread("{}_prob"), "label"),
         "suffix score": Shape(m.spread("{} score")),
-        "own class called label": Shape({"label": top, **m.spread("p_{}")}, "ground_truth"),
+        "own class called label": Shape({"label": top, **m.spread("p_{}")}, "ground_truth", may_ask=True),
         "beside the largest": Shape({**m.spread("prob_{}"), "prob_max": own}, "label"),
         # D: scores among other numbers
         "bare": Shape(
@@ -173,7 +173,10 @@ def any_classes(m):
         "custom vision": Shape({"predictions": pairs(m, "tagName", "probability")}, nested=True),
         "clarifai": Shape({"concepts": pairs(m, "name", "value")}, nested=True),
         "gradio": Shape(
-            {"label": top, "confidences": pairs(m, "label", "confidence")}, "target", nested=True
+            {"label": top, "confidences": pairs(m, "label", "confidence")},
+            "target",
+            nested=True,
+            may_ask=True,
         ),
         "roboflow": Shape(
             {"top": top, "confidence": own, "predictions": pairs(m, "class", "confidence")}, nested=True

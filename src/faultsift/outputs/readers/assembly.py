@@ -11,11 +11,11 @@ from faultsift.outputs.readers import attributes
 from faultsift.outputs.readers.cells import is_wrapped, parsed, said, turns
 from faultsift.outputs.readers.column import Column, class_name, quoted, read_matrix
 from faultsift.outputs.readers.listed import Listed
-from faultsift.outputs.readers.names import INDEX_NAMES, key, says_truth
+from faultsift.outputs.readers.names import INDEX_NAMES, key
 from faultsift.outputs.readers.options import ROLES, ReadOptions
 from faultsift.outputs.readers.pool_roles import resolve_pool
 from faultsift.outputs.readers.raw import Chunks, RawTable
-from faultsift.outputs.readers.resolver import ROWS_TO_TELL, Readings, Resolver
+from faultsift.outputs.readers.resolver import Readings, Resolver
 from faultsift.outputs.readers.scores import NO_SCORES, EveryClass
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import TASKS, Task
@@ -39,8 +39,17 @@ class Assembler:
         self._found = found = Resolver(table, options.get("columns"), self._own)
         truths = resolve_pool(found, kind, has_tolerance=options.get("tolerance") is not None)
         self._scores = self._score_reader(lambda: map(found.with_paths, chunks()))
-        if self._scores is not None:
-            self._settle_truth(self._made(table, {}), truths)
+        chunk = self._made(table, {}) if self._scores else None
+        if chunk and "label" not in found.settled:
+            self._settle_truth(chunk, truths)
+        if (
+            chunk
+            and found.roles.get("probs")
+            and len(chunk) > 2
+            and chunk.probs.max(axis=1).min() == 1
+            and chunk.task.one_class
+        ):
+            found.say(f"its scores are all 0 or 1, and so are only predicted classes, {NO_SCORES}")
         if "id" not in found.roles and table.headed and len(table) > 1 and not table.roles:
             for name in [each for each in found.free if each.is_distinct][:1]:
                 found.say(
@@ -135,52 +144,27 @@ class Assembler:
         return chunk.with_labels(labels, first_label=self._first)
 
     def _settle_truth(self, chunk: Outputs, truths: list[Column]) -> None:
-        """Make sure that the column taken for the truth is neither the prediction nor one of several."""
+        """Of the columns that are named like the truth, take the one that holds classes. Refuse several."""
         found = self._found
-        if (
-            found.roles.get("probs")
-            and len(chunk) > 2
-            and chunk.task.one_class
-            and chunk.probs.max(axis=1).min() == 1
-        ):
-            found.say(f"its scores are all 0 or 1, and so are only predicted classes, {NO_SCORES}")
-        if "label" in found.settled:
-            return
         truths = [n for n in truths if n in (*found.free, found.one("label")) and any(found.table.texts(n))]
-        hot = attributes.class_columns(found.table, chunk.classes, bare=chunk.task.many_classes)
-        found.give("label", truths[:1] or found.named(hot))
-        labels: dict[Column, Any] = {}
+        different: dict[bytes, Column] = {}
         for each in truths if chunk.task.one_class else ():
             with suppress(FaultsiftError):
-                labels[each] = self._labelled(chunk, found.table, [each]).labels
-        if not (labels := {each: codes for each, codes in labels.items() if codes is not None}):
-            classes = set(map(key, chunk.classes)) - {"0", "1"} if not found.roles.get("label") else set()
-            for each in [
-                n for n in found.free if classes and n.values[1:] and classes >= set(map(key, n.values))
-            ][:1]:
-                found.say(f"{shown(each)} holds classes. If they are the truth, give --columns label={each}.")
-            return
-        (label, codes), unstated = next(iter(labels.items())), found.one("predicted") is None
-        found.give("label", [label])
-        others = [each for each in labels if ((labels[each] != codes) & (labels[each] >= 0)).any()]
-        faultless = {each for each in labels if (labels[each] == chunk.predicted).all()}
-        if others and label in faultless and not says_truth(label):
-            found.roles["label"] = others[:1]
-            found.give("predicted", [label] if unstated else [])
-            found.say(f"{shown(label)} is read as the model's class, and not as the truth.")
-        elif rivals := [each for each in others if each not in faultless]:
-            readings: Readings = {
-                f"{shown(each)} is the truth": {"label": [each]} for each in [label, *rivals]
-            }
-            if unstated:
-                readings[f"{shown(label)} is the model's class"] = {"predicted": [label], "label": rivals[:1]}
-            raise found.refusal(f"{quoted([label, *rivals])} all look like the truth, and differ.", readings)
-        elif (
-            label in faultless
-            and unstated
-            and len(chunk) >= ROWS_TO_TELL
-            and key(label) in ("label", "class")
-        ):
-            found.say(
-                f"{shown(label)} is always the likeliest class. If it is the model's, say predicted={label}."
+                if (labels := self._labelled(chunk, found.table, [each]).labels) is not None:
+                    different.setdefault(labels.tobytes(), each)
+        first, *rivals = [*different.values()] or truths[:1] or [None]
+        if first and rivals:
+            copy = different.get(chunk.predicted.tobytes())  # of the predictions, so the least likely
+            likeliest = sorted([first, *rivals], key=lambda each: each == copy)
+            readings: Readings = {f"{shown(each)} is the truth": {"label": [each]} for each in likeliest}
+            if not found.one("predicted"):
+                readings[f"{shown(first)} is the model's class"] = {"predicted": [first], "label": rivals[:1]}
+            raise found.refusal(
+                f"{quoted([first, *rivals])} are all named like the truth, and differ.", readings
             )
+        hot = attributes.class_columns(found.table, chunk.classes, bare=chunk.task.many_classes)
+        if not found.give("label", [first] if first else found.named(hot)):
+            classes = set(map(key, chunk.classes)) - {"0", "1"}
+            holders = (n for n in found.free if n.values[1:] and classes.issuperset(map(key, n.values)))
+            if classes and (name := next(holders, None)):
+                found.say(f"{shown(name)} holds classes. If they are the truth, give --columns label={name}.")

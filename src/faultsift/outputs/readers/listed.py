@@ -133,24 +133,13 @@ class Listed:
         elif longest >= len(classes) and not (self._logits or self._independent):
             classes.add("other")
         ordered = sorted(classes, key=natural)
-        if label is not None and numbers and not any(map(is_numbered, classes)):
-            self._check_numbering(label, ordered)
-        return ordered
-
-    def _check_numbering(self, label: Column, classes: list[str]) -> None:
-        """Labels that are numbers count the classes in an order which the file does not give."""
-        rows, listed, scores = self._entries(self._found.table)
-        numbers = {name: str(at) for at, name in enumerate(classes, self._first)}
-        right = label.classes == [numbers.get(listed[at]) for at in _best(rows, scores)]
-        if (
-            not set(label.values) - MARKS <= set(numbers.values())
-            or right[label.classes != "-1"].mean() <= 0.5
-        ):
-            readings: Readings = {"they count in this order, or else change it": {"classes": classes}}
+        if numbers and not any(map(is_numbered, classes)):
+            readings: Readings = {"they count in this order, or else change it": {"classes": ordered}}
             readings["they are not needed"] = {"label": []}
             raise self._found.refusal(
                 "The labels are numbers, and the classes have no known order.", readings
             )
+        return ordered
 
 
 def _best(rows: Ints, scores: Floats) -> Ints:

@@ -79,7 +79,10 @@ def _in_lists(found: Resolver) -> list[Group]:
             fits = not (in_families(found) or _summing(found, found.numeric, ()))
         if fits and ((values % 1).any() or names.says_score(each) or (sums and called)):
             merits[each] = (called, sums, in_range, names.says_score(each))
-    return [[each] for each in merits if merits[each] == max(merits.values())]
+    best = [each for each in merits if merits[each] == max(merits.values())]
+    if len(best) == 1 and not merits[best[0]][0]:
+        found.say(f"the lists in {shown(best[0])} are read as the classes' scores.")
+    return [[each] for each in best]
 
 
 def in_families(found: Resolver) -> list[Group]:

@@ -146,6 +146,7 @@ class EveryClass:
         if all(map(str.isdecimal, known.values())) and len(shifts := {int(n) - at for n, at in pairs}) == 1:
             self.classes = self._names = numbered(count, shifts.pop())
             return
+        self._found.say(f"the classes are named by {shown(predicted)}, which goes with the largest score.")
         unseen = [
             name for name in self._found.seen("label") if name not in known.values() and not name.isdecimal()
         ]

@@ -26,7 +26,9 @@ class Tool:
     """Patterns, each of which matches the name of a field."""
     paths: Mapping[str, str] = field(default_factory=dict)
     """The columns to make, in place of the file's own. They are named by their roles, or are attributes."""
-    roles: Mapping[str, str] = field(default_factory=lambda: {"grades": "grades"})
+    roles: Mapping[str, str] = field(
+        default_factory=lambda: {role: role for role in ("input", "output", "grades")}
+    )
     """A pattern for the names of each role's columns."""
     sign: str = "@"
     """A path that leads to something in the first record, where the marks alone are too common."""
@@ -49,23 +51,22 @@ def _inspect(sample: Record) -> Iterator[Record]:
 
 
 def _harness(sample: Record) -> Iterator[Record]:
-    """A multiple-choice sample has a log-likelihood for each choice. Its target is one, or its number."""
-    requests = sample["arguments"].values() if isinstance(sample["arguments"], dict) else sample["arguments"]
-    prompts, endings = zip(
-        *(list(r.values() if isinstance(r, dict) else r)[:2] for r in requests), strict=True
-    )
-    known = {"id": sample["doc_id"], "input": prompts[0]}
-    if isinstance(reply := sample["resps"][0][0], str):
-        metrics = sample.get("metrics") or sample.keys() & {"exact_match", "acc", "f1", "pass@1"}
-        grades = {name: sample[name] for name in sorted(metrics) if type(sample.get(name)) is not list}
-        yield known | {"output": reply, "expected": sample["target"], "grades": grades}
+    """A multiple-choice sample has a log-likelihood for each choice. Its target is one, or its place."""
+    prompt = query("arguments.gen_args_0.arg_0 || arguments[0][0] || doc.question", sample)
+    known = {"id": sample["doc_id"], "input": prompt}
+    if not query("filtered_resps[1][1] != null", sample):
+        metrics = sample.get("metrics") or sorted(sample.keys() & {"exact_match", "acc", "f1", "pass@1"})
+        grades = {name: sample[name] for name in metrics if not isinstance(sample.get(name, []), list)}
+        reply = query("not_null(resps, filtered_resps)[] | [0]", sample)
+        yield known | {"output": reply, "expected": sample.get("target"), "grades": grades}
         return
     logits = {str(at): loose_number(each[0]) for at, each in enumerate(sample["filtered_resps"])}
+    choices = list(map(str.strip, query("arguments.*.arg_1 || arguments[*][1] || `[]`", sample)))
     target, best = str(sample["target"]).strip(), max(logits, key=lambda at: logits[at] or 0)
-    truths = [target, *(str(at) for at, ending in enumerate(endings) if ending.strip() == target)]
+    truths = [target, *(str(at) for at, it in enumerate(choices) if target in (it, chr(ord("A") + at)))]
     truths = [at for at in truths if at in logits and sample.get("acc") in (None, at == best)]
-    choices = "".join(f"\n{at}: {ending.strip()}" for at, ending in enumerate(endings))
-    yield known | {"input": prompts[0] + choices, "logits": logits, "label": next(iter(truths), None)}
+    shown = "\n".join([prompt or "", *(f"{at}: {choice}" for at, choice in enumerate(choices))])
+    yield known | {"input": shown, "logits": logits, "label": next(iter(truths), None)}
 
 
 _GRADED_CELL = re.compile(
@@ -113,7 +114,8 @@ TOOLS = (
     Tool(
         "Inspect",
         ("epoch", "input", "target", "output"),
-        {name: name for name in ("id", "input", "output", "grades", "metadata")} | {"expected": "target"},
+        {name: name for name in ("id", "input", "output", "grades", "metadata")}
+        | {"expected": "target", "choices": "choices && join('; ', choices)"},
         sign="type(output) == 'object'",
         rewrite=_inspect,
     ),
