@@ -3,8 +3,10 @@
 A new task needs one line in `MODELS`. The last two there come from plug-in files.
 """
 
+import ast
 import csv
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,7 @@ from faultsift.grading.base import GRADERS
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.outputs.texts import writable
 from faultsift.ranking import RANKERS
+from tests.chat_server import asked, serving
 from tests.plugins import DICTATION, SPANS, forget_plugins_later
 from tests.web.serving import client
 
@@ -126,7 +129,17 @@ def test_it_works_in_memory_and_in_the_app(task, tmp_path):
     assert app.get("/api/pools/main/status").json()["faults"] == 1
 
 
-@pytest.mark.parametrize("grader", [*GRADERS.names(), "operator:eq"])
+@pytest.fixture(params=[*GRADERS.names(), "operator:eq"])
+def grader(request, monkeypatch):
+    """One that names a model asks a server on this machine, which fails the hard inputs."""
+    if request.param not in GRADERS.names() or not GRADERS.get(request.param).argument:
+        yield request.param
+        return
+    with serving(monkeypatch) as server:
+        server.answer = lambda body: f"Verdict: {'fail' if 'hard' in asked(body) else 'pass'}"
+        yield f"{request.param}:model"
+
+
 def test_a_grade_is_stored_and_never_counts_as_a_label(grader, cli):
     pool = pool_of("verdict").with_columns(attributes={"expected": np.where(WRONG, "other", CUT).tolist()})
     pool.save("pool.parquet")
@@ -140,3 +153,29 @@ def test_a_grade_is_stored_and_never_counts_as_a_label(grader, cli):
     campaign.record(dict.fromkeys(graded.ids, "fail"))
     page = fs.report(graded, campaign=campaign).read_text()
     assert "right on 0.0%" in page and "Grade by auto" in page
+
+
+def test_at_most_five_comparisons_with_a_tasks_name_stand_outside_the_tasks():
+    names, package = set(TASKS.names()), Path(fs.__file__).parent
+    classes = {TASKS.get(name).__name__ for name in names}
+
+    def compares(node):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("isinstance", "issubclass"):
+            return any(getattr(each, "id", "") in classes for each in ast.walk(node.args[1]))
+        if isinstance(node, ast.Dict):
+            return sum(getattr(key, "value", None) in names for key in node.keys) > 1
+        is_test = isinstance(node, ast.Compare | ast.MatchValue)
+        return is_test and any(
+            isinstance(each, ast.Constant) and each.value in names for each in ast.walk(node)
+        )
+
+    found = []
+    in_pages = re.compile(rf"""(?:[=!]=|\bcase|\bin) *[\[(]?["'](?:{"|".join(names)})["']""")
+    for path in package.rglob("*"):
+        if path.suffix == ".py" and path.parent != package / "outputs" / "tasks":
+            found += [
+                f"{path}:{node.lineno}" for node in ast.walk(ast.parse(path.read_text())) if compares(node)
+            ]
+        elif path.suffix in (".js", ".html"):
+            found += [f"{path}: {text}" for text in in_pages.findall(path.read_text())]
+    assert len(found) <= 5, "\n".join(found)
