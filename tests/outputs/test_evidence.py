@@ -121,11 +121,16 @@ def test_an_opinion_is_matched_by_id_and_by_class_name(tmp_path):
         assert table.take([1]).opinions["old"].ids.tolist() == ["y"]
 
 
+def test_an_opinion_follows_its_inputs_when_row_numbers_do_not():
+    pool, other = (fs.Outputs(input=list(order), output=list(order.upper())) for order in ("ab", "ba"))
+    assert pool.with_opinion(other, "x").opinions["x"].output.tolist() == ["A", "B"]
+
+
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ({"ids": ["0", "2"], "output": ["a", "b"]}, "lacks the id '1'"),
-        ({"input": ["two", "one"], "output": ["a", "b"]}, "another input under the id"),
+        ({"ids": ["0", "2"], "output": ["a", "b"]}, "lacks the input '1'"),
+        ({"input": ["one", "three"], "output": ["a", "b"]}, "has another under that id"),
         ({"value": [1, 2]}, "a regression table and the pool a verdict one"),
     ],
 )

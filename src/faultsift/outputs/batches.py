@@ -12,7 +12,7 @@ from faultsift.outputs.exchange import label_studio
 from faultsift.outputs.exchange.answer_columns import BESIDE_NAMES, CAMPAIGN_NAMES
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.exchange.ids import IdMatcher, kept_as_text
-from faultsift.outputs.matching.seen import pool_seen
+from faultsift.outputs.exchange.seen import pool_seen
 from faultsift.outputs.readers.names import key
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text

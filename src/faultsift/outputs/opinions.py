@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
+from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs.checks import shown
 from faultsift.outputs.content import Content
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.matching.marks import marks_of
+from faultsift.outputs.matching.pairing import UNPAIRED, Mismatch, Sketch, pair
 from faultsift.outputs.tasks.base import task_from
 from faultsift.outputs.texts import Texts, writable
 
 
 def add_opinion(pool: Content, other: Content, name: str | None) -> Content:
-    """`pool` with the outputs of `other`, which has the same ids in the same order."""
+    """`pool` with the outputs of `other`, which may have more inputs and another order."""
     import pyarrow as pa
 
     from faultsift.outputs.arrow import from_texts
 
-    _check_same_inputs(pool, other)
-    other = _in_class_order(other, pool)
+    other = _in_class_order(other.take(_rows_in(other, pool)), pool)
     columns = other.task.to_arrow(other)
     if other.output is not None:
         columns["output"] = from_texts(other.output.tolist())
@@ -45,21 +46,21 @@ def stored_opinions(pool: Content) -> dict[str, dict[str, Any]]:
     return found
 
 
-def _check_same_inputs(pool: Content, other: Content) -> None:
-    """An id alone proves nothing. A picture may have moved, and another model may have resized it."""
-    ours, theirs = pool.text("input"), other.text("input")
-    if ours is None or theirs is None:
-        return
-    taken = set(ours)
-    changed = [
-        shown(name)
-        for name, one, two in zip(pool.texts["ids"].values, ours, theirs, strict=True)
-        if one and two and one != two and (two in taken or not is_picture(one))
-    ]
-    if changed:
+def _rows_in(other: Content, pool: Content) -> Ints:
+    """Where `other` has the inputs of `pool`. What they said is no sign: an opinion may be poor."""
+    ours, theirs = (
+        Sketch(each.texts["ids"].values, marks_of(replace(each, frames={}))) for each in (pool, other)
+    )
+    try:
+        rows = pair(ours, theirs).rows
+    except Mismatch as error:
+        raise FaultsiftError(f"The opinion is on other inputs: {error}. Give it the pool's.") from None
+    if len(missing := ours.ids[rows == UNPAIRED]):
         raise FaultsiftError(
-            f"The opinion has another input under the id {listing(changed)}. Give each the same id in both."
+            f"The opinion lacks the input {listing(map(shown, missing))}, or has another under that id. "
+            "Run its model on every input."
         )
+    return rows
 
 
 def _in_class_order(other: Content, pool: Content) -> Content:

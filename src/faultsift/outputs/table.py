@@ -261,7 +261,7 @@ class Outputs:
         return _table(self._content.with_columns(columns))
 
     def with_opinion(self, other: "Outputs", name: str | None = None) -> "Outputs":
-        """The same table with what the `other` model said of its inputs, which are matched by id.
+        """The same table with what the `other` model said of its inputs, found by content or else by id.
 
         The `name` is by default the other's model, or a number. It replaces an opinion of that name.
         """
@@ -269,11 +269,7 @@ class Outputs:
             raise FaultsiftError(
                 f"An opinion is an Outputs table, not a {type(other).__name__}. Read it first."
             )
-        if missing := [shown(each) for each in self.ids if each not in other.row_of]:
-            raise FaultsiftError(
-                f"The opinion lacks the id {listing(missing)}. Run its model on every input."
-            )
-        return _table(add_opinion(self._content, other.content.take(other.rows(self.ids)), name))
+        return _table(add_opinion(self._content, other.content, name))
 
     def with_provenance(self, **entries: Any) -> "Outputs":
         """The same table, with more to say about where it came from."""

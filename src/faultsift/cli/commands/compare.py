@@ -55,7 +55,7 @@ def command(
     from faultsift.labelling.comparison import compare
     from faultsift.labelling.opening import find_campaign, open_campaign, read_shared_labels
     from faultsift.outputs.exchange.export import write_csv
-    from faultsift.outputs.matching.seen import pool_seen
+    from faultsift.outputs.exchange.seen import pool_seen
     from faultsift.outputs.read import per_file, read_outputs
 
     if out and labels_out and out.resolve() == labels_out.resolve():

@@ -14,7 +14,7 @@ from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import round_from_json, round_to_json
 from faultsift.outputs.exchange.answers import Answer
 from faultsift.outputs.exchange.export import write_csv
-from faultsift.outputs.matching.seen import SEEN, seen_cell
+from faultsift.outputs.exchange.seen import SEEN, seen_cell
 
 _AUDIT_VERSION = 1
 _OPTIONAL = ("note", "correction")

@@ -19,7 +19,7 @@ from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import Reply, State
 from faultsift.outputs.checks import shown
 from faultsift.outputs.exchange.answers import Answer
-from faultsift.outputs.matching.seen import SEEN, shows_output, was_seen
+from faultsift.outputs.exchange.seen import SEEN, shows_output, was_seen
 from faultsift.outputs.tasks.base import Label, NoAnswer
 
 BASELINE_LABEL = "baseline_label"

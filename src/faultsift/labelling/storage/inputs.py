@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
+from faultsift.outputs.exchange.seen import seen_column
 from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined
 from faultsift.outputs.matching.own_labels import trusted_labels
 from faultsift.outputs.matching.pairing import Sketch
-from faultsift.outputs.matching.seen import seen_column
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task

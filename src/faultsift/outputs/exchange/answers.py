@@ -14,8 +14,8 @@ from faultsift.outputs.checks import parsing, shown
 from faultsift.outputs.exchange import answer_columns
 from faultsift.outputs.exchange.answer_columns import ANSWER_NAMES, BESIDE_NAMES, CAMPAIGN_NAMES, values
 from faultsift.outputs.exchange.joining import Joiner, Labellable
+from faultsift.outputs.exchange.seen import check_seen, pool_seen
 from faultsift.outputs.matching.pairing import UNPAIRED
-from faultsift.outputs.matching.seen import check_seen, pool_seen
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.column import quoted
 from faultsift.outputs.readers.names import ID_NAMES, key

@@ -3,7 +3,7 @@
 import numpy as np
 
 from faultsift.core.arrays import Array
-from faultsift.outputs.table import Outputs
+from faultsift.outputs.matching.pairing import Table
 
 _FEWEST_EXPECTED = 3.0
 """A model that should have this many faults has none one time in twenty."""
@@ -12,10 +12,10 @@ _UNSTATED_DOUBT = 0.1
 """What is expected of a model that is surer than any deserves, and of one that gives no scores."""
 
 
-def echoes_predictions(pool: Outputs) -> bool:
+def echoes_predictions(table: Table) -> bool:
     """Whether the pool's own labels are its predictions, on more rows than its own doubt makes credible."""
-    task = pool.task
-    if pool.labels is None or task.judges_output:
+    pool, task = table.content, table.content.task
+    if "labels" not in pool.arrays or task.judges_output:
         return False
     known, doubts = task.labelled(pool.labels), task.uncertainty(pool)
     doubts = doubts.clip(_LEAST_DOUBT) if doubts.any() else np.full(len(pool), _UNSTATED_DOUBT)
@@ -26,6 +26,6 @@ def echoes_predictions(pool: Outputs) -> bool:
     return any(np.array_equal(labels, echo[known]) for echo in echoes)
 
 
-def trusted_labels(pool: Outputs) -> Array | None:
+def trusted_labels(table: Table) -> Array | None:
     """The pool's own labels, unless they only echo the model."""
-    return None if echoes_predictions(pool) else pool.labels
+    return None if echoes_predictions(table) else table.content.arrays.get("labels")

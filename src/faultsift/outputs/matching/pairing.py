@@ -7,15 +7,15 @@ pairing it is refused, and the user may state a `Match`.
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.core.errors import FaultsiftError
+from faultsift.outputs.content import Content
 from faultsift.outputs.matching.chance import Agreement
 from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined, marks_of, may_vary
-from faultsift.outputs.table import Outputs
 
 Match: TypeAlias = Literal["id", "content"]
 """That equal ids are the same input whatever else differs, or that only equal content is."""
@@ -38,6 +38,13 @@ class Mismatch(FaultsiftError):
     """The evidence is against two files' rows being the same inputs."""
 
 
+class Table(Protocol):
+    """An outputs table, which itself uses this package to match an opinion."""
+
+    @property
+    def content(self) -> Content: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Sketch:
     """What is needed to recognise a pool's inputs."""
@@ -48,16 +55,17 @@ class Sketch:
     """What equal inputs tend to share: what was ``said``, with what ``doubt``, and the pool's ``label``."""
 
     @classmethod
-    def of(cls, pool: Outputs) -> "Sketch":
+    def of(cls, table: Table) -> "Sketch":
+        pool = table.content
         task, predicted = pool.task, pool.predicted
         is_number = predicted.dtype.kind == "f" and predicted.ndim == 1
         hints = {"said": predicted.astype(np.float32) if is_number else _names(task.show_outputs(pool))}
         if (doubts := task.uncertainty(pool)).any():
             hints["doubt"] = doubts.astype(np.float32)
-        if pool.labels is not None and not task.judges_output:
+        if "labels" in pool.arrays and not task.judges_output:
             shown = pool.labels.astype(np.float32) if is_number else pool.labels
             hints["label"] = _names(task.show_all(shown))
-        return cls(pool.ids, marks_of(pool.content), hints)
+        return cls(pool.texts["ids"].values, marks_of(pool), hints)
 
     def __len__(self) -> int:
         return len(self.ids)
