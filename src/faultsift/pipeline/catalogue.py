@@ -12,6 +12,7 @@ _REGISTRIES = {
     "tasks": "outputs.tasks.base:TASKS",
     "graders": "grading.base:GRADERS",
     "metrics": "metrics.base:METRICS",
+    "formats": "outputs.readers.formats.base:FORMATS",
     "criteria": "coverage.base:CRITERIA",
     "lstm-criteria": "coverage.lstm.base:LSTM_CRITERIA",
     "attacks": "generation.attacks.base:ATTACKS",
