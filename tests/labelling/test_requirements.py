@@ -219,3 +219,13 @@ def test_a_report_leads_with_the_rare_class_and_a_balanced_one_with_the_accuracy
     assert f"Requirements not met: recall:rare &gt;= 0.99. The model finds {recall:.1%} of the inputs" in page
     assert "Precision and recall of rare" in page
     assert "<p>The model is right on" in fs.report(rare_filter(300, share=0.5), method="gini").read_text()
+
+
+def test_labels_for_one_requirement_do_not_unsettle_another():
+    campaign = fs.Campaign(POOL.without_labels(), "gini")
+    judge(campaign, POOL, campaign.audit(150))
+    before = campaign.accuracy(anytime=True)
+    for shop in "abcd":
+        among = POOL.ids[POOL.attributes["shop"] == shop]
+        judge(campaign, POOL, campaign.audit(10, metric="recall:rare", among=among))
+    assert campaign.accuracy(anytime=True).low == pytest.approx(before.low, abs=1e-3)

@@ -31,7 +31,7 @@ def carried_rounds(
     if retrained and len(state.audit_rows()):
         note("If the new model was trained on the audit's inputs, carry again with --new-audit.")
     frames = {id(one.frame): mask_of(moved[one.frame], len(faults)) for one in state.rounds}
-    rows, origins = np.append(moved, GONE), np.zeros(len(faults), dtype=np.int64)
+    rows, origins = np.append(moved, GONE), np.full(len(faults), GONE)
     origins[moved[moved != GONE]] = np.flatnonzero(moved != GONE)
     return [
         replace(
@@ -39,7 +39,7 @@ def carried_rounds(
             frame=frame,
             outside=np.setdiff1d(moved[one.outside], GONE),
             rows=rows[one.rows],
-            steps=None if one.steps is None else one.steps[origins],
+            steps=None if one.steps is None else np.append(one.steps, np.uint8(0))[origins],
         )
         for one in state.rounds
         if (frame := frames[id(one.frame)]).any()

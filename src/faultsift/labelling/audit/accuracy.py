@@ -166,7 +166,9 @@ class Reading:
     def lower(self, quantity: Quantity, tail: float, *, anytime: bool) -> float:
         """A total that the truth is below with probability `tail`."""
         if anytime:
-            low = lower_bound(self._rounds, self.scope, quantity, tail)
+            # A round for part of the scope would split it among gamblers, and widen what was settled.
+            whole = [one for one in self._rounds if not one.leaves_out(self.scope)]
+            low = lower_bound(whole, self.scope, quantity, tail)
         else:
             low = -self.sample.upper_bound(quantity.negated(), tail)
         return float(np.clip(low, quantity.low[self.scope].sum(), quantity.high[self.scope].sum()))

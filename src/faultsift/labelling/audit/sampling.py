@@ -16,7 +16,7 @@ _FLOOR = 0.01
 _DECAY = 0.2
 """The share of the pool, from the least sure down, over which the cap on the model's doubt falls by e."""
 _STREAM = 0xA0D17
-_STEP = 2**0.5
+_STEP, _LEFT_OUT = 2**0.5, 255
 _TIER = 2.0
 """Inputs that several aims want alike, to within this factor, are sorted together."""
 _LEVEL = 1.3
@@ -58,6 +58,10 @@ class Round:
         spans = self.frame * (spans[0] if self.steps is None else spans[self.steps])
         spans[self.outside] = 0
         return spans
+
+    def leaves_out(self, scope: Bools) -> bool:
+        """Whether it was aimed away from some of the rows in `scope`."""
+        return self.steps is not None and bool((self.steps[scope] == _LEFT_OUT).any())
 
     def without(self, unseen: Bools) -> "Round":
         """The same round, as if its `unseen` draws were still to be handed out."""
@@ -148,7 +152,7 @@ class Sampler:
         round_ = Round(frame, np.flatnonzero(frame & ~free), drawn, strata, ends - starts, precision, count)
         if not self._aimed:
             return round_
-        sizes, steps = np.diff(edges), np.zeros(len(frame), dtype=np.uint8)
+        sizes, steps = np.diff(edges), np.where(self.expected > 0, 0, _LEFT_OUT).astype(np.uint8)
         steps[rows] = np.repeat(np.log(sizes.max() / sizes) / np.log(_STEP), sizes)
         return replace(round_, steps=steps)
 
