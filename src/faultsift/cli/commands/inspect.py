@@ -29,7 +29,8 @@ def command(
     """Show how a file is read: each column's role, the classes, the first rows and what is ignored.
 
     --columns gives roles to columns: id, input, label, predicted, confidence, probs, logits, names, value,
-    output, signals, trace, encoded, attributes or ignore. A role takes names, `p*` or `first..last`.
+    output, signals, grades, trace, encoded, attributes or ignore. A role takes names, `p*`, `first..last`
+    or a path such as `choices[0].text`.
 
     Example: faultsift inspect predictions.csv --columns 'id=key,predicted=predict,probs=p*'
     """

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -114,7 +115,9 @@ def is_wrapped(table: RawTable, name: str) -> bool:
     column = table.columns[name]
     if isinstance(column, pa.Array | np.ndarray):
         column = table.cells(name, 20)
-    return any(isinstance(c, list | dict) or (type(c) is str and _PRINTED_CHAT.match(c)) for c in column)
+    if (kinds := set(map(type, column))) <= {str, NoneType}:
+        return any(map(_PRINTED_CHAT.match, filter(None, column)))
+    return not kinds.isdisjoint((list, dict))
 
 
 def turns(chat: list[Any]) -> tuple[list[Any], list[Any]]:

@@ -1,6 +1,7 @@
 """Named columns from a user's file, before any has a role."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
@@ -188,11 +189,14 @@ def _readings(cell: object) -> dict[str, float]:
     """A cell's value under each decimal mark that makes sense of it."""
     if isinstance(cell, float):
         return {".": cell, ",": cell}
-    if cell is None or isinstance(cell, list | dict) or "_" in (text := str(cell).strip().replace("−", "-")):
+    if cell is None or isinstance(cell, list | dict) or "_" in str(cell):
         return {}
-    readings, scale = {}, 100 if text.endswith(("%", "％")) else 1
+    text = unicodedata.normalize("NFKC", str(cell)).strip().replace("−", "-")
+    readings, scale = {}, 100 if text.endswith("%") else 1
     for mark, other in (".,", ",."):
-        plain = re.sub(rf"[{other}\s']", "", text) if _GROUPED[mark].fullmatch(text) else text.rstrip("%％")
+        plain = (
+            re.sub(rf"[{other}\s']", "", text) if _GROUPED[mark].fullmatch(text) else text.removesuffix("%")
+        )
         if other not in plain:
             with suppress(ValueError):
                 readings[mark] = float(plain.replace(mark, ".")) / scale

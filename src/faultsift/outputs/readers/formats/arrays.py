@@ -40,19 +40,20 @@ class Numpy(Format):
         return arrays
 
     def tables(self, path: Path) -> Iterator[RawTable]:
-        arrays = {name: array for name, array in self.arrays(path).items() if np.ndim(array)}
+        arrays = {name: array for name, array in self.arrays(path).items() if getattr(array, "shape", ())}
         classes = None
         for name in [name for name in arrays if key(name) in ("classes", "class_names")]:
-            classes = [as_text(item) or "" for item in arrays.pop(name).ravel().tolist()]
-        if len(counts := set(map(len, arrays.values()))) != 1:
+            classes = [as_text(item) or "" for item in arrays.pop(name)[:].ravel().tolist()]
+        if len(counts := {array.shape[0] for array in arrays.values()}) != 1:
             shapes = listing(f"{name} {array.shape}" for name, array in arrays.items()) or "none"
             raise FaultsiftError(f"Its arrays are {shapes}. Give each a row per input.")
         count, width = counts.pop(), sum(math.prod(array.shape[1:]) for array in arrays.values())
         check_width("scores", width if len(arrays) == 1 else 0)
         size = max(count, 1) if self.whole else chunk_rows(width)
         for start in range(0, max(count, 1), size):
-            columns = {name: np.array(array[start : start + size]) for name, array in arrays.items()}
-            yield RawTable(path, columns, range(start, min(count, start + size)), classes=classes)
+            end = min(count, start + size)
+            columns = {name: np.asarray(array[start:end]) for name, array in arrays.items()}
+            yield RawTable(path, columns, range(start, end), classes=classes)
 
 
 @FORMATS.register("safetensors")
@@ -62,14 +63,25 @@ class Safetensors(Numpy):
     suffixes = (".safetensors",)
     start = None
 
-    def arrays(self, path: Path) -> dict[str, Array]:
-        import ml_dtypes
+    def arrays(self, path: Path) -> dict[str, Any]:
         from safetensors import safe_open
 
         file: Any = safe_open(path, "numpy")
-        arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
+        arrays: dict[str, Any] = {name: _Tensor(file.get_slice(name)) for name in file.offset_keys()}
         if classes := (file.metadata() or {}).get("classes"):
             arrays["classes"] = np.array(json.loads(classes), str)
-        return {
-            name: a.astype(np.float32) if a.dtype == ml_dtypes.bfloat16 else a for name, a in arrays.items()
-        }
+        return arrays
+
+
+class _Tensor:
+    """An array whose rows are read when they are sliced."""
+
+    def __init__(self, stored: Any) -> None:
+        self._stored, self.shape = stored, tuple(stored.get_shape())
+
+    def __getitem__(self, rows: slice) -> Array:
+        if self._stored.get_dtype() != "BF16":
+            return self._stored[rows]
+        import ml_dtypes  # noqa: F401  # which teaches NumPy that type
+
+        return self._stored[rows].astype(np.float32)
