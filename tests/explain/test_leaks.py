@@ -26,11 +26,11 @@ def regression(rng, inside):
         "squared": error**2,
         "percent": 100 * np.abs(error) / truth,
         "symmetric": np.abs(error) / (2 * truth + error),
-        "copy": truth / 1000,
+        "copy": truth,
         "near": np.abs(error) < 2,
         "band": pd.cut(np.abs(error), [0, 1, 3, 6, 99], labels=list("wxyz")).astype(str),
     }
-    others = {"guess": truth + error, "area": truth + rng.normal(0, 4, SIZE)}
+    others = {"guess": truth + error, "area": truth + rng.normal(0, 0.1, SIZE)}
     return {"value": truth + error, "labels": truth, "tolerance": 4}, made, others
 
 

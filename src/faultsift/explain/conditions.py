@@ -306,7 +306,9 @@ def _measure(name: str, pictures: Pictures) -> tuple[float, float, float]:
 
     from faultsift.datasets.pictures import on_white, open_picture
 
-    paths = [pictures(name)] if callable(pictures) else [Path(name), pictures and Path(pictures, name)]
+    paths = (
+        [pictures(name)] if callable(pictures) else [Path(name), Path(pictures, name) if pictures else None]
+    )
     for path in filter(None, paths):
         try:
             grey = np.asarray(on_white(open_picture(path, _SIDE)).convert("L"), np.float32) / 255

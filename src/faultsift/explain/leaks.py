@@ -5,10 +5,11 @@ of the output alone. An attribute that only predicts faults, however well, is no
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
 from scipy.stats import rankdata
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
@@ -40,17 +41,14 @@ def made_from_truth(pool: Outputs, labels: Array) -> list[str]:
     rows = np.concatenate(
         [rng.permutation(np.flatnonzero(each))[:_LOOKED_AT] for each in (faults, known & ~faults)]
     )
-    part, labels, faults = pool.take(rows), labels[rows], faults[rows]
-    task = pool.task
-    said, truth = (
-        pd.factorize(np.array(each))[0] for each in (task.show_outputs(part), task.show_all(labels))
-    )
-    keys = [] if task.judges_output else [truth, pd.factorize(said * len(rows) + truth)[0]]
+    task, part, labels, faults = pool.task, pool.take(rows), labels[rows], faults[rows]
+    said, truth = _numbered(task.show_outputs(part)), _numbered(task.show_all(labels))
+    keys = [] if task.judges_output else [truth, _numbered(said * len(rows) + truth)]
     errors = [_order(each) for each in _errors(part, labels)]
     outputs = [_order(each) for each in (task.uncertainty(part), part.value) if each is not None]
 
     def follows(column: pd.Series) -> bool:
-        codes = pd.factorize(column.map(str, na_action="ignore"), use_na_sentinel=False)[0]
+        codes = _numbered(column.to_numpy())
         if _marks_passes(codes, faults) or any(_is_function(codes, key, said) for key in keys):
             return True
         if not _is_telling(len(codes) - np.bincount(codes).max(), len(codes)):
@@ -61,7 +59,9 @@ def made_from_truth(pool: Outputs, labels: Array) -> list[str]:
                 return False
         is_few = bool(codes.max() < _FEW_VALUES)
         if column.dtype.kind in "iufb":
-            order = _order(column.to_numpy(float, na_value=np.nan))
+            order = _order(values := column.to_numpy(float, na_value=np.nan))
+            if part.value is not None and np.allclose(values, labels):
+                return True
             if task.judges_output:  # a verdict has no size, but it may be a score that was cut in two
                 return _agreement(_order(1.0 * faults), order) >= _IN_ORDER[True] and _is_mixed(faults)
             best = max(_agreement(order, each) for each in errors)
@@ -87,7 +87,6 @@ def _errors(pool: Outputs, labels: Array) -> Iterator[Floats]:
     """The usual measures of one input's error. A square, a logarithm or a rounding keeps their order."""
     yield pool.task.counts(pool.predicted, labels).errors
     if pool.value is not None:
-        yield labels
         for scale in (1, np.abs(labels), np.abs(pool.value), np.abs(labels) + np.abs(pool.value)):
             error = (pool.value - labels) / np.maximum(scale, 1e-12)
             yield from (error, np.abs(error))
@@ -114,13 +113,15 @@ def _is_mixed(faults: Bools) -> bool:
 def _is_function(codes: Ints, key: Ints, said: Ints) -> bool:
     """Whether inputs that share a `key` share their value, where those that share an output do not."""
     shared = np.bincount(key)[key] > 1
-    with_key, without = (
-        shared.sum()
-        - pd.DataFrame({"by": by, "code": codes})[shared].value_counts().groupby("by").max().sum()
-        for by in (key, said)
-    )
+    with_key, without = (_exceptions(codes[shared], by[shared]) for by in (key, said))
     repeats = shared.sum() - len(np.unique(key[shared]))
     return _is_telling(without, repeats) and bool(with_key <= _EXCEPTIONS * without)
+
+
+def _exceptions(codes: Ints, groups: Ints) -> int:
+    """How many inputs lack their group's commonest value."""
+    table = coo_array((np.ones(len(codes)), (groups, codes)), shape=(2 * _LOOKED_AT, 2 * _LOOKED_AT))
+    return len(codes) - int(table.tocsr().max(axis=1).sum())
 
 
 def _are_bands(codes: Ints, errors: Floats) -> bool:
@@ -142,6 +143,10 @@ def _is_telling(count: int, among: int) -> bool:
     return count > 0 and bool(count * (1 + np.log(among / count)) >= _EVIDENCE)
 
 
+def _numbered(values: Iterable[object]) -> Ints:
+    return pd.factorize(np.array([str(each) for each in values], object))[0]
+
+
 def _order(values: Floats) -> Floats:
     """For each pair of inputs 1, -1, or 0 if they are tied or one is missing."""
     return ((values[:, None] > values).astype(np.float32) - (values[:, None] < values)).ravel()
@@ -149,4 +154,4 @@ def _order(values: Floats) -> Floats:
 
 def _agreement(one: Floats, other: Floats) -> float:
     """Somers' D without its sign: 1 if the `other` order follows `one` wherever that has no tie."""
-    return float(abs(one @ other) / max(np.count_nonzero(one), 1))
+    return float(abs(one @ other) / max(int(np.count_nonzero(one)), 1))

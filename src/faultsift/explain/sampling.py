@@ -22,10 +22,11 @@ Status = Literal["suspected", "open", "confirmed", "cleared"]
 """A slice is open from when it is sampled until it is confirmed or cleared."""
 
 _ERROR = 0.0125
-"""The chance of a false confirmation from each test, and from the bound on the rest of the pool."""
+"""The chance of a false confirmation from each of the first two tests, and from the bound on the rest of the pool."""
 _TAIL = 0.025
-_PLANNED = 40
-"""Beyond this many labels inside a slice, the level of its test falls in proportion."""
+_LEVEL, _PLANNED = 0.015, 30
+"""The third test's level at this many labels inside a slice. It falls in proportion with more or fewer,
+which keeps false confirmations under 5 % for someone who looks after every label."""
 _CLEARED = 0.1
 """A slice is cleared when its labels would be this rare if it failed twice as often as the rest."""
 _QUANTILES = expit(np.linspace(-16, 16, 401))
@@ -155,7 +156,8 @@ def prove(
     # The audit may have named the slice, which flatters the rest. It does not flatter the whole pool.
     usual = [_joined(audited_pool, others), rest.census]
     number = 1 + [each is sample for each in sampling.samples].index(True)
-    level = _ERROR / number * min(1, _PLANNED / max(known[drawn].sum(), 1))
+    progress = max(known[drawn].sum(), 1) / _PLANNED
+    level = _LEVEL / number * min(progress, 1 / progress)
     if confirmed or any(_p_value(fresh, each) <= level for each in usual):
         return Proof(here, rest, "confirmed")
     is_cleared = any(
