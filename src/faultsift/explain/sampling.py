@@ -22,7 +22,7 @@ Status = Literal["suspected", "open", "confirmed", "cleared"]
 """A slice is open from when it is sampled until it is confirmed or cleared."""
 
 _ERROR = 0.0125
-"""The chance of a false confirmation from each of the first two tests, and from the bound on the rest of the pool."""
+"""The chance of a false confirmation from each of the first two tests, and from the bound on the rest."""
 _TAIL = 0.025
 _LEVEL, _PLANNED = 0.015, 30
 """The third test's level at this many labels inside a slice. It falls in proportion with more or fewer,
