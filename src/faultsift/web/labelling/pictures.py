@@ -22,9 +22,12 @@ class PictureSource(Protocol):
     def find(self, text: str) -> Path | None:
         """The file of the picture that an input names."""
 
+    def has(self, text: str) -> bool:
+        return self.find(text) is not None
+
 
 @dataclass(frozen=True)
-class FolderPictures:
+class FolderPictures(PictureSource):
     """Paths start from each of `folders` in turn. With none, no path is ever looked at."""
 
     folders: Sequence[Path] = ()
@@ -40,7 +43,7 @@ class FolderPictures:
         return next(filter(os.path.isfile, (folder / text for folder in self.folders)), None)
 
 
-class ZipPictures:
+class ZipPictures(PictureSource):
     """The pictures in an uploaded zip. Each is unpacked beside it when first asked for, under a number."""
 
     missing = "The zip holds no such image, or several that it could be."
@@ -55,16 +58,13 @@ class ZipPictures:
                 parts = _parts(member)
                 self._by_name[parts[-1]][parts] = number
 
+    def has(self, text: str) -> bool:
+        return self._number(text) is not None
+
     def find(self, text: str) -> Path | None:
-        """A zip seldom keeps whole paths, so one may be the end of the other, if only one picture fits."""
-        wanted = _parts(text)
-        named = self._by_name.get(wanted[-1], {})
-        exact = _parts(posixpath.join(self._start, text))
-        fitting = [exact] if exact in named else [parts for parts in named if self._fits(parts, wanted)]
-        if len(fitting) != 1:
+        if (number := self._number(text)) is None:
             return None
-        number = named[fitting[0]]
-        path = self._folder / f"{number}.{wanted[-1].rpartition('.')[2]}"
+        path = self._folder / f"{number}.{_parts(text)[-1].rpartition('.')[2]}"
         if not path.exists():
             try:
                 member = self._archive.open(self._archive.infolist()[number])
@@ -73,6 +73,14 @@ class ZipPictures:
             except Exception:  # decompressors raise errors of every type
                 return None
         return path
+
+    def _number(self, text: str) -> int | None:
+        """A zip seldom keeps whole paths, so one may be the end of the other, if only one picture fits."""
+        wanted = _parts(text)
+        named = self._by_name.get(wanted[-1], {})
+        exact = _parts(posixpath.join(self._start, text))
+        fitting = [exact] if exact in named else [parts for parts in named if self._fits(parts, wanted)]
+        return named[fitting[0]] if len(fitting) == 1 else None
 
     def _fits(self, parts: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
         start = _parts(self._start) if self._start else ()

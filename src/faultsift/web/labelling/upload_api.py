@@ -8,13 +8,17 @@ from typing import Annotated, Any, Literal, cast
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import Field
 
-from faultsift.core.errors import FaultsiftError
+from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.params import Params
+from faultsift.core.wording import counted
 from faultsift.outputs.inspection import inspect_file
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.web.downloads import BYTES
 from faultsift.web.labelling.dependencies import Pools
 from faultsift.web.labelling.served import PoolDescription
+from faultsift.web.labelling.uploads import Upload
+from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.read import read_outputs
 
 _FILE_BODY = {"requestBody": {"content": {"application/octet-stream": BYTES}}}
 _UNREAD: dict[str, Any] = {
@@ -46,9 +50,19 @@ class ReadingRequest(Params):
     )
     threshold: float | list[float] | None = Field(None, description="A multi-label model's.")
     encoding: str | None = Field(None, max_length=200, description="A text file's.")
+    rows: str | None = Field(None, max_length=1000, description="The path to the rows in a nested file.")
 
     def options(self) -> ReadOptions:
         return cast(ReadOptions, self.model_dump(exclude_defaults=True))
+
+
+class NameRequest(Params):
+    name: str = Field(min_length=1, max_length=255, description="What the pool is called.")
+
+
+class BaselineRequest(Params):
+    upload: str = Field(description="The key of an upload that has not started.")
+    match: Literal["id", "content"] | None = Field(None, description="How its inputs are found in the pool.")
 
 
 @dataclass(frozen=True)
@@ -70,7 +84,7 @@ Received = Annotated[Path, Depends(_received)]
 @router.post("/pools", openapi_extra=_FILE_BODY)
 def upload_pool(store: Pools, name: FileName, received: Received) -> PoolDescription:
     """Upload a model's outputs, as the request's whole body. The same file again resumes its campaign."""
-    return store.add(name, received).describe()
+    return store.start(Upload.of(name, received, store.upload_limit), {}).describe()
 
 
 @router.post("/uploads", openapi_extra=_FILE_BODY)
@@ -81,17 +95,50 @@ def upload_draft(store: Pools, name: FileName, received: Received) -> UploadKey:
 
 @router.post("/uploads/{upload}/reading")
 def read_draft(store: Pools, upload: str, reading: ReadingRequest) -> dict[str, Any]:
-    """How an upload is read with these options, as by faultsift inspect --json."""
+    """How an upload is read with these options, as by faultsift inspect --json, and the pools that it made."""
     draft = store.draft(upload)
     try:
         found = inspect_file(draft.table, **reading.options())
     except FaultsiftError as error:
         found = {**_UNREAD, "error": str(error)}
     error_text = found["error"] and draft.named(found["error"])
-    return {**found, "file": draft.name, "error": error_text, "notes": list(map(draft.named, found["notes"]))}
+    return found | {
+        "file": draft.name,
+        "error": error_text,
+        "notes": list(map(draft.named, found["notes"])),
+        "warning": None if error_text else _missing_pictures(draft, reading.options()),
+        "pools": store.twins(draft),
+    }
 
 
 @router.post("/uploads/{upload}/start")
 def start_draft(store: Pools, upload: str, reading: ReadingRequest) -> PoolDescription:
     """Make a pool of an upload, read with these options."""
     return store.start(store.draft(upload), reading.options()).describe()
+
+
+@router.post("/pools/{pool}/rename", status_code=204)
+def rename_pool(store: Pools, pool: str, wanted: NameRequest) -> None:
+    """Give an uploaded pool another name."""
+    store.rename(pool, wanted.name)
+
+
+@router.post("/pools/{pool}/remove", status_code=204)
+def remove_pool(store: Pools, pool: str) -> None:
+    """Remove an uploaded pool. If it has answers, its folder is kept under "removed" among the uploads."""
+    store.remove(pool)
+
+
+@router.post("/pools/{pool}/baseline")
+def set_baseline(store: Pools, pool: str, wanted: BaselineRequest) -> PoolDescription:
+    """Compare an uploaded pool with an older model's outputs on the same inputs."""
+    return store.set_baseline(pool, store.draft(wanted.upload), match=wanted.match).describe()
+
+
+def _missing_pictures(draft: Upload, reading: ReadOptions) -> str | None:
+    texts, pictures = read_outputs(draft.table, need_labels=False, **reading).input, draft.pictures()
+    named = [text for text in (() if texts is None else texts) if text and is_picture(text)]
+    if missing := [text for text in named if not pictures.has(text)]:
+        share = f"{len(missing):,} of {counted(len(named), 'picture')}"
+        return f"{share} cannot be shown: {listing(missing, 3)}. {pictures.missing}"
+    return None

@@ -1,14 +1,15 @@
 // The list of pools, and the upload of another.
 import { notify, press, raise } from "./alerts.js";
-import { $, moment } from "./common.js";
-import { SLOW, UNREACHABLE } from "./requests.js";
+import { $, button, moment } from "./common.js";
+import { cures, inPageTerms } from "./cures.js";
+import { LONG_PATIENCE, SLOW, UNREACHABLE, attempt } from "./requests.js";
 
 const PATIENCE = 15000; // with no sign of life
 
 const [drop, prompt] = [$("drop"), $("prompt").textContent];
 
 // Unlike fetch, XMLHttpRequest reports an upload's progress.
-function upload(file) {
+function upload(file, received = (key) => location.assign(`/uploads/${key}`)) {
   if (!file || $("file").disabled) return;
   press("OK");
   $("file").value = "";
@@ -30,7 +31,7 @@ function upload(file) {
   };
   request.onerror = () => notify(UNREACHABLE);
   request.onload = () => {
-    if (request.status === 200) location.assign(`/uploads/${request.response.key}`);
+    if (request.status === 200) received(request.response.key);
     else notify(request.response?.error ?? `The server answered ${request.status}.`);
   };
   request.onloadend = () => {
@@ -44,6 +45,38 @@ function upload(file) {
   watch();
 }
 
+// Renaming, removing and the baseline of an uploaded pool.
+function manage(row) {
+  const [form, { key }] = [row.querySelector("form"), row.dataset];
+  const post = (name, body = {}) => attempt(`/api/pools/${key}/${name}`, { body, patience: LONG_PATIENCE });
+  const reload = () => location.reload();
+  async function compare(upload, match) {
+    try {
+      await post("baseline", { upload, match });
+      location.assign(`/pools/${key}/change`);
+    } catch ({ message }) {
+      const offers = cures(message).filter(({ option }) => option === "match");
+      const refusal = Object.assign(row.querySelector(".alert"), { hidden: false, textContent: inPageTerms(message) });
+      refusal.append(...offers.map(({ words, value }) => button({ onclick: () => compare(upload, value) }, words)));
+    }
+  }
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    post("rename", { name: form.elements.name.value.trim() }).then(reload);
+  };
+  const { baseline, choose, remove } = form.elements;
+  choose.onclick = () => baseline.click();
+  baseline.onchange = () => {
+    upload(baseline.files[0], compare);
+    baseline.value = "";
+  };
+  remove.onclick = ({ detail }) => {
+    if (remove.textContent === "Remove") remove.textContent = "Yes, remove it";
+    else if (detail < 2) post("remove").then(reload);
+  };
+}
+
+document.querySelectorAll("li[data-key]").forEach(manage);
 $("file").onchange = () => upload($("file").files[0]);
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {

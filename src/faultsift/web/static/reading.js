@@ -1,5 +1,7 @@
 // How an upload was read, with a say in it. Labelling starts only from a reading that was shown.
+import { notify } from "./alerts.js";
 import { $, button, coalesced, element, percent, plural } from "./common.js";
+import { cures, inPageTerms } from "./cures.js";
 import { LONG_PATIENCE, request } from "./requests.js";
 
 const ROLES = JSON.parse($("roles").textContent);
@@ -53,12 +55,29 @@ function summary({ task, rows, classes }) {
   return `${plural(rows, "input")}, read as ${task}${classes.length ? `, with ${plural(classes.length, "class", "classes")}: ${names}` : ""}.`;
 }
 
+function cureButton({ words, option, value, column }) {
+  function cure() {
+    if (column && !roles.has(column)) return reread(`${option}=${column}`);
+    if (column) assign(column, option);
+    else form.elements[option].value = value;
+    reread();
+  }
+  return button({ onclick: cure }, words);
+}
+
+const twinLine = ({ key, name, labels }) => element(
+  "p", { className: "row twin" }, `This file is already the pool “${name}”, with ${plural(labels, "label")}.`,
+  element("a", { className: "button", href: `/pools/${key}` }, "Go on with it"),
+);
+
 function draw(reading) {
   const task = reading.task ?? form.elements.task.value;
   if (!reading.error || !columns) roles = new Map(reading.columns.map(({ name, role }) => [name, role]));
-  Object.assign($("summary"), { textContent: reading.error ?? summary(reading), className: reading.error ? "alert" : "summary" });
-  $("readings").replaceChildren(...reading.readings.map((one) => button({ onclick: () => reread(one.columns) }, one.meaning)));
-  $("notes").replaceChildren(...reading.notes.map((note) => element("li", {}, note)));
+  Object.assign($("summary"), { textContent: reading.error ? inPageTerms(reading.error) : summary(reading), className: reading.error ? "alert" : "summary" });
+  const offers = reading.readings.map((one) => button({ onclick: () => reread(one.columns) }, one.meaning));
+  $("readings").replaceChildren(...offers, ...cures(reading.error ?? "").map(cureButton));
+  $("notes").replaceChildren(...reading.notes.map((note) => element("li", {}, inPageTerms(note), " ", ...cures(note).map(cureButton))));
+  $("warnings").replaceChildren(...[reading.warning && element("p", { className: "alert" }, reading.warning), ...reading.pools.map(twinLine)].filter(Boolean));
   $("preview").replaceChildren(preview(reading.first_rows));
   $("preview").hidden = !reading.first_rows.length;
   if (reading.columns.length) drawColumns(reading.columns);
@@ -75,6 +94,7 @@ const read = coalesced(async () => {
 
 function reread(stated = columns) {
   columns = stated;
+  history.replaceState({ columns, fields: [...new FormData(form)] }, ""); // for Back
   $("start").disabled = true;
   read();
 }
@@ -83,14 +103,21 @@ function reread(stated = columns) {
 form.oninput = (event) => event.target.matches("input") && reread();
 form.onchange = (event) => event.target.matches("select") && reread();
 form.onsubmit = (event) => event.preventDefault();
-$("reset").onclick = () => location.reload();
+$("reset").onclick = () => {
+  history.replaceState(null, "");
+  location.reload();
+};
 $("start").onclick = async () => {
   $("start").disabled = true;
   try {
     const { key } = await request(`${address}/start`, { body: options(), patience: LONG_PATIENCE });
     location.assign(`/pools/${key}`);
+  } catch (error) {
+    notify(inPageTerms(error.message));
   } finally {
     $("start").disabled = false;
   }
 };
+columns = history.state?.columns ?? null;
+for (const [name, value] of history.state?.fields ?? []) form.elements[name].value = value;
 read();
