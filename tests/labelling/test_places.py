@@ -1,6 +1,9 @@
 """A campaign's file stays out of the pipeline's cache, and may be replaced while it is open."""
 
+import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -92,3 +95,25 @@ def test_no_answer_goes_into_a_removed_file_or_into_another_pools():
         fs.Campaign(with_errors(9)[0], "gini", path="ours.sqlite").close()
         with pytest.raises(fs.FaultsiftError, match="another pool"):
             campaign.record({"b": "bad"})
+
+
+@pytest.mark.parametrize("ending", ["", "os._exit(0)"])
+def test_the_readmes_snippet_strands_nothing_and_the_commands_find_its_answers(cli, ending):
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    snippet = next(code for code in re.findall("```python\n(.*?)```", readme, re.S) if "Campaign" in code)
+    with_errors(80)[0].save("pool.parquet")
+    fs.Campaign(fs.read_outputs("pool.parquet"), "gini", path="pool.campaign.sqlite").close()
+    subprocess.run([sys.executable, "-c", f"import os\n{snippet}{ending}"], check=True)
+    names = {}
+    for _ in range(2):  # as in a notebook
+        exec(snippet, names)
+        assert len(names["batch"]) == 50
+    assert cli("campaign", "status", "pool.parquet", "--json").json()["labelled"] == 3
+
+
+def test_inputs_that_someone_holds_stay_out():
+    with fs.Campaign(reviews(), "gini", path="ours.sqlite") as campaign:
+        held = campaign.next(by="ada") + campaign.next(lease=60)
+        own = campaign.next()
+        assert fs.Campaign(reviews(), path="ours.sqlite").outstanding() == held + own
+    assert fs.Campaign(reviews(), path="ours.sqlite").outstanding() == held

@@ -102,7 +102,7 @@ def test_answers_outlive_a_rerun_a_repair_and_pruning(project, cli, monkeypatch)
     for number, path in enumerate(filled):
         path.write_text(f"id,label\n{number},1\n")
 
-    np.save("scores.npy", made_up(seed=1).probs)
+    np.save("scores.npy", 0.7 * made_up().probs + 0.3 * made_up(seed=1).probs)
     advice = re.search("faultsift (campaign carry .*)", project.run("faultsift run"))[1]
     assert "Deleted 0" not in project.run("faultsift prune")
     kept = {path.read_text() for path in Path("results/campaigns").rglob("*.csv")}

@@ -82,6 +82,34 @@ def test_a_zip_gives_only_its_own_pictures(tmp_path):
     assert found == list(widths.values()) and not list(tmp_path.rglob("up.png"))
 
 
+def test_the_same_table_is_one_pool_however_its_reading_is_spelt(tmp_path):
+    with client(tmp_path) as web:
+        address = draft(web, b"id,prediction,note\na,1.5,x\nb,2.5,y\n", "prices.csv")
+        stated = {"id": "id", "value": ["prediction"], "attributes": ["note"]}
+        readings = [
+            {"tolerance": "1"},
+            {"tolerance": "1.0"},
+            {"tolerance": 1, "columns": stated},
+            {"tolerance": 2},
+        ]
+        pools = [web.post(f"{address}/start", json=reading).json() for reading in readings]
+        assert [pool["name"] for pool in pools] == ["prices.csv"] * 3 + ["prices.csv (2)"]
+        assert len(web.get("/api/pools").json()) == 2
+
+
+@pytest.mark.parametrize("other", ["metadata.json", "labels.csv"])
+def test_a_zip_may_hold_other_tables_beside_the_outputs(tmp_path, other):
+    beside = {"metadata.json": '{"name": "pets", "version": 2}', "labels.csv": "id,label\na,cat\n"}
+    content = zipped(
+        {other: beside[other], "set/out.csv": "input,cat,dog\na.png,0.5,0.5\n", "set/a.png": png(3)}
+    )
+    with client(tmp_path) as web:
+        key = web.post("/api/pools?name=set.zip", content=content).json()["key"]
+    with client(tmp_path) as web:
+        assert web.get(f"/api/pools/{key}/images/0").is_success
+    assert not (tmp_path / "uploads" / key).stat().st_mode & 0o077
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [

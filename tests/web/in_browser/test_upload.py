@@ -4,7 +4,7 @@ import zipfile
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.web.in_browser.acting import answer, check_page, tab_to
+from tests.web.in_browser.acting import MARKUP, answer, check_page, tab_to
 
 
 def choose(page, path, content):
@@ -53,3 +53,55 @@ def test_a_zip_brings_its_pictures(site, tab, tmp_path):
     choose(page, tmp_path / "pets.zip", packed.getvalue())
     page.click("#start")
     expect(page.locator("#stage img")).to_have_js_property("naturalWidth", 40)
+
+
+def test_a_cure_is_a_button_and_a_file_keeps_its_one_pool(site, tab, tmp_path, viewport):
+    site.serve(tmp_path)
+    page = tab()
+    choose(page, tmp_path / "pets.csv", b"path,p0,p1,label\na.png,0.4,0.6,2\nb.png,0.9,0.1,1\n")
+    expect(page.locator("#readings button, #notes button").first).to_be_visible()
+    expect(page.locator("#form")).not_to_contain_text("--")
+    page.click("button:text-is('Classes are numbered from: 1')")
+    expect(page.locator("#warnings")).to_contain_text("2 of 2 pictures cannot be shown")
+    page.click("#start")
+    answer(page, "Enter")
+    address = page.url
+
+    page.go_back()
+    expect(page.locator("#warnings")).to_contain_text("already the pool “pets.csv”, with 1 label")
+    check_page(page)
+    page.screenshot(path=f"/tmp/team/cache/guard/u{viewport['width']}.png")
+    page.click("#start")
+    expect(page).to_have_url(address)
+
+
+def test_a_pool_is_renamed_compared_and_removed(site, tab, tmp_path, viewport):
+    site.serve(tmp_path)
+    page = tab()
+    choose(page, tmp_path / "new.csv", b"id,text,cat,dog\na,purrs,0.9,0.1\nb,barks,0.2,0.8\n")
+    page.click("#start")
+    answer(page, "Enter")
+    page.click("text=other pools")
+    page.click("summary")
+    page.locator("[name=name]").click(click_count=3)
+    page.keyboard.type(f"{MARKUP}\n")
+    expect(page.locator(".list a")).to_have_text(MARKUP)
+
+    (tmp_path / "old.csv").write_text("id,text,cat,dog\na,Purrs loudly,0.4,0.6\nb,Barks loudly,0.2,0.8\n")
+    page.click("summary")
+    with page.expect_file_chooser() as chooser:
+        page.click("text=Choose a baseline")
+    chooser.value.set_files(tmp_path / "old.csv")
+    expect(page.locator(".list .alert")).to_contain_text("by id")
+    expect(page.locator(".list .alert")).not_to_contain_text("--")
+    check_page(page)
+    page.screenshot(path=f"/tmp/team/cache/guard/v{viewport['width']}.png")
+    page.click("button:text-is('Match the inputs by id')")
+    expect(page.locator(".tabs [aria-current]")).to_have_text("Change")
+
+    page.click("text=other pools")
+    page.click("summary")
+    page.dblclick("[name=remove]")
+    page.click("text=Yes, remove it")
+    expect(page.locator(".list")).to_have_count(0)
+    assert len(list(tmp_path.glob("uploads/removed/*/*.campaign.sqlite"))) == 1

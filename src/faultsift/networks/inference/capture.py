@@ -15,6 +15,7 @@ from torch import nn
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, check_distinct
+from faultsift.core.guard import working
 from faultsift.core.progress import note, progress
 from faultsift.datasets.digests import input_digests
 from faultsift.datasets.feed import Chunk, Feed
@@ -169,7 +170,7 @@ class Capture:
         """Stream the outputs to a Parquet file, and return how many there are. An empty shard writes none."""
         target = parquet_path(path)
         check_distinct(target, self.source.path)
-        with self._opened() as (predictor, feed, pipeline):
+        with working(), self._opened() as (predictor, feed, pipeline):
             options = [self.running.layer, self.running.layers, *self.decoding]
             cache = ResumeCache(target, predictor.model, options)
             saves_itself = isinstance(predictor, HostedPredictor)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset, IterableDataset, RandomSampler, default_collate
 
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.guard import note_read
 from faultsift.core.progress import note
 from faultsift.datasets.examples import Examples
 from faultsift.datasets.feed import (
@@ -98,6 +99,7 @@ def _open_feed(
     if isinstance(data, Examples):
         return feed_examples(data)
     if isinstance(data, str | os.PathLike):
+        note_read(Path(data))
         if Path(data).is_dir():
             return feed_folder(Path(data), form, shard)
         return feed_file(Path(data), _suited(table, model, form.preprocess, from_file=True))

@@ -17,11 +17,11 @@ from starlette.exceptions import HTTPException
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import check_version, read_json, write_json
+from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.opening import count_answers, open_campaign
 from faultsift.labelling.storage.places import campaign_path
-from faultsift.outputs.readers.options import ReadOptions
-from faultsift.labelling.campaign import Campaign
 from faultsift.outputs.read import read_outputs
+from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.table import Outputs
 from faultsift.web.labelling.served import ServedPool
 from faultsift.web.labelling.uploads import Upload, plain_name
@@ -116,14 +116,18 @@ class PoolStore:
         """The pools that were made of the very same file."""
         kept = self._kept()
         uploaded = (one for one in self.listings() if one.uploaded)
-        return [one for one in uploaded if filecmp.cmp(kept[one.key].received, upload.received, shallow=False)]
+        return [
+            one for one in uploaded if filecmp.cmp(kept[one.key].received, upload.received, shallow=False)
+        ]
 
     def start(self, upload: Upload, reading: ReadOptions) -> ServedPool:
         """Keep an upload, and start its campaign. The same file, read as the same table, resumes it."""
         with self._opening:
             for twin in self.twins(upload):
                 with suppress(FaultsiftError):
-                    if _is_same(self.get(twin.key).campaign, read_outputs(upload.table, need_labels=False, **reading)):
+                    if _is_same(
+                        self.get(twin.key).campaign, read_outputs(upload.table, need_labels=False, **reading)
+                    ):
                         return self.get(twin.key)
             taken = {listing.name for listing in self.listings()}
             names = chain([upload.name], (f"{upload.name} ({number})" for number in count(2)))

@@ -12,13 +12,13 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.params import Params
 from faultsift.core.wording import counted
 from faultsift.outputs.inspection import inspect_file
+from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.web.downloads import BYTES
 from faultsift.web.labelling.dependencies import Pools
 from faultsift.web.labelling.served import PoolDescription
 from faultsift.web.labelling.uploads import Upload
-from faultsift.outputs.pictures import is_picture
-from faultsift.outputs.read import read_outputs
 
 _FILE_BODY = {"requestBody": {"content": {"application/octet-stream": BYTES}}}
 _UNREAD: dict[str, Any] = {
@@ -95,7 +95,7 @@ def upload_draft(store: Pools, name: FileName, received: Received) -> UploadKey:
 
 @router.post("/uploads/{upload}/reading")
 def read_draft(store: Pools, upload: str, reading: ReadingRequest) -> dict[str, Any]:
-    """How an upload is read with these options, as by faultsift inspect --json, and the pools that it made."""
+    """How an upload is read with these options, as by faultsift inspect --json, and its earlier pools."""
     draft = store.draft(upload)
     try:
         found = inspect_file(draft.table, **reading.options())

@@ -11,9 +11,9 @@ from pathlib import Path
 from starlette.exceptions import HTTPException
 
 from faultsift.core.errors import FaultsiftError, listing
+from faultsift.outputs.inspection import inspect_file
 from faultsift.outputs.storage.format import open_parquet
 from faultsift.web.guard import MEGABYTE
-from faultsift.outputs.inspection import inspect_file
 from faultsift.web.labelling.pictures import FolderPictures, PictureSource, ZipPictures
 
 _UNPACKED = 10
@@ -44,7 +44,11 @@ class Upload:
             return cls(name, received, received)
         members = _tables(name, received)
         if len(members) > 1:
-            read = (one for one in members[:_MOST_TABLES] if _has_outputs(_unpack(name, received, one, upload_limit)))
+            read = (
+                one
+                for one in members[:_MOST_TABLES]
+                if _has_outputs(_unpack(name, received, one, upload_limit))
+            )
             members = list(read) or [one for one in members if not one.endswith(".json")] or members
         if len(members) != 1:
             found = f"several tables: {listing(members)}" if members else "no table"

@@ -1,0 +1,34 @@
+// The server words its messages for the command line. Here their flags become the page's controls, and buttons.
+const CONTROLS = {
+  columns: "Columns", task: "Task", "first-label": "Classes are numbered from", tolerance: "Tolerance",
+  threshold: "Threshold", encoding: "Encoding", rows: "Path to the rows",
+};
+const MATCHES = { id: "Match the inputs by id", content: "Match the inputs by content" };
+const VALUE = String.raw`'[^']+'|\S*[^\s.,]`;
+const ROLE = /--columns (\w+)=((?:[^.,]|[.,](?=\S))*?)(?= or | and |[.,](?:\s|$)|$)/g;
+const SETTING = new RegExp(String.raw`--(task|first-label|tolerance|match) (?!or\b|and\b)(${VALUE})|^ +--(rows) (${VALUE})`, "gm");
+const isColumn = (role, name) => name && name !== "NAME" && role !== "classes";
+
+export function inPageTerms(message) {
+  return message
+    .replace(/\n +--(columns|rows) .*/g, "") // each of these is a button
+    .replace(/ \([^()]*= ?[^()]* in Python\)/g, "")
+    .replace(/ with --plugin/g, " to the server when it starts")
+    .replace(ROLE, (_, role, name) => `the role “${role}”${isColumn(role, name) ? ` for “${name}”` : ""}`)
+    .replace(/\b(\w+)=(?:NAME)?(?=[\s.,]|$)/g, "the role “$1”")
+    .replace(SETTING, (_, flag, value) => (flag === "match" ? `“${MATCHES[value]}”` : `“${value}” under ${CONTROLS[flag]}`))
+    .replace(/--([a-z][a-z-]+)/g, (flag, name) => (name in CONTROLS ? `the setting “${CONTROLS[name]}”` : flag));
+}
+
+// What a message advises in so many words, as {words, option, value} or {words, option, column}.
+export function cures(message) {
+  const roles = [...message.replace(/\n +--columns .*/g, "").matchAll(ROLE)].filter(([, role, name]) => isColumn(role, name));
+  const settings = [...message.matchAll(SETTING)].map((found) => found.slice(1).filter(Boolean));
+  return [
+    ...roles.map(([, option, column]) => ({ words: `Read “${column}” as ${option}`, option, column })),
+    ...settings.map(([flag, quoted]) => {
+      const value = quoted.replace(/^'|'$/g, "");
+      return { words: flag === "match" ? MATCHES[value] : `${CONTROLS[flag]}: ${value}`, option: flag.replace("-", "_"), value };
+    }),
+  ];
+}
