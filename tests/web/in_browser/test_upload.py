@@ -55,7 +55,7 @@ def test_a_zip_brings_its_pictures(site, tab, tmp_path):
     expect(page.locator("#stage img")).to_have_js_property("naturalWidth", 40)
 
 
-def test_a_cure_is_a_button_and_a_file_keeps_its_one_pool(site, tab, tmp_path, viewport):
+def test_a_cure_is_a_button_and_a_file_keeps_its_one_pool(site, tab, tmp_path):
     site.serve(tmp_path)
     page = tab()
     choose(page, tmp_path / "pets.csv", b"path,p0,p1,label\na.png,0.4,0.6,2\nb.png,0.9,0.1,1\n")
@@ -70,12 +70,11 @@ def test_a_cure_is_a_button_and_a_file_keeps_its_one_pool(site, tab, tmp_path, v
     page.go_back()
     expect(page.locator("#warnings")).to_contain_text("already the pool “pets.csv”, with 1 label")
     check_page(page)
-    page.screenshot(path=f"/tmp/team/cache/guard/u{viewport['width']}.png")
     page.click("#start")
     expect(page).to_have_url(address)
 
 
-def test_a_pool_is_renamed_compared_and_removed(site, tab, tmp_path, viewport):
+def test_a_pool_is_renamed_compared_and_removed(site, tab, tmp_path):
     site.serve(tmp_path)
     page = tab()
     choose(page, tmp_path / "new.csv", b"id,text,cat,dog\na,purrs,0.9,0.1\nb,barks,0.2,0.8\n")
@@ -87,7 +86,7 @@ def test_a_pool_is_renamed_compared_and_removed(site, tab, tmp_path, viewport):
     page.keyboard.type(f"{MARKUP}\n")
     expect(page.locator(".list a")).to_have_text(MARKUP)
 
-    (tmp_path / "old.csv").write_text("id,text,cat,dog\na,Purrs loudly,0.4,0.6\nb,Barks loudly,0.2,0.8\n")
+    (tmp_path / "old.csv").write_text("id,text,cat,dog\na,Tax forms,0.4,0.6\nb,Ski wax,0.2,0.8\n")
     page.click("summary")
     with page.expect_file_chooser() as chooser:
         page.click("text=Choose a baseline")
@@ -95,7 +94,6 @@ def test_a_pool_is_renamed_compared_and_removed(site, tab, tmp_path, viewport):
     expect(page.locator(".list .alert")).to_contain_text("by id")
     expect(page.locator(".list .alert")).not_to_contain_text("--")
     check_page(page)
-    page.screenshot(path=f"/tmp/team/cache/guard/v{viewport['width']}.png")
     page.click("button:text-is('Match the inputs by id')")
     expect(page.locator(".tabs [aria-current]")).to_have_text("Change")
 

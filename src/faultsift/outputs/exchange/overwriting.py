@@ -9,14 +9,14 @@ from faultsift.core.guard import Keeper, is_campaign
 from faultsift.core.wording import counted
 from faultsift.outputs.checks import collected_notes, parsing
 from faultsift.outputs.exchange.answer_columns import ANSWER_NAMES
-from faultsift.outputs.readers.names import OUR_ID, key, says_id, says_truth
+from faultsift.outputs.readers.names import INPUT_NAMES, OUR_ID, key, says_id, says_truth
 from faultsift.outputs.readers.tabular import format_of, read_table
 from faultsift.outputs.storage.format import is_ours, open_parquet
 
 _SHEETS = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
 _ANSWERS = {*ANSWER_NAMES, "verdict"}
 _BESIDE = {"note", "notes", "correction", "baseline_label"}
-_RANKED = {"rank", "predicted", "output", "score"}
+_SHOWN = {"rank", "predicted", "output", "score", "seen", *INPUT_NAMES}
 
 
 def find_loss(old: Path, others: Iterable[Path] = (), keepers: Iterable[Keeper] = ()) -> str | None:
@@ -54,7 +54,7 @@ def _answers(path: Path) -> set[tuple[str | None, str, str]]:
         if table.names and all(name.startswith(("data.", "predictions")) for name in table.names):
             return set()  # Label Studio's tasks
         if not labels and (ids or len(table.names) == 2 or table.unit == "task"):
-            labels = [name for name in table.names if name != ids and key(name) not in _RANKED]
+            labels = [name for name in table.names if name != ids and key(name) not in _SHOWN]
         kinds = dict.fromkeys(labels, "label") | {name: name for name in table.names if key(name) in _BESIDE}
         return {
             (row, kind, text.strip().casefold())

@@ -107,10 +107,9 @@ def _unpack(name: str, received: Path, member: str, upload_limit: int) -> Path:
 
 
 def _has_outputs(table: Path) -> bool:
-    """Whether this trial copy, which is then removed, can be read in some way."""
+    """Whether this trial copy, which is then removed, can be read as it stands."""
     try:
-        found = inspect_file(table)
-        return not found["error"] or bool(found["readings"])
+        return not inspect_file(table)["error"]
     except FaultsiftError:
         return False
     finally:

@@ -4,7 +4,7 @@ const CONTROLS = {
   threshold: "Threshold", encoding: "Encoding", rows: "Path to the rows",
 };
 const MATCHES = { id: "Match the inputs by id", content: "Match the inputs by content" };
-const VALUE = String.raw`'[^']+'|\S*[^\s.,]`;
+const VALUE = String.raw`'[^']+'|\S*[^\s.,;]`;
 const ROLE = /--columns (\w+)=((?:[^.,]|[.,](?=\S))*?)(?= or | and |[.,](?:\s|$)|$)/g;
 const SETTING = new RegExp(String.raw`--(task|first-label|tolerance|match) (?!or\b|and\b)(${VALUE})|^ +--(rows) (${VALUE})`, "gm");
 const isColumn = (role, name) => name && name !== "NAME" && role !== "classes";
@@ -17,7 +17,8 @@ export function inPageTerms(message) {
     .replace(ROLE, (_, role, name) => `the role “${role}”${isColumn(role, name) ? ` for “${name}”` : ""}`)
     .replace(/\b(\w+)=(?:NAME)?(?=[\s.,]|$)/g, "the role “$1”")
     .replace(SETTING, (_, flag, value) => (flag === "match" ? `“${MATCHES[value]}”` : `“${value}” under ${CONTROLS[flag]}`))
-    .replace(/--([a-z][a-z-]+)/g, (flag, name) => (name in CONTROLS ? `the setting “${CONTROLS[name]}”` : flag));
+    .replace(/--([a-z][a-z-]+)/g, (flag, name) => (name in CONTROLS ? `the setting “${CONTROLS[name]}”` : flag))
+    .replace(/\b(add|say|pass) (?=“|the role)/g, "choose ");
 }
 
 // What a message advises in so many words, as {words, option, value} or {words, option, column}.
