@@ -146,6 +146,12 @@ def test_the_command_adds_to_our_file_and_leaves_a_users_alone(cli, column):
     assert list(pool.grades) == ["contains", "exact"] and pool.labels is None
 
 
+def test_a_file_may_list_several_right_outputs():
+    rows = [{"prompt": "2+2?", "output": "4", "expected": each} for each in ([4, 5], ["four"], "4", [])]
+    Path("replies.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert grades(fs.grade(fs.read_outputs("replies.jsonl"), "exact")) == [1, 0, 1, -1]
+
+
 def test_the_opinion_command(cli):
     POOL.save("pool.parquet")
     Path("old.csv").write_text("id,prompt,reply\nz,c?,d\ny,b?,B\nx,a?,A\n")

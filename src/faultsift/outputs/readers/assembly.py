@@ -11,7 +11,7 @@ from faultsift.outputs.readers import attributes
 from faultsift.outputs.readers.cells import is_wrapped, parsed, said, turns
 from faultsift.outputs.readers.column import Column, class_name, quoted, read_matrix
 from faultsift.outputs.readers.listed import Listed
-from faultsift.outputs.readers.names import INDEX_NAMES, key
+from faultsift.outputs.readers.names import EXPECTED_NAMES, INDEX_NAMES, key
 from faultsift.outputs.readers.options import ROLES, ReadOptions
 from faultsift.outputs.readers.pool_roles import resolve_pool
 from faultsift.outputs.readers.raw import Chunks, RawTable
@@ -55,9 +55,8 @@ class Assembler:
                 found.say(
                     f"the rows are numbered from 0. If {shown(name)} holds ids, give --columns id={name}."
                 )
-        kept = [
-            n for n in found.free if key(n) not in (*INDEX_NAMES, "rank") and attributes.is_plain(table, n)
-        ]
+        kept = [name for name in found.free if key(name) not in (*INDEX_NAMES, "rank")]
+        kept = [name for name in kept if key(name) in EXPECTED_NAMES or attributes.is_plain(table, name)]
         found.roles["attributes"] = found.roles.get("attributes", []) + (kept if table.headed else [])
         self.roles = {r: list(map(str, found.roles[r])) for r in (*ROLES, *self._own) if found.roles.get(r)}
 

@@ -14,7 +14,7 @@ from faultsift.outputs.classes import NO_LABEL, reserved_word
 from faultsift.outputs.frames import as_grade
 from faultsift.outputs.readers.cells import as_columns, parsed
 from faultsift.outputs.readers.column import Column, read_matrix
-from faultsift.outputs.readers.names import key
+from faultsift.outputs.readers.names import EXPECTED_NAMES, key
 from faultsift.outputs.readers.raw import RawTable, as_numbers, loose_number
 from faultsift.outputs.texts import as_text
 
@@ -51,6 +51,10 @@ def attribute_columns(table: RawTable, names: Sequence[str], types: Mapping[str,
     columns: dict[str, Any] = {}
     for name in names:
         column = table.columns[name]
+        if key(name) in EXPECTED_NAMES and any(isinstance(cell, list) for cell in table.cells(name)):
+            cells = (list(map(as_text, c)) or None if isinstance(c, list) else c for c in table.cells(name))
+            columns[name] = arrow.from_texts(list(map(as_text, cells)))  # as JSON, which graders read
+            continue
         if isinstance(column, pa.Array | np.ndarray):
             columns[name] = column if isinstance(column, pa.Array) else column.reshape(-1)
             continue

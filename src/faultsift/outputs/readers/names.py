@@ -55,6 +55,12 @@ _PLAIN_WORDS = {"function", "raw", "max", "positive", "pos", "name", "index", "i
 _PLAIN_WORDS |= {"forecast", "estimate"}
 _PLAIN_WORDS |= _SCORE_WORDS | _PREDICTION_WORDS | _MODEL_WORDS | CLASS_WORDS
 
+EXPECTED_NAMES = (
+    *("expected", "expected_output", "expected_answer", "answer", "answers"),
+    *("reference", "ground_truth", "target", "gold"),
+)
+"""The attributes that hold the right outputs, for graders."""
+
 _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])|\d+")
 _BOUNDARY = re.compile(r"[\W_]+|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])")
 _MOST_CUTS = 64
