@@ -1,6 +1,5 @@
 """The verdict task."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,8 @@ from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
 from faultsift.outputs.classes import NO_LABEL
+from faultsift.outputs.overlap import overlap
+from faultsift.outputs.preambles import without_preambles
 from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Task, given, no_answer
 
 PASS, FAIL = 0, 1
@@ -20,6 +21,8 @@ WORDS = {
     **dict.fromkeys(("fail", "failed", "incorrect", "wrong", "bad"), FAIL),
 }
 """Not 1, true or yes: those mean "correct" in one team's files, and "a fault" in another's."""
+_ENCODER = 0.25
+"""The encoder's part in an agreement. It sees a paraphrase, but hardly tells one name from another."""
 
 
 @TASKS.register("verdict")
@@ -68,12 +71,15 @@ class Verdict(Task):
         return _outputs(old) != _outputs(new)
 
     def agreement(self, old: Predictions, new: Predictions) -> Floats:
-        """The share of the words that either output has which both have."""
-        words = (
-            [set(re.findall(r"\w+", text.casefold())) for text in self.show_outputs(each)]
-            for each in (old, new)
-        )
-        shares = [len(one & other) / max(len(one | other), 1) for one, other in zip(*words, strict=True)]
+        """The overlap of their words and numbers, and where both are encoded, their likeness in that view."""
+        inputs = new.column("input")
+        given = [""] * len(new.predicted) if inputs is None else without_preambles(inputs)
+        shares = overlap(self.show_outputs(old), self.show_outputs(new), given) ** 0.75
+        one, other = old.column("encoded"), new.column("encoded")
+        if one is not None and other is not None and one.shape == other.shape:
+            lengths = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
+            cosines = np.einsum("ij,ij->i", one, other) / np.maximum(lengths, 1e-30)
+            shares += _ENCODER * ((2 * cosines - 1).clip(0, 1) - shares)  # half of a vector is the input's
         return np.where(self.differ(old, new), shares, 1.0)
 
 

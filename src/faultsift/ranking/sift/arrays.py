@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import ndtri
 
 from faultsift.core.arrays import Floats, Ints
 
@@ -45,6 +46,13 @@ def tamed(values: Floats) -> Floats:
 
 def standardised(values: Floats) -> Floats:
     return ((values - values.mean()) / (values.std() + 1e-2)).clip(-5, 5)
+
+
+def normal_scores(values: Floats, among: Floats) -> Floats:
+    """Where `values` rank `among` others, as quantiles of a normal distribution. A missing one gets 0."""
+    among = np.sort(among[~np.isnan(among)])
+    ranks = np.searchsorted(among, values, "left") + np.searchsorted(among, values, "right")
+    return np.where(np.isnan(values), 0, ndtri((ranks + 1) / (2 * len(among) + 2)))
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:

@@ -6,6 +6,7 @@ from faultsift.core.arrays import Floats
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Evidence
 from faultsift.ranking.sift.opinions import encoder_opinion
+from faultsift.ranking.sift.witnesses import Witnesses
 from faultsift.ranking.sift.words import Words
 
 
@@ -30,6 +31,7 @@ class Sources:
         self._parts = parts
         self.pool = pool = evidence.pool
         self.reference = reference = evidence.reference if parts.reference else None
+        self.witnesses = evidence.once(Witnesses, lambda: Witnesses.of(pool))
         self.words = self.replies = None
         if parts.words:
             self.words = evidence.once((Words, parts.reference), lambda: Words.of(pool, reference))

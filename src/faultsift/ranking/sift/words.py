@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from faultsift.core.arrays import Bools, Floats, Ints
+from faultsift.outputs.preambles import without_preambles
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.sift.opinions import FEWEST_EXAMPLES, GUESS_WEIGHT, MOST_EXAMPLES
 
@@ -113,6 +114,7 @@ def prose(table: Outputs, column: str = "input") -> list[str]:
     """
     if (values := getattr(table, column)) is None:
         return []
+    values = without_preambles(values) if column == "input" else values
     short = (
         text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]} {text[-_ENDS:]}" for text in map(_text, values)
     )

@@ -1,6 +1,6 @@
 """A classifier's outcomes are its classes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -14,6 +14,7 @@ from faultsift.ranking.sift.opinions import dissent, explained
 from faultsift.ranking.sift.reference import ReferenceModel
 from faultsift.ranking.sift.sources import Sources
 from faultsift.ranking.sift.stack import against_first
+from faultsift.ranking.sift.witnesses import Opinion
 
 _CANDIDATES = 6
 
@@ -23,6 +24,8 @@ _USUAL_MARGINS = (1.0, 10.0)
 """Scores are rescaled if the median gap between the two best classes lies outside this range."""
 _KNEE = 20.0
 _SAMPLE = 5_000
+_EXCESS, _ALIKE = 1.5, 0.55
+"""Between equal models: the disputes for each fault that one expects, and the R² of their margins."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,8 @@ def forecast(sources: Sources) -> Forecast:
     if reference is not None:
         learned, white = _reference_model(sources, reference, scale, logits)
         criticism, suspicion = _criticism(learned, white, logits, pool.predicted)
-    candidates = _candidates(logits, criticism, opinions.values(), pool.predicted)
+    rivals = [(each, Scale.of(each.outputs).logits(each.outputs)) for each in sources.witnesses.opinions]
+    candidates = _candidates(logits, criticism, [*opinions.values(), *_votes(rivals, logits)], pool.predicted)
     classes = candidates.outcomes
 
     by_class, by_fault = _own_signals(logits, classes)
@@ -104,7 +108,8 @@ def forecast(sources: Sources) -> Forecast:
         }
         by_fault |= {"suspicion": credible * alarm, "guessed suspicion": (1 - credible) * alarm}
         by_class.pop("gap among many", None)
-    return Forecast(candidates, by_class, by_fault, logits, relevance)
+    by_class |= _rivals(rivals, logits, classes)
+    return Forecast(candidates, by_class, by_fault | sources.witnesses.grades, logits, relevance)
 
 
 def _one_hot(labels: Ints, classes: int) -> Floats:
@@ -146,6 +151,33 @@ def _own_signals(logits: Floats, classes: Ints) -> tuple[Signals, Signals]:
         by_class["gap among many"] = gap * min(1, (logits.shape[1] - 2) / 8)
         by_class["relative gap"] = gap / (spread + 0.1 * np.median(spread) + 1e-6)
     return by_class, {"doubt": tamed(against_first(gap)[0]), "height": standardised(height)}
+
+
+def _votes(rivals: Iterable[tuple[Opinion, Floats]], logits: Floats) -> Iterator[Floats]:
+    """Other models' probabilities, so that the classes which they name are candidates."""
+    for opinion, theirs in rivals:
+        probs = np.zeros_like(logits)
+        probs[opinion.rows] = opinion.share * softmax(theirs)
+        yield probs
+
+
+def _rivals(rivals: Iterable[tuple[Opinion, Floats]], logits: Floats, classes: Ints) -> Signals:
+    """How much more other models favour each candidate than this one does.
+
+    A model seems weaker, and counts for less at first, if it disputes more than this one's doubt explains
+    and also finds other inputs hard.
+    """
+    signals: Signals = {}
+    for number, (opinion, theirs) in enumerate(rivals):
+        own, other = (at_candidates(each, classes[:, opinion.rows]) for each in (logits[opinion.rows], theirs))
+        own, other = own - own[0], other - other[0]
+        doubted, disputed = 1 - softmax(own, axis=0)[0].mean(), np.mean(other.max(axis=0) > 0)
+        likeness = explained(other[1, :, None], own[1, :, None])
+        strength = min(1, max(_EXCESS * doubted / (disputed + 1e-6), likeness / _ALIKE))
+        signals[f"rival:{number}"] = change = np.zeros(classes.shape, dtype=np.float32)
+        change[:, opinion.rows] = other - own
+        signals["rivals"] = signals.get("rivals", 0) + strength * opinion.share * change
+    return signals
 
 
 def _reference_model(

@@ -52,6 +52,7 @@ def forecast(sources: Sources) -> Forecast:
         "nothing where all have some" if all_have_some else "nothing predicted": said.sum(axis=1) == 0,
         "classes predicted": standardised(said.sum(axis=1)),
     }
+    by_fault |= sources.witnesses.disputes | sources.witnesses.grades
     relevance = {name: explained(opinion, pool.probs) for name, opinion in opinions.items()}
     return Forecast(
         Candidates(outcomes, probs, 1 + 2 * classes, observed), by_error, by_fault, logits, relevance

@@ -56,7 +56,8 @@ def forecast(sources: Sources) -> Forecast:
     outcomes = np.repeat(np.arange(3, dtype=np.int32)[:, None], len(pool), axis=1)
     candidates = Candidates(outcomes, np.repeat(_EXPECTED, len(pool), axis=1), 3, observed)
     relevance = {name: explained(opinion, guesses) for name, opinion in opinions.items()}
-    return Forecast(candidates, signals, {}, guesses, relevance)
+    by_fault = sources.witnesses.disputes | sources.witnesses.grades
+    return Forecast(candidates, signals, by_fault, guesses, relevance)
 
 
 def _pull(upwards: Floats) -> Floats:

@@ -3,11 +3,15 @@
 import re
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import expit
 
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.outputs.frames import as_matrix
+from faultsift.outputs.overlap import overlap
+from faultsift.outputs.preambles import without_preambles
 from faultsift.outputs.table import Outputs
+from faultsift.outputs.texts import as_text
+from faultsift.ranking.sift.arrays import normal_scores
 from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals, for_faults
 from faultsift.ranking.sift.priors import prior_of
 from faultsift.ranking.sift.sources import Sources
@@ -24,18 +28,24 @@ def forecast(sources: Sources) -> Forecast:
     pool, reference = sources.pool, sources.reference
     measured = _measures(pool, words=sources.words is not None)
     names = _prior_names(measured)
-    evidence = {names[name]: _normal_scores(values, values) for name, values in measured.items()}
+    evidence = {names[name]: normal_scores(values, values) for name, values in measured.items()}
     scores = [values for name, values in evidence.items() if not name.startswith("text")]
+    if reference is None and not any(prior_of(name).mean for name in evidence):
+        scores = []  # of unknown direction, they would only bring the inputs with usual values first
     evidence["failure"] = np.ones(len(pool))
     log_odds = sum(prior_of(name).mean * values for name, values in evidence.items())
     if reference is not None:
         known = _measures(reference, words=sources.words is not None)
-        theirs = {names[name]: _normal_scores(known[name], measured[name]) for name in names if name in known}
+        theirs = {names[name]: normal_scores(known[name], measured[name]) for name in names if name in known}
         taught = _taught(evidence, theirs, reference)
         evidence["reference's odds"], log_odds = taught - log_odds, taught
         guesses, truths = (each[:, None].astype(np.float32) for each in (expit(taught), reference.faults))
         for name, opinion in sources.opinions(guesses, truths).items():
             evidence[f"{name} warning"] = opinion[:, 0] - opinion.mean()
+    witnessed = _witnessed(sources, evidence)
+    log_odds = log_odds + sum(prior_of(name).mean * values for name, values in witnessed.items())
+    evidence |= witnessed
+    scores += sources.witnesses.confirmed
     chance = expit(log_odds).astype(np.float32)
 
     def observed(rows: Ints, labels: Array) -> Floats:
@@ -46,6 +56,28 @@ def forecast(sources: Sources) -> Forecast:
     signals = {name: for_faults(values, 2) for name, values in evidence.items()}
     vectors = np.column_stack(scores).astype(np.float32) if scores else None
     return Forecast(candidates, signals, {}, vectors, {})
+
+
+def _witnessed(sources: Sources, evidence: Signals) -> Signals:
+    """What opinions and graders say. A grader errs on some sorts of output, such as long ones."""
+    signals = sources.witnesses.disputes | sources.witnesses.grades
+    if "grades" in signals:
+        for name, values in (evidence | signals).items():
+            if name.startswith(("text", "disputes")):
+                signals[f"with grades: {name}"] = signals["grades"] * values
+    return signals | (_echoes(sources.pool) if sources.words else {})
+
+
+def _echoes(pool: Outputs) -> Signals:
+    """How much of each grader's reason is in the output. A reason often names what was expected."""
+    echoes = {}
+    for name, column in pool.content.named("reasons").items():
+        reasons = np.array([as_text(reason) or "" for reason in column.to_pylist()], dtype=object)
+        if len(rows := np.flatnonzero(reasons != "")):
+            given = [""] * len(rows) if pool.input is None else without_preambles(pool.input[rows])
+            shares = overlap(reasons[rows].tolist(), pool.task.show_outputs(pool, rows), given)
+            echoes[f"echo: {name}"] = np.bincount(rows, shares - shares.mean(), len(pool))
+    return echoes
 
 
 def _measures(table: Outputs, *, words: bool) -> dict[tuple[str, str], Floats]:
@@ -59,7 +91,7 @@ def _measures(table: Outputs, *, words: bool) -> dict[tuple[str, str], Floats]:
             if np.isnan(values).any():
                 measures["missing", name] = np.isnan(values).astype(np.float64)
     if words and table.input is not None and table.output is not None:
-        pairs = [(given or "", said or "") for given, said in zip(table.input, table.output, strict=True)]
+        pairs = list(zip(without_preambles(table.input), [said or "" for said in table.output], strict=True))
         measures["text", "input's length"] = np.array([len(given) for given, _ in pairs])
         measures["text", "output's length"] = np.array([len(said) for _, said in pairs])
         measures["text", "quoted"] = np.array([_quoted(given, said) for given, said in pairs])
@@ -89,13 +121,6 @@ def _prior_names(measures: dict[tuple[str, str], Floats]) -> dict[tuple[str, str
         lowest = min(logs, key=lambda key: (not _LOG.search(key[1]), logs[key]))
         priors[lowest] = "log-probability" if _LOG.search(lowest[1]) else "assurance"
     return {key: f"{prior}: {key[1]}" for key, prior in priors.items()}
-
-
-def _normal_scores(values: Floats, among: Floats) -> Floats:
-    """Where `values` rank `among` others, as quantiles of a normal distribution. A missing one gets 0."""
-    among = np.sort(among[~np.isnan(among)])
-    ranks = np.searchsorted(among, values, "left") + np.searchsorted(among, values, "right")
-    return np.where(np.isnan(values), 0, ndtri((ranks + 1) / (2 * len(among) + 2)))
 
 
 def _taught(ours: Signals, theirs: Signals, reference: Outputs) -> Floats:
