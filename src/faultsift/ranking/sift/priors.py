@@ -15,9 +15,9 @@ PRIORS = {
     "other outcome": Prior(1.0, 0.3),
     "faulty region": Prior(0.7, 2.5, signed=True),
     # Any task: all the opinions, or all the grades, by their shares, and then each by itself.
-    "disputes": Prior(1.0, 0.5, signed=True),
+    "disputes": Prior(1.0, 1.0, signed=True),
     "dispute": Prior(0.0, 0.25),
-    "grades": Prior(2.5, 1.0),
+    "grades": Prior(2.5, 2.0),
     "grade": Prior(0.0, 0.5),
     # Classification: evidence for a class.
     "predicted": Prior(-0.35, 0.6),
