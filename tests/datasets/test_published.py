@@ -1,9 +1,12 @@
+import gzip
+import json
 import pickle
 
 import numpy as np
 import pytest
 
 from faultsift import FaultsiftError
+from faultsift.datasets.base import DATASETS
 from faultsift.datasets.examples import Examples
 from faultsift.datasets.fetch import Downloader
 from faultsift.datasets.published import published_files, published_outputs
@@ -35,3 +38,26 @@ def test_outputs_are_joined_to_their_pictures_by_id(tmp_path, stored):
     assert list(outputs.labels) == [7, 3]
     with pytest.raises(FaultsiftError, match="not those of this pool"):
         published_outputs(name, pictures([3, 7]), mirror)
+
+
+def test_a_systems_replies_come_with_the_others_as_opinions_and_with_grades(tmp_path):
+    def asked(question, gold, **changes):
+        systems = DATASETS.get("evouna").systems
+        replies = {f"answer_{name}": "Ada" for name in systems} | {f"judge_{name}": True for name in systems}
+        return {"question": question, "golden_answer": gold, "improper": False, **replies, **changes}
+
+    rows = [
+        asked("Who?", "King/Ada"),
+        asked("What?", "", improper=True),
+        asked("Where?", "Bath", answer_gpt4="York", judge_gpt4=False),
+    ]
+    (tmp_path / "evouna").mkdir()
+    (tmp_path / "evouna/NQ.json.gz").write_bytes(gzip.compress(json.dumps(rows).encode()))
+    questions = DATASETS.create("evouna").load(mirror := Downloader(tmp_path, tmp_path)).train
+    pool = published_outputs("evouna/gpt4+grader", questions, mirror)
+    assert (pool.output.tolist(), pool.faults.tolist()) == (["Ada", "York"], [False, True])
+    assert pool.grades["contains"].tolist() == [1, 0]
+    assert list(pool.opinions) == ["chatgpt", "gpt35", "fid", "newbing"]
+    assert published_outputs("evouna/fid", questions, mirror).grades is None
+    with pytest.raises(FaultsiftError, match="no system 'gpt5'"):
+        published_files("evouna/gpt5")

@@ -126,11 +126,35 @@ def test_an_opinion_follows_its_inputs_when_row_numbers_do_not():
     assert pool.with_opinion(other, "x").opinions["x"].output.tolist() == ["A", "B"]
 
 
+def test_an_opinion_may_lack_inputs_and_has_no_say_on_one_that_changed(tmp_path):
+    pool = fs.Outputs(input=["one", "two", "three"], probs=[0.1, 0.2, 0.3])
+    both = pool.with_opinion(fs.Outputs(input=["four", "two"], probs=[0.8, 0.7]), "old")
+    for table in (both, saved(both, tmp_path), fs.Outputs.concatenate([both, pool])):
+        assert table.opinions["old"].ids.tolist() == ["1"]
+        np.testing.assert_allclose(table.opinions["old"].probs, [[0.3, 0.7]])
+        assert table.take([0, 2]).opinions == {}
+
+
+def test_an_opinion_under_another_prompt_is_on_the_same_inputs():
+    asked = ["red apples", "green pears", "blue plums"]
+    pool, other = (
+        fs.Outputs(input=[f"{ask} {each}" for each in asked], output=asked) for ask in ("Q", "Say")
+    )
+    assert len(pool.with_opinion(other, "x").opinions["x"]) == 3
+
+
+def test_an_opinion_whose_labels_show_other_rows_is_refused_unless_its_ids_are_vouched_for():
+    pool, other = (fs.Outputs(probs=[0.2] * 20, labels=labels * 10) for labels in ([0, 1], [1, 0]))
+    with pytest.raises(fs.FaultsiftError, match="their labels differ"):
+        pool.with_opinion(other)
+    assert len(pool.with_opinion(other, "x", match="id").opinions["x"]) == 20
+
+
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ({"ids": ["0", "2"], "output": ["a", "b"]}, "lacks the input '1'"),
-        ({"input": ["one", "three"], "output": ["a", "b"]}, "has another under that id"),
+        ({"ids": ["5", "6"], "output": ["a", "b"]}, "no input in common"),
+        ({"input": ["four", "three"], "output": ["a", "b"]}, "no input in common"),
         ({"value": [1, 2]}, "a regression table and the pool a verdict one"),
     ],
 )

@@ -1,4 +1,4 @@
-"""What two well-trained models said of CIFAR-10's test pictures, as their makers published it."""
+"""What models said of a data set's inputs, as others published it: CIFAR-10's, or ``SOURCE/SYSTEM``."""
 
 import pickletools
 from collections.abc import Callable
@@ -9,8 +9,10 @@ import numpy as np
 
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, suggest
+from faultsift.datasets.base import DATASETS
 from faultsift.datasets.examples import Examples
 from faultsift.datasets.fetch import Downloader, Remote
+from faultsift.datasets.replies import ReplySource
 from faultsift.outputs.table import Outputs
 
 _LABEL_ERRORS = (
@@ -68,8 +70,18 @@ _RELEASES = {
 }
 
 
+def _reply_source(name: str) -> ReplySource | None:
+    spec, _, system = name.partition("/")
+    if not system or not isinstance(source := DATASETS.create(spec), ReplySource):
+        return None
+    source.system(system)
+    return source
+
+
 def published_files(name: str) -> tuple[Remote | str, ...]:
     """Upstream's files, and last what a mirror may hold instead: the arrays ``probs`` and ``label``."""
+    if source := _reply_source(name):
+        return source.files
     if name not in _RELEASES:
         raise FaultsiftError(f"There are no published outputs {name!r}. {suggest(name, _RELEASES)}")
     return *_RELEASES[name].files, f"published_outputs/{name}.npz"
@@ -85,6 +97,8 @@ def load_published(name: str, downloader: Downloader) -> tuple[Array, Array]:
 
 def published_outputs(name: str, examples: Examples, downloader: Downloader) -> Outputs:
     """The outputs on `examples`, which are joined to them by their ids ``test-ROW``."""
+    if source := _reply_source(name):
+        return source.outputs(name.partition("/")[2], examples, downloader)
     probs, labels = load_published(name, downloader)
     row_of = {f"test-{row}": row for row in range(len(labels))}
     rows = [row_of[each] for each in examples.ids if each in row_of]

@@ -38,6 +38,18 @@ class Baseline:
         """Where one model may be right and the other wrong."""
         self.disputed[self.rows] = self._differ()
 
+    def as_opinion(self, pool: Outputs) -> Outputs:
+        """The new `pool`, with the old model as an opinion on the classes that it has now."""
+        old, task = self.outputs, pool.task
+        if self._renamed and not (task.one_class or task.many_classes):
+            return pool
+        if self._renamed:
+            columns = [old.classes.index(name) if name in old.classes else -1 for name in task.classes]
+            probs = np.pad(old.probs, ((0, 0), (0, 1)))[:, columns].clip(1e-12)
+            probs = probs / probs.sum(axis=1, keepdims=True) if task.one_class else probs
+            old = Outputs(task=task, probs=probs, ids=old.ids)
+        return pool.with_opinion(old, "baseline", "id")
+
     def loss(self, labels: Array, verdicts: Mapping[str, int]) -> Quantity:
         """1 where an input is broken and -1 where it is fixed, as far as the pool's `labels` tell."""
         task = self._pool.task

@@ -32,7 +32,7 @@ from faultsift.labelling.audit.sampling import GONE
 from faultsift.labelling.carried_audit import carried_rounds, mask_of
 from faultsift.labelling.drift import FEWEST, find_drift
 from faultsift.labelling.histories import Placed, find, histories, place
-from faultsift.labelling.same_inputs import check_comparable, left_out, pair_pools, refusing
+from faultsift.labelling.same_inputs import check_comparable, left_out, pair_pools
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import OtherPool, bind, difference, identify, keep
 from faultsift.labelling.storage.inputs import Inputs
@@ -41,6 +41,7 @@ from faultsift.labelling.storage.state import Reply, State, over, pack, round_to
 from faultsift.outputs.matching.chance import Agreement
 from faultsift.outputs.matching.own_labels import trusted_labels
 from faultsift.outputs.matching.pairing import Match, pair
+from faultsift.outputs.matching.two_models import refusing
 from faultsift.outputs.table import Outputs
 
 

@@ -1,9 +1,7 @@
 """Whether two models' outputs can be set side by side: on the same inputs, and with the same classes."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import product
@@ -16,7 +14,7 @@ from faultsift.core.progress import note
 from faultsift.core.wording import counted
 from faultsift.labelling.storage.inputs import Inputs
 from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Pairing, pair
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.matching.two_models import are_reworded, refusing
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
 
@@ -24,20 +22,6 @@ _FEWEST_ROWS = 5
 _OWN_NAME = 0.2
 """A class keeps its name if two models agree on this share of its rows."""
 _ALIKE = 0.85
-_TEXTS_COMPARED = 200
-
-
-@contextmanager
-def refusing(files: str) -> Iterator[None]:
-    """Turn a `Mismatch` between two `files` into a refusal with its cures."""
-    try:
-        yield
-    except Mismatch as error:
-        raise FaultsiftError(
-            f"{files} do not seem to match: {error}. Check that both have the same ids and class names. If "
-            "they are right as they stand, add --match id; to pair only rows of equal content, "
-            "--match content (match= in Python)."
-        ) from None
 
 
 def check_comparable(old: Task, new: Task) -> None:
@@ -68,7 +52,7 @@ def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
     """Each of the `old` pool's rows in the `new` one, or `UNPAIRED`."""
     before, after = Inputs.of(old), Inputs.of(new)
     by_id = pair(before.sketch, after.sketch, "id").rows
-    if match is None and _are_reworded(old, new, by_id):
+    if match is None and are_reworded(old.input, new.input, by_id):
         before = replace(before, sketch=replace(before.sketch, marks={}))
     with refusing("The baseline and the pool"):
         rows = pair_pools(before, after, match, strict=False).rows
@@ -105,24 +89,3 @@ def left_out(rows: Ints, size: int) -> Bools:
     gone = rows == UNPAIRED
     has_slid = gone[: gone.sum()].all() and size > np.count_nonzero(~gone)
     return gone & (not has_slid)
-
-
-def _are_reworded(old: Outputs, new: Outputs, rows: Ints) -> bool:
-    """Whether most ids have other texts that are like their own, as under another prompt's template."""
-    if old.input is None or new.input is None:
-        return False
-    shared = np.flatnonzero(rows != UNPAIRED)
-    changed = shared[old.input[shared] != new.input[rows[shared]]]
-    if 2 * len(changed) <= len(shared) or 2 * len(set(new.input).intersection(old.input[changed])) > len(
-        changed
-    ):
-        return False
-    tried = changed[:: len(changed) // _TEXTS_COMPARED + 1]
-    before, after = (
-        [set(re.findall(r"\w+", (text or "").casefold())) for text in texts]
-        for texts in (old.input[tried], new.input[rows[tried]])
-    )
-    overlaps = np.array([[len(one & other) / (len(one | other) or 1) for other in after] for one in before])
-    own = overlaps.diagonal().copy()
-    np.fill_diagonal(overlaps, 0)
-    return bool(np.mean(own > overlaps.max(axis=1)) > 0.5) and not any(map(is_picture, old.input[tried]))

@@ -1,5 +1,6 @@
 """Other models' outputs, kept in a pool: a struct of the task's own columns for each model."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -7,59 +8,75 @@ import numpy as np
 
 from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError, listing
-from faultsift.outputs.checks import shown
+from faultsift.core.progress import note
 from faultsift.outputs.content import Content
-from faultsift.outputs.matching.marks import marks_of
-from faultsift.outputs.matching.pairing import UNPAIRED, Mismatch, Sketch, pair
+from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Sketch, Table, pair
+from faultsift.outputs.matching.two_models import are_reworded, refusing
 from faultsift.outputs.tasks.base import task_from
 from faultsift.outputs.texts import Texts, writable
 
+_GIVEN = "given"
+"""The field that is false in the rows which an opinion lacks. Their other fields mean nothing."""
 
-def add_opinion(pool: Content, other: Content, name: str | None) -> Content:
-    """`pool` with the outputs of `other`, which may have more inputs and another order."""
+
+def add_opinion(pool: Table, opinion: Table, name: str | None, match: Match | None) -> Content:
+    """`pool` with the outputs of an `opinion`, which may have more inputs or fewer, in any order."""
     import pyarrow as pa
 
-    from faultsift.outputs.arrow import from_texts
+    from faultsift.outputs.arrow import from_array, from_texts
 
-    other = _in_class_order(other.take(_rows_in(other, pool)), pool)
+    content, other = pool.content, _in_class_order(opinion.content, pool.content)
+    rows = _rows_in(opinion, pool, match)
+    other = other.take(rows.clip(0))
     columns = other.task.to_arrow(other)
     if other.output is not None:
         columns["output"] = from_texts(other.output.tolist())
-    held = pool.named("opinions")
+        if "encoded" in other.arrays:  # which covers the output, and so tells how two agree
+            columns["encoded"] = from_array(other.arrays["encoded"])
+    columns[_GIVEN] = pa.array(rows != UNPAIRED)
+    held = content.named("opinions")
     name = writable(str(name or other.provenance.get("model") or f"opinion {len(held) + 1}"))
     held[name] = pa.StructArray.from_arrays(list(columns.values()), list(columns))
-    tasks = {**pool.provenance.get("opinions", {}), name: other.task.settings()}
-    frames = {**pool.frames, "opinions": pa.table(held)}
-    return replace(pool, frames=frames, provenance={**pool.provenance, "opinions": tasks})
+    tasks = {**content.provenance.get("opinions", {}), name: other.task.settings()}
+    frames = {**content.frames, "opinions": pa.table(held)}
+    return replace(content, frames=frames, provenance={**content.provenance, "opinions": tasks})
 
 
-def stored_opinions(pool: Content) -> dict[str, dict[str, Any]]:
-    """For each opinion, the arguments of its own `Outputs`."""
-    found = {}
+def stored_opinions(pool: Content) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each opinion's name, and the arguments of its own `Outputs` for the rows that it covers, if any."""
     for name, column in pool.named("opinions").items():
-        struct = column.combine_chunks()
+        from faultsift.outputs.arrow import to_array
+
+        whole = column.combine_chunks()
+        given = whole.flatten()[whole.type.get_field_index(_GIVEN)].fill_null(False)
+        if not len(struct := whole.filter(given)):
+            continue
         columns = dict(zip((each.name for each in struct.type), struct.flatten(), strict=True))
         settings = pool.provenance.get("opinions", {}).get(name, pool.task.settings())
         task = task_from({**settings, "classes": pool.task.classes})
-        output = Texts(columns["output"]) if "output" in columns else None
-        found[name] = {"task": task, "output": output, **task.from_arrow(columns)}
-    return found
+        ids = pool.texts["ids"].take(np.flatnonzero(given.to_numpy(zero_copy_only=False)))
+        arguments = {"task": task, "ids": ids, **task.from_arrow(columns)}
+        if "output" in columns:
+            arguments["output"] = Texts(columns["output"])
+        if "encoded" in columns:
+            arguments["encoded"] = to_array(columns["encoded"], "encoded")
+        yield name, arguments
 
 
-def _rows_in(other: Content, pool: Content) -> Ints:
-    """Where `other` has the inputs of `pool`. What they said is no sign: an opinion may be poor."""
+def _rows_in(opinion: Table, pool: Table, match: Match | None) -> Ints:
+    """Where the `opinion` has each input of the `pool`. What they said is no sign: an opinion may be poor."""
     ours, theirs = (
-        Sketch(each.texts["ids"].values, marks_of(replace(each, frames={}))) for each in (pool, other)
+        replace(each, hints={name: each.hints[name] for name in each.hints.keys() & {"label"}})
+        for each in map(Sketch.of, (pool, opinion))
     )
-    try:
-        rows = pair(ours, theirs).rows
-    except Mismatch as error:
-        raise FaultsiftError(f"The opinion is on other inputs: {error}. Give it the pool's.") from None
-    if len(missing := ours.ids[rows == UNPAIRED]):
-        raise FaultsiftError(
-            f"The opinion lacks the input {listing(map(shown, missing))}, or has another under that id. "
-            "Run its model on every input."
-        )
+    by_id = pair(ours, theirs, "id").rows
+    if match is None and are_reworded(pool.content.text("input"), opinion.content.text("input"), by_id):
+        ours = replace(ours, marks={})
+    with refusing("The opinion and the pool"):
+        if ((rows := pair(ours, theirs, match, strict=False).rows) == UNPAIRED).all():
+            raise Mismatch("they have no input in common")
+    if match != "id" and (lacking := np.count_nonzero(rows == UNPAIRED)):
+        note(f"The opinion lacks {lacking:,} of the pool's {len(rows):,} inputs.")
     return rows
 
 

@@ -17,6 +17,7 @@ from faultsift.outputs.checks import shown
 from faultsift.outputs.classes import NO_CLASS, NO_LABEL, class_names
 from faultsift.outputs.content import MESSAGES, Content, check_rows, joined
 from faultsift.outputs.layers import Layers, read_only
+from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.opinions import add_opinion, stored_opinions
 from faultsift.outputs.tasks.base import TASKS, Task, make_task, task_for
 from faultsift.outputs.texts import Texts, as_text, check_ids
@@ -234,9 +235,8 @@ class Outputs:
 
     @property
     def opinions(self) -> dict[str, "Outputs"]:
-        """What other models said of the same inputs, by the names that `with_opinion` gave them."""
-        held = stored_opinions(self._content)
-        return {name: Outputs(ids=self.id_texts, **arguments) for name, arguments in held.items()}
+        """What other models said, by the names that `with_opinion` gave them, under this table's ids."""
+        return {name: Outputs(**arguments) for name, arguments in stored_opinions(self._content)}
 
     def column(self, name: str) -> Array | None:
         """A column of numbers or texts by its name, such as one of a plug-in's task."""
@@ -260,16 +260,19 @@ class Outputs:
             return self
         return _table(self._content.with_columns(columns))
 
-    def with_opinion(self, other: "Outputs", name: str | None = None) -> "Outputs":
+    def with_opinion(
+        self, other: "Outputs", name: str | None = None, match: Match | None = None
+    ) -> "Outputs":
         """The same table with what the `other` model said of its inputs, found by content or else by id.
 
         The `name` is by default the other's model, or a number. It replaces an opinion of that name.
+        The other may lack some inputs. `match` is as for a campaign's baseline.
         """
         if not isinstance(other, Outputs):
             raise FaultsiftError(
                 f"An opinion is an Outputs table, not a {type(other).__name__}. Read it first."
             )
-        return _table(add_opinion(self._content, other.content, name))
+        return _table(add_opinion(self, other, name, match))
 
     def with_provenance(self, **entries: Any) -> "Outputs":
         """The same table, with more to say about where it came from."""

@@ -11,6 +11,9 @@ datasets:
   goemotions: {source: goemotions, validation: 10, test: 3000}
   molecules: {source: lipophilicity, validation: 200, test: 1000}
   digits-table: {source: "digits:table", train: 500, validation: 10}
+  evouna: {source: evouna, validation: 1, test: 3000}
+  nq301: {source: nq301, validation: 1, test: 299}
+  gsm8k: {source: gsm8k, validation: 1, test: 1300}
 
 subjects:
   news-tfidf:
@@ -80,6 +83,14 @@ subjects:
     model: faultsift.studies.subjects.models:boosting
     fit: true
     pools: *clean
+  evouna-gpt4: {dataset: evouna, published: evouna/gpt4, task: verdict, pools: *clean}
+  evouna-chatgpt: {dataset: evouna, published: evouna/chatgpt, task: verdict, pools: *clean}
+  evouna-gpt35: {dataset: evouna, published: evouna/gpt35, task: verdict, pools: *clean}
+  evouna-gpt4-graded: {dataset: evouna, published: evouna/gpt4+grader, task: verdict, pools: *clean}
+  evouna-chatgpt-graded: {dataset: evouna, published: evouna/chatgpt+grader, task: verdict, pools: *clean}
+  evouna-gpt35-graded: {dataset: evouna, published: evouna/gpt35+grader, task: verdict, pools: *clean}
+  nq301-graded: {dataset: nq301, published: nq301/all+grader, task: verdict, pools: *clean}
+  gsm8k-175b: {dataset: gsm8k, published: gsm8k/175b_verification, task: verdict, pools: *clean}
 
 strong:
   subjects:
@@ -96,6 +107,14 @@ strong:
     - goemotions-tfidf
     - lipophilicity-lstm
     - table-boosting
+    - evouna-gpt4
+    - evouna-chatgpt
+    - evouna-gpt35
+    - evouna-gpt4-graded
+    - evouna-chatgpt-graded
+    - evouna-gpt35-graded
+    - nq301-graded
+    - gsm8k-175b
   tuned_on:
     - news-tfidf
     - tweets-tfidf
@@ -107,7 +126,13 @@ strong:
     - goemotions-tfidf
     - lipophilicity-lstm
     - table-boosting
-  held_out: [wordnet-tfidf, fashion-cnn, wikigold-ner]
+    - evouna-gpt4
+    - evouna-chatgpt
+    - evouna-gpt35
+    - evouna-gpt4-graded
+    - evouna-chatgpt-graded
+    - evouna-gpt35-graded
+  held_out: [wordnet-tfidf, fashion-cnn, wikigold-ner, nq301-graded, gsm8k-175b]
   shifted: [comments-distilbert]
   rivals:    # these pools have no validation split, so rivals' settings are chosen with hindsight
     [all, "nns:k=30", "nns:alpha=0.8", "nns:k=30,alpha=0.8", "d-drt-p:k=2", "d-drt-p:k=4", "testrank:k=5"]

@@ -152,6 +152,8 @@ def _show(campaign: "Campaign", name: str) -> None:
         print(printable(f"The model says: {', '.join(guesses)}"))
     else:
         print(printable(f"The model says: {one.task.show_outputs(one)[0]}"))
+    for model, opinion in one.opinions.items():
+        _show_text(printable(f"Opinion of {model}:"), opinion.task.show_outputs(opinion)[0])
 
 
 def _show_text(heading: str, text: str | None) -> None:

@@ -47,12 +47,17 @@ def command(
     names = stems if len(set(stems)) == len(stems) else list(map(str, others))
     for path, name, options in zip(others, names, theirs, strict=True):
         with located(path):
-            outputs = outputs.with_opinion(read_outputs(path, need_labels=False, **options), name)
+            other = read_outputs(path, need_labels=False, **options)
+            outputs = outputs.with_opinion(other, name, reading.get("match"))
     outputs.save(out)
-    differ = {name: int(outputs.task.differ(each, outputs).sum()) for name, each in outputs.opinions.items()}
+    differ = {
+        name: outputs.task.differ(each, outputs.take(outputs.rows(each.ids)))
+        for name, each in outputs.opinions.items()
+    }
     if json:
-        print_json({"inputs": len(outputs), "differ": differ, "out": str(out)})
+        counts = {name: int(each.sum()) for name, each in differ.items()}
+        print_json({"inputs": len(outputs), "differ": counts, "out": str(out)})
         return
-    for name, count in differ.items():
-        print(printable(f"{name} differs on {count:,} of {len(outputs):,}."))
+    for name, each in differ.items():
+        print(printable(f"{name} differs on {each.sum():,} of {len(each):,}."))
     print(printable(f"Wrote {out}."))

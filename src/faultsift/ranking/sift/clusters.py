@@ -28,6 +28,8 @@ _ORDINARY = 1e-4
 """The chance that an ordinary-looking cluster is a blind spot. That is too small to spend a label on."""
 _DISTINCT = 0.03
 """What is added to it for a cluster that is far tighter or further apart than the others."""
+_MISGRADED = 0.003
+"""The chance that the best grades mark the faults, as a score for harm would."""
 _TRIED = 0.0005
 _SURVEYED = 0.0025
 """The shares of the pool that may be spent on trying such clusters, and on a survey."""
@@ -75,6 +77,14 @@ class Clusters:
             largest = np.argsort(-sizes)[: int(np.clip(_SURVEYED * len(points), *_SURVEY_SIZES))]
             prior[largest] = np.maximum(prior[largest], np.geomspace(*_SURVEY_PRIORS, len(largest)))
         return cls(of_input, core, sizes, typical, prior)
+
+    @classmethod
+    def lowest(cls, scores: Floats) -> "Clusters":
+        """The tenth with the lowest `scores` and the rest. It is tried once the rest yields few faults."""
+        rows = np.flatnonzero(core := (scores <= np.quantile(scores, 0.1)) & (scores < scores.max()))
+        typical = np.resize(rows[sample(len(rows), _TYPICAL)], (2, _TYPICAL))
+        sizes = np.array([0, core.sum()])
+        return cls(core.astype(np.int64), core, sizes, typical, np.array([_ORDINARY, _MISGRADED]))
 
     def posterior(self, rows: Ints, faults: Bools, chances: Floats) -> "BlindSpots":
         """`rows` are the answered inputs, and `chances` what was expected of each of their `faults`."""

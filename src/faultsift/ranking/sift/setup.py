@@ -64,6 +64,9 @@ def set_up(evidence: Evidence, parts: Parts) -> Setup:
         name: _view(name, blocks, parts, doubt, trust[name], _survey(name, pool, forecast))
         for name, blocks in vectors.items()
     }
+    for name, graded in sources.witnesses.grades.items():
+        if parts.clusters and name != "grades":  # or no answer would ever come from those that it passes
+            views[name] = View(None, None, Clusters.lowest(graded), 0)
     if pool.task.one_class:
         by_outcome |= _neighbours_dissent(views, forecast, traced=traced)
     by_fault = {"base rate": np.ones(len(pool)), **forecast.fault_signals}

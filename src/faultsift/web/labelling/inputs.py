@@ -79,6 +79,8 @@ class Input(InputContent):
     baseline: list[TextPart] | None
     baseline_verdict: str | None
     baseline_fault: bool | None
+    opinions: dict[str, str]
+    """What other models said of it, by their names."""
     attributes: dict[str, str]
     original: InputContent | None
     answer: ShownAnswer | None
@@ -104,6 +106,10 @@ def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input
         baseline=_output(old, old.row_of[name], longest) if old and differs else None,
         baseline_verdict=campaign.baseline_verdict(name) if differs and pool.task.judges_output else None,
         baseline_fault=_baseline_fault(served, row) if differs and state.answer else None,
+        opinions={
+            model: each.task.show_outputs(each)[0][:longest]
+            for model, each in (pool.take([row]).opinions if pool.content.named("opinions") else {}).items()
+        },
         attributes=attributes,
         original=original,
         answer=None if state.answer is None else _answer(pool, row, state.answer),

@@ -169,7 +169,9 @@ def _rivals(rivals: Iterable[tuple[Opinion, Floats]], logits: Floats, classes: I
     """
     signals: Signals = {}
     for number, (opinion, theirs) in enumerate(rivals):
-        own, other = (at_candidates(each, classes[:, opinion.rows]) for each in (logits[opinion.rows], theirs))
+        own, other = (
+            at_candidates(each, classes[:, opinion.rows]) for each in (logits[opinion.rows], theirs)
+        )
         own, other = own - own[0], other - other[0]
         doubted, disputed = 1 - softmax(own, axis=0)[0].mean(), np.mean(other.max(axis=0) > 0)
         likeness = explained(other[1, :, None], own[1, :, None])
