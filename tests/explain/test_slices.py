@@ -14,7 +14,7 @@ from faultsift.explain.slices import find_slices
 from tests.explain.planted import WAYS, label, overlap, planted
 
 NAMES = {
-    "word": 'contains "but"',
+    "word": 'contains the word "but"',
     "attribute": "shop = s7",
     "pair": "device = tv and region = N",
     "darkness": "brightness ≤",

@@ -230,7 +230,9 @@ class Phrases:
         return cls(verb, names, members[:, kept].astype(np.float32), lengths)
 
     def descriptions(self) -> list[str]:
-        return [f'{self.verb} "{phrase}"' for phrase in self.phrases]
+        return [
+            f'{self.verb} the {"words" if " " in phrase else "word"} "{phrase}"' for phrase in self.phrases
+        ]
 
     def telling(self, inside: Bools) -> list[str]:
         """The few words that most set the texts `inside` apart, by their share of the divergence."""

@@ -50,7 +50,6 @@ def command(
 
     Example: faultsift compare november.parquet december.parquet --labels labels.csv
     """
-    from faultsift.core.files import check_distinct
     from faultsift.core.plugins import load_plugins
     from faultsift.labelling.comparison import compare
     from faultsift.labelling.opening import find_campaign, open_campaign, read_shared_labels
@@ -61,8 +60,6 @@ def command(
     if out and labels_out and out.resolve() == labels_out.resolve():
         raise FaultsiftError(f"--out and --labels-out are both {out}. Give each a file of its own.")
     file = find_campaign(new, file)
-    for path in (out, labels_out):
-        check_distinct(path, old, new, labels, reference, file)
     load_plugins(plugins)
     for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference)
     before, campaign = read_outputs(old, **for_old), None

@@ -36,14 +36,12 @@ def command(
 
     Example: faultsift rank pool.parquet --labels labels.csv --budget 100 --out next.csv
     """
-    from faultsift.core.files import check_distinct
     from faultsift.core.plugins import load_plugins
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.ranking.base import RANKERS
     from faultsift.ranking.rank import rank_columns
     from faultsift.ranking.streaming import rank_file
 
-    check_distinct(out, pool, reference, labels, campaign)
     load_plugins(plugins)
     ranker = RANKERS.create(method)
     if campaign is None:

@@ -38,7 +38,6 @@ def command(
     Example: faultsift report pool.parquet --reference reference.parquet
     """
     from faultsift.core.errors import FaultsiftError
-    from faultsift.core.files import check_distinct
     from faultsift.core.plugins import load_plugins
     from faultsift.core.progress import note
     from faultsift.core.wording import counted
@@ -47,7 +46,6 @@ def command(
     from faultsift.outputs.read import per_file, read_outputs
     from faultsift.reporting.inspection.report import report
 
-    check_distinct(out, pool, reference, labels, find_campaign(pool, campaign))
     if campaign and labels:
         raise FaultsiftError("Give --labels or --campaign, not both. A campaign can import a labels file.")
     load_plugins(plugins)

@@ -27,13 +27,11 @@ def command(
 
     Example: faultsift suspects pool.parquet --budget 50
     """
-    from faultsift.core.files import check_distinct
     from faultsift.explain.suspects import suspects
     from faultsift.labelling.opening import answers_for
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.outputs.table import Outputs
 
-    check_distinct(out, pool, labels, campaign)
     with answers_for(pool, campaign, labels, **reading) as answers:
         found = suspects(answers) if isinstance(answers, Outputs) else answers.suspects()
     write_csv(out, dict(found[:budget].items()))

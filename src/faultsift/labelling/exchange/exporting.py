@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from faultsift.core.errors import FaultsiftError
-from faultsift.core.files import check_distinct, check_version, read_json, to_json, write_text
+from faultsift.core.files import check_version, read_json, to_json, write_text
 from faultsift.core.progress import note
 from faultsift.labelling.answers import Label, absent_labels, list_labels
 from faultsift.labelling.storage.identity import difference
@@ -22,7 +22,6 @@ _OPTIONAL = ("note", "correction")
 
 def export_answers(log: EventLog, path: Path | None, *, absent: bool = False) -> None:
     """As CSV. With `absent`, also the answers for inputs that earlier pools had."""
-    check_distinct(path, log.database.path)
     with log.reading() as state:
         labels, others = list_labels(state), absent_labels(state) if absent else []
         seen = state.inputs.seen(state.answered_rows())
