@@ -1,0 +1,155 @@
+"""Failure modes: faults in groups, by what was said of them and by their replies.
+
+A fault's *remark* is a person's note, or else a grader's reason.
+Faults are alike as far as their remarks share rare terms, and are grouped by average linkage. The replies then
+count through their *odd* words, which are far commoner among faults than in the pool. Groups with the same odd
+words are joined, if those words go with like remarks; so a topic or a stock phrase joins nothing. A fault with
+no remark goes to the group whose odd words it has, or else to a new one.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import compress
+from textwrap import shorten
+from typing import NamedTuple
+
+import numpy as np
+
+from faultsift.core.arrays import Bools, Floats, Ints
+from faultsift.explain.terms import terms, words
+
+_SAME_REMARKS, _SAME_REPLIES, _NEAR = 0.08, 0.45, 0.25
+"""The cosines from which two groups are one by their remarks, and by their replies, and a reply joins one."""
+_SURE = 1.5
+"""By how many standard errors a word of the replies must go with like remarks."""
+_ODD, _CHANCE = 3, 0.03
+"""An odd word is so many times commoner among the faults, and would be so by chance no more often."""
+_FEWEST = 3
+_EVERYWHERE = 0.9
+_MOST_TERMS = _MOST_COMPARED = 2000
+_LONGEST_NAME, _NAMING_WORDS = 70, 6
+
+
+class Mode(NamedTuple):
+    description: str
+    members: Ints
+    """Places among the faults, the most typical first."""
+
+
+def find_modes(
+    notes: Sequence[str], reasons: Sequence[str], replies: Sequence[str], usual: Sequence[str]
+) -> list[Mode]:
+    """Group some faults. One is left out if nothing sets it apart. The `usual` replies are the pool's."""
+    (remarks, said), replied = _remarks(notes, reasons), list(map(_marks, replies))
+    noted, (marks, names) = _unit(_weighted(said)[0]), _weighted(replied)
+    odd, groups = _unit(marks * _is_odd(marks > 0, names, usual)), _linked(noted, _SAME_REMARKS)
+    telling = _goes_with(marks > 0, noted)
+    for _ in range(2):  # a group's profile is truer once its parts are joined
+        profiles = _profiles(odd, groups) * telling
+        alone = [group for group, profile in zip(groups, profiles, strict=True) if not profile.any()]
+        groups = [np.concatenate([groups[at] for at in each]) for each in _linked(profiles, _SAME_REPLIES)] + alone
+    rest = np.flatnonzero(~noted.any(axis=1))
+    nearest = np.c_[odd[rest] @ (_profiles(odd, groups) * telling).T, np.full(len(rest), _NEAR)].argmax(axis=1)
+    modes = []
+    for number, group in enumerate(groups):
+        group = _typical_first(noted, group)
+        modes.append(Mode(_name(group, remarks, said), np.r_[group, rest[nearest == number]]))
+    rest = rest[nearest == len(groups)]
+    for each in _linked(odd[rest], _NEAR):
+        group = _typical_first(odd, rest[each])
+        shared = {names[at] for at in np.flatnonzero((odd[group] > 0).mean(axis=0) >= 0.5)}
+        if len(group) >= _FEWEST and (typical := [mark for mark in replied[group[0]] if mark in shared]):
+            modes.append(Mode(f"replies with: {' '.join(typical[:_NAMING_WORDS])}", group))
+    return modes
+
+
+def _remarks(notes: Sequence[str], reasons: Sequence[str]) -> tuple[list[str], list[dict[str, str]]]:
+    """Each fault's note, or else its reason, and the terms. A reason adds to a note those that go with notes."""
+    both = terms([*notes, *reasons])
+    noted, reasoned = both[: len(notes)], both[len(notes) :]
+    weights, names = _weighted(reasoned)
+    trusted = set(compress(names, _goes_with(weights > 0, _unit(_weighted(noted)[0]))))
+    said = [
+        {term: word for term, word in other.items() if term in trusted or not own} | own
+        for own, other in zip(noted, reasoned, strict=True)
+    ]
+    return [note if own else reason for note, own, reason in zip(notes, noted, reasons, strict=True)], said
+
+
+def _name(group: Ints, remarks: Sequence[str], said: Sequence[dict[str, str]]) -> str:
+    """The remark that says most of the group in the fewest words, and the common terms that it lacks."""
+    counts = Counter(term for row in group for term in said[row])
+    spelt = Counter(word for row in group for word in said[row].values())
+    written = Counter(word for row in group for word in set(words(remarks[row])))
+
+    def worth(row: int) -> float:
+        cost = sum(1 + 2 / written[word] for word in words(remarks[row]))  # a rare word may be a slip
+        return sum(counts[term] for term in said[row]) / (3 + cost)
+
+    best = max(group, key=worth)
+    others = [term for term, count in counts.most_common(4) if term not in said[best] and count > 1 + len(group) / 10]
+    also = [max((said[row][term] for row in group if term in said[row]), key=spelt.__getitem__) for term in others]
+    text = " ".join(remarks[best].split())
+    name = shorten(text, _LONGEST_NAME, placeholder="…") if " " in text[:_LONGEST_NAME] else text[:_LONGEST_NAME]
+    return f"{name} ({', '.join(also)})" if also else name
+
+
+def _marks(reply: str) -> dict[str, None]:
+    """A reply's words, in order, and its shape."""
+    marks = ["[number]" if word.isdecimal() else word for word in words(reply)] or ["[nothing]"]
+    return dict.fromkeys([*marks, "[no full stop]"] if reply.rstrip()[-1:].isalnum() else marks)
+
+
+def _weighted(rows: Sequence[Collection[str]]) -> tuple[Floats, list[str]]:
+    """Which terms each row has, weighted by their rarity, and the terms."""
+    names = [term for term, _ in Counter(term for row in rows for term in row).most_common(_MOST_TERMS)]
+    has = np.array([[name in row for name in names] for row in rows]).reshape(len(rows), len(names))
+    shares = has.sum(axis=0) / max(has.any(axis=1).sum(), 1)
+    return has * np.where(shares < _EVERYWHERE, np.log(1 + 1 / shares), 0.1), names
+
+
+def _is_odd(has: Bools, names: list[str], usual: Sequence[str]) -> Bools:
+    from scipy.special import bdtrc
+
+    seen, counts = Counter(mark for text in usual for mark in _marks(text)), has.sum(axis=0)
+    rates = (np.array([seen[name] for name in names]) + 1) / (len(usual) + 2)
+    return (bdtrc(counts - 1, len(has), rates) < _CHANCE) & (counts > _ODD * len(has) * rates) & (counts > 1)
+
+
+def _goes_with(has: Bools, noted: Floats) -> Bools:
+    """For each word, whether the faults that have it have remarks more alike than chance would make them."""
+    rows = np.flatnonzero(noted.any(axis=1))[:_MOST_COMPARED]
+    if len(rows) < _FEWEST:
+        return np.zeros(has.shape[1], dtype=bool)
+    alike, has = noted[rows] @ noted[rows].T, has[rows]
+    pairs, counts = ~np.eye(len(alike), dtype=bool), has.sum(axis=0)
+    excess = (((alike - alike[pairs].mean()) * pairs @ has) * has).sum(axis=0)
+    return excess > 1e-9 + _SURE * alike[pairs].std() * np.sqrt(2 * counts * (counts - 1))
+
+
+def _linked(vectors: Floats, least: float) -> list[Ints]:
+    """The rows that are not zero, in groups. Two are joined if their mean dot product is at `least` this."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    rows = np.flatnonzero(vectors.any(axis=1))
+    if len(rows) < 2:
+        return [rows] if len(rows) else []
+    some = vectors[rows[:: 1 + len(rows) // _MOST_COMPARED]]
+    distances = (1 - some @ some.T)[np.triu_indices(len(some), 1)].clip(min=0)
+    numbers = fcluster(linkage(distances, "average"), 1 - least, "distance") - 1
+    if len(some) < len(rows):  # of very many, each goes to the nearest group of a sample
+        alike = vectors[rows] @ np.array([some[numbers == at].mean(axis=0) for at in np.unique(numbers)]).T
+        numbers = np.where(alike.max(axis=1) >= least, alike.argmax(axis=1), len(some) + rows)
+    return [rows[numbers == number] for number in np.unique(numbers)]
+
+
+def _profiles(vectors: Floats, groups: Sequence[Ints]) -> Floats:
+    return _unit(np.array([vectors[each].sum(axis=0) for each in groups]).reshape(len(groups), vectors.shape[1]))
+
+
+def _typical_first(vectors: Floats, group: Ints) -> Ints:
+    return group[np.argsort(-vectors[group] @ vectors[group].sum(axis=0), kind="stable")]
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
