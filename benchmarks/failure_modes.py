@@ -9,41 +9,41 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.harness import Figure, report
-from benchmarks.planted_modes import DESIGN, HELD_OUT, Planted, label, plant
+from benchmarks.planted_modes import DESIGN, HELD_OUT, Planted, label, long_words, plant
+from faultsift.labelling.failure_modes import OTHER
 
-RUNS = 100
-LISTED = 6
-SETTINGS = {
-    "design modes": (DESIGN, {}),
-    "held-out modes": (HELD_OUT, {}),
-    "held-out modes, notes alone": (HELD_OUT, {"marked": 0}),
-    "held-out modes, half the notes empty": (HELD_OUT, {"empty": 0.5}),
+RUNS, FIRST_SEED = 100, 1000
+SETTINGS = {  # the modes, how they are planted, the labels and the audit's share of those
+    "design modes": (DESIGN, {}, 150, 1 / 3),
+    "held-out modes": (HELD_OUT, {}, 150, 1 / 3),
+    "held-out modes, notes alone": (HELD_OUT, {"marked": 0}, 150, 1 / 3),
+    "held-out modes, half the notes empty": (HELD_OUT, {"empty": 0.5}, 150, 1 / 3),
+    "held-out modes, 600 audit labels": (HELD_OUT, {}, 600, 1),
 }
 
 
 def named(planted: Planted, table) -> dict[int, object]:
-    """The first of the `LISTED` largest rows that names each mode.
+    """The first row that names each mode.
 
-    At least four fifths of its examples are of that mode, and more of that mode's notes than of any other's
-    share a word with its description.
+    At least four fifths of its examples are of that mode, and its description has a keyword of the mode's.
     """
     found = {}
-    for row in table.head(LISTED).itertuples():
+    for row in table[table.description != OTHER].itertuples():
         ((mode, count),) = Counter(planted.modes[planted.pool.rows(row.examples)]).most_common(1)
-        words = {word for word in row.description.lower().replace(",", " ").split() if len(word) > 2}
-        said = np.array([bool(words & set(note.lower().replace(",", " ").split())) for note in planted.notes])
-        fits = [said[planted.modes == each].mean() for each in range(4)]
-        if count >= 0.8 * len(row.examples) and np.argmax(fits) == mode and fits[mode]:
+        if count >= 0.8 * len(row.examples) and long_words(row.description) & planted.keywords[mode]:
             found.setdefault(mode, row)
     return found
 
 
 def figures() -> Iterator[Figure]:
-    for title, (modes, options) in SETTINGS.items():
-        whole, held, widths, errors, plain = [], [], [], [], []
-        for seed in range(RUNS):
+    for title, (modes, options, labels, audit_share) in SETTINGS.items():
+        whole, noted, rows, held, widths, errors, plain = [], [], [], [], [], [], []
+        for seed in range(FIRST_SEED, FIRST_SEED + RUNS):
             planted = plant(modes, seed, **options)
-            table = label(planted, seed).failure_modes()
+            campaign = label(planted, seed, labels, audit_share)
+            table = campaign.failure_modes()
+            noted.append(len({planted.modes[int(each.id)] for each in campaign.labels() if each.note}) == 4)
+            rows.append(len(table))
             truth = np.bincount(planted.modes[planted.modes >= 0]) / np.count_nonzero(planted.modes >= 0)
             whole.append(len(found := named(planted, table)) == 4)
             for mode, row in found.items():
@@ -51,7 +51,10 @@ def figures() -> Iterator[Figure]:
                 widths.append(row.high - row.low)
                 errors.append(abs(row.share - truth[mode]))
                 plain.append(abs(row.faults / table.faults.sum() - truth[mode]))
-        method = f"{RUNS} campaigns of 150 labels, 50 of them audit, on 2,000 made-up replies"
+        method = (
+            f"{RUNS} campaigns on 2,000 made-up replies, with {labels * audit_share:.0f} of {labels} labels in the "
+            f"audit; {np.mean(noted):.0%} had a note on every mode; {np.mean(rows):.1f} rows a table"
+        )
         yield Figure(f"All four named: {title}", 100 * np.mean(whole), "% of runs", "at least", 80, method)
         method = (
             f"{len(held)} intervals at 95 %, {np.mean(widths):.2f} wide; the share is {np.mean(errors):.3f} "

@@ -4,6 +4,7 @@ Each mode has the notes that labellers choose from, and the sentences that mark 
 designed on `DESIGN`, and `HELD_OUT` only scores it.
 """
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -101,7 +102,17 @@ _QUESTIONS = ("How do I change my {}?", "Where is my {}?", "Can you check my {}?
 _REPLIES = ("Your {} is on the settings page.", "I have looked at the {}.", "The {} was updated today.")
 _ENDINGS = ("", "", "Thanks for asking.", "Let me know if that helps.", "It takes a minute.")
 _BEFORE = ("", "", "", "the model ", "again: ", "bad answer, ", "I think ", "clearly ", "flagging: ")
-_AFTER = ("", "", "", " here", " again", ", please fix", " in this reply", ", not acceptable", " (second time today)")
+_AFTER = (
+    "",
+    "",
+    "",
+    " here",
+    " again",
+    ", please fix",
+    " in this reply",
+    ", not acceptable",
+    " (second time today)",
+)
 _VAGUE = ("wrong", "bad", "no", "not good", "see above", "incorrect answer")
 
 
@@ -110,6 +121,12 @@ class Planted(NamedTuple):
     modes: np.ndarray
     """Each row's mode from 0 to 3, or -1 for a good reply."""
     notes: list[str]
+    keywords: list[set[str]]
+    """For each mode, the words of its notes that no other's have."""
+
+
+def long_words(*texts: str) -> set[str]:
+    return set(re.findall(r"\w{3,}", " ".join(texts).lower()))
 
 
 def plant(modes: dict, seed: int, *, size: int = 2000, marked: float = 0.7, empty: float = 0.15) -> Planted:
@@ -137,14 +154,17 @@ def plant(modes: dict, seed: int, *, size: int = 2000, marked: float = 0.7, empt
         notes.append("" if mode < 0 or rng.random() < empty else note)
     doubts = np.append(rng.permutation([0.5, 1.2, 1.8, 2.5]), 0)[truth] + rng.normal(size=size)
     pool = fs.Outputs(input=inputs, output=outputs, signals={"logprob_mean": -np.exp(doubts / 2)})
-    return Planted(pool, truth, notes)
+    used = [long_words(*each) for each, _ in chosen]
+    common = long_words(*_BEFORE, *_AFTER, *_VAGUE, "the for with and")
+    keywords = [own - common.union(*(other for other in used if other is not own)) for own in used]
+    return Planted(pool, truth, notes, keywords)
 
 
-def label(planted: Planted, seed: int, labels: int = 150) -> fs.Campaign:
-    """A campaign with a third of its labels in the audit."""
+def label(planted: Planted, seed: int, labels: int = 150, audit_share: float = 1 / 3) -> fs.Campaign:
+    """A campaign whose labeller writes the planted notes."""
     campaign = fs.Campaign(planted.pool, seed=seed)
     for _ in range(labels // 30):
-        rows = {name: int(name) for name in campaign.next(30, audit_share=1 / 3)}
+        rows = {name: int(name) for name in campaign.next(30, audit_share=audit_share)}
         campaign.record(
             {name: "pass" if planted.modes[row] < 0 else "fail" for name, row in rows.items()},
             notes={name: planted.notes[row] for name, row in rows.items()},

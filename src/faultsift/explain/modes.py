@@ -1,10 +1,10 @@
 """Failure modes: faults in groups, by what was said of them and by their replies.
 
-A fault's *remark* is a person's note, or else a grader's reason.
-Faults are alike as far as their remarks share rare terms, and are grouped by average linkage. The replies then
-count through their *odd* words, which are far commoner among faults than in the pool. Groups with the same odd
-words are joined, if those words go with like remarks; so a topic or a stock phrase joins nothing. A fault with
-no remark goes to the group whose odd words it has, or else to a new one.
+A fault's *remark* is a person's note, or else a grader's reason. Faults are alike as far as their remarks
+share rare terms, and are grouped by average linkage. The replies then count through their *odd* words, which
+are far commoner among faults than in the pool. Groups with the same odd words are joined if those words go
+with like remarks, so a stock phrase joins nothing. A fault with no remark goes to the group whose odd words
+it has, or else to a new one.
 """
 
 from collections import Counter
@@ -26,6 +26,8 @@ _ODD, _CHANCE = 3, 0.03
 """An odd word is so many times commoner among the faults, and would be so by chance no more often."""
 _FEWEST = 3
 _EVERYWHERE = 0.9
+_FILLER = 0.4
+"""The least that is left of a term's weight for being filler."""
 _MOST_TERMS = _MOST_COMPARED = 2000
 _LONGEST_NAME, _NAMING_WORDS = 70, 6
 
@@ -41,15 +43,19 @@ def find_modes(
 ) -> list[Mode]:
     """Group some faults. One is left out if nothing sets it apart. The `usual` replies are the pool's."""
     (remarks, said), replied = _remarks(notes, reasons), list(map(_marks, replies))
-    noted, (marks, names) = _unit(_weighted(said)[0]), _weighted(replied)
+    noted, (marks, names) = _unit(_without_filler(_weighted(said)[0])), _weighted(replied)
     odd, groups = _unit(marks * _is_odd(marks > 0, names, usual)), _linked(noted, _SAME_REMARKS)
     telling = _goes_with(marks > 0, noted)
     for _ in range(2):  # a group's profile is truer once its parts are joined
         profiles = _profiles(odd, groups) * telling
         alone = [group for group, profile in zip(groups, profiles, strict=True) if not profile.any()]
-        groups = [np.concatenate([groups[at] for at in each]) for each in _linked(profiles, _SAME_REPLIES)] + alone
+        groups = [
+            np.concatenate([groups[at] for at in each]) for each in _linked(profiles, _SAME_REPLIES)
+        ] + alone
     rest = np.flatnonzero(~noted.any(axis=1))
-    nearest = np.c_[odd[rest] @ (_profiles(odd, groups) * telling).T, np.full(len(rest), _NEAR)].argmax(axis=1)
+    nearest = np.c_[odd[rest] @ (_profiles(odd, groups) * telling).T, np.full(len(rest), _NEAR)].argmax(
+        axis=1
+    )
     modes = []
     for number, group in enumerate(groups):
         group = _typical_first(noted, group)
@@ -64,7 +70,7 @@ def find_modes(
 
 
 def _remarks(notes: Sequence[str], reasons: Sequence[str]) -> tuple[list[str], list[dict[str, str]]]:
-    """Each fault's note, or else its reason, and the terms. A reason adds to a note those that go with notes."""
+    """Each fault's remark, and its terms. To a note, a reason adds only the terms that go with notes."""
     both = terms([*notes, *reasons])
     noted, reasoned = both[: len(notes)], both[len(notes) :]
     weights, names = _weighted(reasoned)
@@ -87,16 +93,24 @@ def _name(group: Ints, remarks: Sequence[str], said: Sequence[dict[str, str]]) -
         return sum(counts[term] for term in said[row]) / (3 + cost)
 
     best = max(group, key=worth)
-    others = [term for term, count in counts.most_common(4) if term not in said[best] and count > 1 + len(group) / 10]
-    also = [max((said[row][term] for row in group if term in said[row]), key=spelt.__getitem__) for term in others]
+    others = [
+        term
+        for term, count in counts.most_common(4)
+        if term not in said[best] and count > 1 + len(group) / 10
+    ]
+    also = [
+        max((said[row][term] for row in group if term in said[row]), key=spelt.__getitem__) for term in others
+    ]
     text = " ".join(remarks[best].split())
-    name = shorten(text, _LONGEST_NAME, placeholder="…") if " " in text[:_LONGEST_NAME] else text[:_LONGEST_NAME]
+    name = (
+        shorten(text, _LONGEST_NAME, placeholder="…") if " " in text[:_LONGEST_NAME] else text[:_LONGEST_NAME]
+    )
     return f"{name} ({', '.join(also)})" if also else name
 
 
 def _marks(reply: str) -> dict[str, None]:
     """A reply's words, in order, and its shape."""
-    marks = ["[number]" if word.isdecimal() else word for word in words(reply)] or ["[nothing]"]
+    marks = words(reply) or ["[nothing]"]
     return dict.fromkeys([*marks, "[no full stop]"] if reply.rstrip()[-1:].isalnum() else marks)
 
 
@@ -106,6 +120,19 @@ def _weighted(rows: Sequence[Collection[str]]) -> tuple[Floats, list[str]]:
     has = np.array([[name in row for name in names] for row in rows]).reshape(len(rows), len(names))
     shares = has.sum(axis=0) / max(has.any(axis=1).sum(), 1)
     return has * np.where(shares < _EVERYWHERE, np.log(1 + 1 / shares), 0.1), names
+
+
+def _without_filler(weights: Floats) -> Floats:
+    """A term such as "again" keeps the same company as remarks that lack it, and so counts for little."""
+    has = (weights[weights.any(axis=1)] > 0) * 1.0
+    counts, together = has.sum(axis=0), has.T @ has
+    beside, elsewhere = (
+        together / counts[:, None],
+        (counts - together) / (len(has) - counts[:, None]).clip(min=1),
+    )
+    elsewhere *= beside < _EVERYWHERE  # the rest of its own phrase says nothing
+    sameness = (beside * elsewhere).sum(axis=1) / (elsewhere**2).sum(axis=1).clip(min=1e-9)
+    return weights * np.where(counts >= _FEWEST, (1 - sameness).clip(min=_FILLER), 1)
 
 
 def _is_odd(has: Bools, names: list[str], usual: Sequence[str]) -> Bools:
@@ -144,7 +171,9 @@ def _linked(vectors: Floats, least: float) -> list[Ints]:
 
 
 def _profiles(vectors: Floats, groups: Sequence[Ints]) -> Floats:
-    return _unit(np.array([vectors[each].sum(axis=0) for each in groups]).reshape(len(groups), vectors.shape[1]))
+    return _unit(
+        np.array([vectors[each].sum(axis=0) for each in groups]).reshape(len(groups), vectors.shape[1])
+    )
 
 
 def _typical_first(vectors: Floats, group: Ints) -> Ints:

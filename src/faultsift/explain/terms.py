@@ -27,10 +27,10 @@ _SYNONYMS = (
 """The usual words for the usual failures of language models. Others are linked by occurring together."""
 
 _VAGUE = (
-    "wrong wrongly incorrect incorrectly bad badly error mistake fail failure correct right good answer reply "
-    "response output model assistant bot user customer question ask say said says give gave got use just "
-    "does did doesn didn don isn wasn won think clearly totally completely really fix issue problem lack "
-    "acceptable unacceptable seem look like need want poor terrible ok okay note way thing bit quite"
+    "wrong wrongly incorrect incorrectly bad badly error mistake fail failure correct right good answer "
+    "reply response output model assistant bot user customer question ask say said says give gave got use "
+    "just does did doesn didn don isn wasn won think clearly totally completely really fix issue problem "
+    "lack acceptable unacceptable seem look like need want poor terrible ok okay note way thing bit quite "
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ing|ed|ly|ies|es|(?<!s)s|e|y)$")
 _SHORTEST_MISSPELT = 5
@@ -45,10 +45,13 @@ def terms(texts: Sequence[str]) -> list[dict[str, str]]:
         tuple(map(_stem, words(phrase))): line.split()[0] for line in _SYNONYMS for phrase in line.split()
     }
     split = list(map(words, texts))
-    spelt = _respelt(Counter(word for each in split for word in set(each)))
+    known = words(" ".join((*_SYNONYMS, _VAGUE)))
+    spelt = _respelt(split, known)
+    stemmed = [[_stem(spelt[word]) for word in each] for each in split]
+    stem_spelt = _respelt(stemmed, list(map(_stem, known)))
     found: list[dict[str, str]] = [{} for _ in texts]
-    for own, each in zip(found, split, strict=True):
-        stems, at = [_stem(spelt[word]) for word in each], 0
+    for own, each, written in zip(found, split, stemmed, strict=True):
+        stems, at = [stem_spelt[stem] for stem in written], 0
         while at < len(each):
             length = next((size for size in (3, 2, 1) if tuple(stems[at : at + size]) in concepts), 0)
             if length:
@@ -69,11 +72,11 @@ def _stem(word: str) -> str:
     return _ENDING.sub("", word)
 
 
-def _respelt(counts: Counter[str]) -> dict[str, str]:
-    """A rare word that is one slip from a commoner or a known one is taken for it."""
+def _respelt(texts: list[list[str]], known: list[str]) -> dict[str, str]:
+    """A rare word that is one slip from a commoner or a `known` one is taken for it."""
     from rapidfuzz import distance, process
 
-    known = words(" ".join((*_SYNONYMS, _VAGUE)))
+    counts = Counter(word for text in texts for word in dict.fromkeys(text))
     usual = [*(word for word, count in counts.most_common() if count > 2), *known]
     spelt = {word: word for word in counts}
     for word in counts.keys() - set(usual):

@@ -370,6 +370,18 @@ class Campaign:
             self._fault_types = _, found = now, list_fault_types(self.pool, state.first, labels)
         return list(found)
 
+    def failure_modes(self, confidence: float = 0.95) -> "pd.DataFrame":
+        """The faults found, grouped by people's notes, graders' reasons and the replies, the largest first.
+
+        Each row has a ``description``, the ``faults`` found, some ids as ``examples``, and its ``share`` of
+        all the pool's faults, from ``low`` to ``high``. The audit corrects that for how labels were chosen.
+        """
+        from faultsift.labelling.failure_modes import failure_modes
+
+        with self._log.reading() as state:
+            now, notes = self.assess(), {row: each[-1].note or "" for row, each in state.answers.items()}
+        return failure_modes(now, self._first, notes, confidence)
+
     def slices(self, *, limit: int = 8) -> "pd.DataFrame":
         """As `faultsift.slices`, but knowing how each label was chosen, so that more can be confirmed.
 

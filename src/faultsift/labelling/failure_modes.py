@@ -18,31 +18,31 @@ if TYPE_CHECKING:
 
 OTHER = "other, or not explained"
 
-_MOST_LISTED = 12
-_SMALLEST_LONE = 0.01
-"""The share from which a mode is listed though only one fault of it was found."""
+_MOST_LISTED = 10
 _EXAMPLES = 5
 _USUAL_REPLIES = 3000
 _QUOTED = re.compile(r"""(?<!\w)(['"]).+?\1(?!\w)""")
 
 
-def failure_modes(now: Assessment, first: Ints, notes: Mapping[int, str], confidence: float) -> "pd.DataFrame":
+def failure_modes(
+    now: Assessment, first: Ints, notes: Mapping[int, str], confidence: float
+) -> "pd.DataFrame":
     """See `Campaign.failure_modes`. `notes` are by the `first` row of each input's copies."""
     import pandas as pd
 
     pool, faults, tail = now.pool, now.faults, tail_of(confidence)
     rows = np.unique(first[faults])
     sample = now.audit.sample(np.ones(len(pool), dtype=bool))
-    weights = sample.counted + np.bincount(sample.rows.clip(min=0), sample.weights * (sample.rows >= 0), len(pool))
+    weights = sample.counted + np.bincount(
+        sample.rows.clip(min=0), sample.weights * (sample.rows >= 0), len(pool)
+    )
     found, stands_for = np.bincount(first, faults, len(pool)), np.bincount(first, faults * weights, len(pool))
 
     def size(group: Ints) -> float:
         """The audit's estimate, which cannot be less than what was found."""
         return max(stands_for[group].sum(), found[group].sum())
 
-    modes = sorted(_groups(now, rows, notes), key=lambda mode: -size(mode[1]))
-    modes = [mode for mode in modes if len(mode[1]) > 1 or size(mode[1]) >= _SMALLEST_LONE * size(rows)]
-    modes = modes[:_MOST_LISTED]
+    modes = sorted(_groups(now, rows, notes), key=lambda mode: -size(mode[1]))[:_MOST_LISTED]
     other = np.setdiff1d(rows, np.concatenate([rows[:0], *(group for _, group in modes)]))
     explained = faults & ~np.isin(first, other)
     modes += [(OTHER, other)] if len(other) else []
@@ -63,7 +63,9 @@ def _groups(now: Assessment, rows: Ints, notes: Mapping[int, str]) -> list[tuple
     pool, task = now.pool, now.pool.task
     texts = np.array(task.show_outputs(pool) if task.judges_output else [""] * len(pool), dtype=object)
     usual = texts[:: 1 + len(pool) // _USUAL_REPLIES].tolist()
-    modes = find_modes([notes.get(row, "") for row in rows], _reasons(pool, rows), texts[rows].tolist(), usual)
+    modes = find_modes(
+        [notes.get(row, "") for row in rows], _reasons(pool, rows), texts[rows].tolist(), usual
+    )
     groups = [(mode.description, rows[mode.members]) for mode in modes]
     if not task.judges_output:
         rest = np.setdiff1d(rows, np.concatenate([rows[:0], *(group for _, group in groups)]))
@@ -79,15 +81,17 @@ def _reasons(pool: Outputs, rows: Ints) -> list[str]:
         return [""] * len(rows)
     for name in () if grades is None else reasons.columns.intersection(grades.columns):
         is_verdict = grades[name].dropna().isin([0, 1]).all()
-        reasons = reasons.assign(**{name: reasons[name].where(grades[name] == 0 if is_verdict else grades[name].notna())})
+        reasons = reasons.assign(
+            **{name: reasons[name].where(grades[name] == 0 if is_verdict else grades[name].notna())}
+        )
     cells = reasons.iloc[rows].to_numpy()
     return [_QUOTED.sub("…", " ".join(each for each in row if isinstance(each, str))) for row in cells]
 
 
 def _share(members: Bools, among: Bools, doubts: Floats, audit: Audit) -> Ratio:
     """An input with no label is one of the `members`, another of those they are `among`, or neither."""
-    shape = (1, len(members), 1)
+    shape = (1, 1, len(members))
     cases = np.broadcast_to(np.reshape([[0.0, 0], [0, 1], [1, 1]], (3, 2, 1, 1, 1)), (3, 2, *shape))
     actual = np.reshape([members, among], (2, *shape)) * 1.0
-    chances = np.array([1 - doubts, doubts / 2, doubts / 2])[..., None]
+    chances = np.array([1 - doubts, doubts / 2, doubts / 2])[:, None]
     return Ratio(Terms(audit.known, actual, cases[0], cases, chances), audit)

@@ -7,6 +7,7 @@ from typing import Any
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, atomic_path, write_json, write_text
+from faultsift.outputs.abridging import abridged
 from faultsift.outputs.classes import NO_CLASS_TEXT, UNSURE_TEXT
 from faultsift.outputs.exchange import label_studio
 from faultsift.outputs.exchange.answer_columns import BESIDE_NAMES, CAMPAIGN_NAMES
@@ -52,7 +53,8 @@ def write_batch(
     columns |= pool_seen(pool.content, rows)
     words = (NO_CLASS_TEXT, UNSURE_TEXT) if task.classes else (UNSURE_TEXT,)
     choices = list(dict.fromkeys((*task.choices, *words))) if task.choices else []
-    cells = {name: texts if name == "id" else list(map(_shortened, texts)) for name, texts in columns.items()}
+    cells = {name: [abridged(text, _LONGEST_CELL) for text in texts] for name, texts in columns.items()}
+    cells["id"] = columns["id"]
     match path.suffix.lower():
         case ".csv":
             ids = list(map(IdMatcher(pool.row_of).protect, columns["id"]))
@@ -77,10 +79,6 @@ def _attributes(batch: Outputs) -> dict[str, list[str]]:
         f"attribute_{name}" if key(name) in _RESERVED else name: [as_text(cell) or "" for cell in cells]
         for name, cells in ({} if frame is None else frame.to_pydict()).items()
     }
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
 
 
 def _write_workbook(path: Path, columns: Mapping[str, Sequence[str]], choices: Sequence[str]) -> None:

@@ -98,6 +98,8 @@ class Example(_Record):
     """Two are an original and what was made from it, and are shown with their changed words marked."""
     facts: dict[str, str] = {}
     """Named values beside the input, such as the model's output and the user's attributes."""
+    unfolded: dict[str, str] = {}
+    """Long texts that open on a click, by their titles."""
 
     def pieces(self) -> Sequence[Pieces]:
         return (

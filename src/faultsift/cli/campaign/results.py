@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -44,11 +44,17 @@ def status(
         pool, file, baseline=baseline, no_baseline=no_baseline, create=False, ranking=False, **reading
     ) as campaign:
         state, types = campaign.status(confidence, anytime), campaign.kinds()
+        has_modes = campaign.pool.task.judges_output or any(each.note for each in campaign.labels())
+        modes = campaign.failure_modes(confidence).to_dict("records") if types and has_modes else []
     if json:
-        print_json({"method": campaign.method, **asdict(state), "kinds": list(map(asdict, types))})
+        found = {"kinds": list(map(asdict, types)), "failure_modes": modes}
+        print_json({"method": campaign.method, **asdict(state), **found})
         return
     print_status(state)
-    if types:
+    if modes:
+        print()
+        _print_modes(modes, state.accuracy.supported)
+    if types and not campaign.pool.task.judges_output:
         print()
         print_table(
             ["mistake", "for example", "faults"],
@@ -147,6 +153,18 @@ def carry(
         new, path, reference=reference, baseline=baseline, ranking=False, match=reading.get("match")
     ) as campaign:
         print_status(campaign.status())
+
+
+def _print_modes(modes: list[Any], supported: bool) -> None:
+    """Without enough of an audit, a share would be only that among the faults found."""
+    rows = [
+        [one["description"], ", ".join(one["examples"][:3]), f"{one['faults']:,}"]
+        + ([f"{one['share']:.0%} ({one['low']:.0%} to {one['high']:.0%})"] if supported else [])
+        for one in modes
+    ]
+    title = "Failure modes" if supported else "Failure modes; more audit labels will give their shares"
+    headers = ["mode", "for example", "faults", "share of all faults"]
+    print_table(headers[: len(rows[0])], rows, title=title, left=2)
 
 
 def print_status(state: "Status") -> None:

@@ -3,8 +3,10 @@
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +26,7 @@ from faultsift.labelling.storage.state import over
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
+from faultsift.outputs.texts import as_text
 
 _LONGEST_NAME = 60
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
@@ -66,6 +69,8 @@ def training_table(pool: Outputs, labels: Array, answers: Sequence[Label]) -> pd
     table = pd.DataFrame({"id": labelled.ids})
     if labelled.input is not None:
         table["input"] = labelled.input
+    if labelled.messages is not None:
+        table["messages"] = pd.Series(labelled.messages, dtype=object)
     table["label"] = pool.task.show_all(labels[rows]) if pool.task.choices else labels[rows]
     table[pool.task.output_title] = pool.task.show_outputs(labelled)
     table["fault"] = labelled.faults
@@ -80,6 +85,8 @@ def write_training_data(
     path: Path | None, table: pd.DataFrame, pool: Outputs, folders: Sequence[Path]
 ) -> None:
     """The path's ending chooses the format. With none it is an image folder, copied from `folders`."""
+    if pool.messages is not None and "messages" in table and not _can_nest(path, table["messages"]):
+        table = table.assign(messages=table["messages"].map(as_text))
     match path and path.suffix.lower():
         case None | ".csv":
             write_csv(
@@ -100,6 +107,14 @@ def write_training_data(
             raise FaultsiftError(
                 f"Cannot tell the format of {path}. Give .csv, .jsonl, .parquet or a new folder."
             )
+
+
+def _can_nest(path: Path | None, chats: "pd.Series[Any]") -> bool:
+    """Parquet needs each field to have one type throughout. Elsewhere a chat is written as JSON text."""
+    if path and path.suffix.lower() == ".parquet":
+        with suppress(ValueError, TypeError, NotImplementedError):
+            return bool(chats.to_frame().to_parquet())
+    return path is not None and path.suffix.lower() == ".jsonl"
 
 
 def _write_folder(path: Path, table: pd.DataFrame, pool: Outputs, folders: Sequence[Path]) -> None:

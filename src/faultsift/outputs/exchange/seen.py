@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.arrays import Array, Ints
+from faultsift.outputs.abridging import GAP
 from faultsift.outputs.content import Content
 from faultsift.outputs.matching.chance import Agreement
 from faultsift.outputs.matching.marks import (
@@ -70,7 +71,8 @@ def was_seen(seen: str, marks: Mapping[str, int], output: str | None) -> bool:
 def shows_output(cell: str, output: str) -> bool:
     """Whether a cell is this `output`, as a batch and a spreadsheet leave it."""
     shown, whole = (" ".join(each.lstrip("'").split()).casefold() for each in (cell, output))
-    return shown == whole or (shown.endswith("…") and whole.startswith(shown[:-1]))
+    start = shown.partition(GAP)[0] if GAP in shown else shown[:-1] if shown.endswith("…") else None
+    return shown == whole or (start is not None and whole.startswith(start))
 
 
 def check_seen(table: RawTable, rows: Ints, pool: Content) -> tuple[list[str | None], bool]:
@@ -154,8 +156,10 @@ def _repeated(table: RawTable, rows: Ints, pool: Content, marks: Marks) -> dict[
 
 def _shows_input(cell: str, text: str) -> bool:
     """Tools show a text cleaned up, or only its start."""
-    shown, whole = (re.sub(r"[\W_]+", "", each.casefold()) for each in (cell, text))
-    is_cut = cell.endswith(("…", "...")) or len(shown) >= _LONG
+    shown, whole = (
+        re.sub(r"[\W_]+", "", each.casefold()) for each in (cell.partition(GAP)[0], text.partition(GAP)[0])
+    )
+    is_cut = GAP in cell or cell.endswith(("…", "...")) or len(shown) >= _LONG
     return shown == whole or (is_cut and whole.startswith(shown))
 
 

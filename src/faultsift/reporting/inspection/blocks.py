@@ -11,7 +11,6 @@ from faultsift.labelling.audit.accuracy import Interval
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.evaluation.fault_types import fault_types
 from faultsift.reporting.build import Row, heatmap, table
-from faultsift.reporting.changes import shortened
 from faultsift.reporting.inspection.examination import Examination
 from faultsift.reporting.inspection.inputs import InputViewer, with_titles
 from faultsift.reporting.section import HEADLINE, Block, Cell, Heatmap, Table
@@ -54,13 +53,15 @@ def blocks(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
     yield from exam.measures.blocks()
     if len(exam.slices):
         yield from _slices(exam, viewer)
+    if len(exam.modes):
+        yield from _modes(exam, viewer)
     if len(exam.likeliest):
         first = ((row, f"{place}. ") for place, row in enumerate(exam.likeliest[:_SHOWN], start=1))
         yield from viewer.gallery("likeliest-inputs", "The likeliest faults", first)
         yield _likeliest(exam, viewer)
     if exam.pool.task.one_class and (exam.pool.faults.any() or len(exam.likeliest)):
         yield _confusions(exam)
-    if exam.pool.faults.any():
+    if exam.pool.faults.any() and not (exam.pool.task.judges_output and len(exam.modes)):
         yield from _types(exam.pool, types, viewer)
     if len(exam.suspects):
         yield from _suspects(exam, viewer)
@@ -130,7 +131,7 @@ def _likeliest(exam: Examination, viewer: InputViewer) -> Table:
     doubts = pool.task.uncertainty(pool.take(exam.likeliest))
     for place, row in enumerate(exam.likeliest):
         entry: Row = {"Rank": (place + 1, "d"), "Id": pool.ids[row]}
-        entry[pool.task.output_title.title()] = shortened(viewer.output(row), 80)
+        entry[pool.task.output_title.title()] = viewer.output(row, 80)
         entry["Confidence"] = 1 - float(doubts[place]) if pool.classes else None, ".1%"
         if pool.task.one_class:
             entry["Second guess"] = pool.classes[_second_guess(pool, row)]
@@ -186,6 +187,27 @@ def _types(pool: Outputs, types: Ints, viewer: InputViewer) -> Iterator[Block]:
     yield table("kinds", title, rows, caption, format=",d")
     firsts = ((each[0], f"{counted(len(each), 'fault')} like ") for each in members)
     yield from viewer.gallery("kinds-inputs", "One fault of each type", firsts)
+
+
+def _modes(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
+    modes, rows = list(exam.modes.itertuples()), []
+    has_shares = exam.is_complete or (exam.accuracy is not None and exam.accuracy.supported)
+    for each in modes:
+        share = _cell(Interval(each.share, each.low, each.high)) if has_shares else None
+        row: Row = {
+            "Mode": each.description,
+            "Faults found": each.faults,
+            "Share of all faults": (share, ".0%"),
+        }
+        rows.append(row | {"Examples": ", ".join(each.examples[:3])})
+    caption = "Faults are grouped by people's notes, graders' reasons and the replies. " + (
+        "A share allows for how the labels were chosen, and has a 95 % interval."
+        if has_shares
+        else "Their shares need an audit, since the faults found are no fair sample."
+    )
+    yield table("modes", "Failure modes", rows, caption, format=",d")
+    firsts = ((exam.pool.row_of[each.examples[0]], f"{each.description}: ") for each in modes)
+    yield from viewer.gallery("modes-inputs", "One fault of each mode", firsts)
 
 
 def _suspects(exam: Examination, viewer: InputViewer) -> Iterator[Block]:

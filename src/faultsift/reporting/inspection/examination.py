@@ -13,6 +13,7 @@ from faultsift.explain.suspects import suspects
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy
 from faultsift.labelling.campaign import Campaign
+from faultsift.labelling.failure_modes import OTHER, failure_modes
 from faultsift.labelling.goals import Texts
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, Evidence
@@ -43,6 +44,8 @@ class Examination:
     """By criterion: the share covered, and the most that can be."""
     notes: list[str]
     measures: Measures
+    modes: pd.DataFrame
+    """As `Campaign.failure_modes` gives them; empty if they would add nothing to the types of fault."""
 
     @property
     def is_complete(self) -> bool:
@@ -81,9 +84,17 @@ def examine(
         if pool.task.one_class:
             doubted = suspects(pool, seed=seed).query("score >= @_SUSPECT")
     accuracy, scores = campaign.accuracy() if campaign else None, None if scores is None else scores[rows]
+    (coverage, notes), modes = _coverage(evidence), _modes(now, campaign)
     return Examination(
-        pool, len(known), method, rows, scores, accuracy, slices, doubted, *_coverage(evidence), measures
+        pool, len(known), method, rows, scores, accuracy, slices, doubted, coverage, notes, measures, modes
     )
+
+
+def _modes(now: Assessment, campaign: Campaign | None) -> pd.DataFrame:
+    if not now.pool.task.judges_output and not (campaign and any(each.note for each in campaign.labels())):
+        return pd.DataFrame()
+    modes = campaign.failure_modes() if campaign else failure_modes(now, np.arange(len(now.pool)), {}, 0.95)
+    return modes if (modes["description"] != OTHER).any() else pd.DataFrame()
 
 
 def _coverage(evidence: Evidence) -> tuple[dict[str, tuple[float, float]], list[str]]:

@@ -3,20 +3,24 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from faultsift.core.errors import listing
 from faultsift.core.wording import counted
+from faultsift.outputs.abridging import abridged, stock_phrases
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
-from faultsift.reporting.changes import excerpts, shortened
+from faultsift.reporting.changes import LONGEST_TEXT, excerpts, shortened
 from faultsift.reporting.pictures import thumbnail
 from faultsift.reporting.section import Example, Gallery
 
 _ORIGINAL = "original"
 """The attribute in which generators keep the input that each was made from."""
 _MOST_ATTRIBUTES = 8
+_LONGEST_INPUT, _LONGEST_UNFOLDED = 900, 20_000
+_COMPARED = 200
 
 
 @dataclass
@@ -35,8 +39,8 @@ class InputViewer:
             caption = "In each pair the original comes first, then the input that was made from it."
             yield Gallery(key=key, title=title, caption=caption if has_pairs else "", examples=examples)
 
-    def output(self, row: int) -> str:
-        return self.pool.task.show_outputs(self.pool, [row])[0]
+    def output(self, row: int, length: int) -> str:
+        return abridged(self.pool.task.show_outputs(self.pool, [row])[0], length)
 
     def label(self, row: int) -> str | None:
         return self.pool.task.show_all(self.pool.content.labels[[row]])[0]
@@ -60,7 +64,7 @@ class InputViewer:
 
     def _example(self, row: int, start: str) -> Example:
         pool = self.pool
-        facts = {pool.task.output_title.title(): shortened(self.output(row))}
+        facts = {pool.task.output_title.title(): self.output(row, LONGEST_TEXT)}
         if (label := self.label(row)) is not None:
             facts["Label"] = label
         facts |= self._grades(row)
@@ -76,8 +80,20 @@ class InputViewer:
             else:
                 texts.append(shown)
                 self.unread.update([shown] if is_picture(shown) else [])
-        example.texts = excerpts(texts)
+        if len(texts) == 1 and len(texts[0]) > _LONGEST_INPUT:
+            example.texts = [abridged(texts[0], _LONGEST_INPUT, self._stock)]
+            example.unfolded["The whole input"] = abridged(texts[0], _LONGEST_UNFOLDED)
+        else:
+            example.texts = excerpts(texts) if len(texts) == 2 else texts
+        if len(output := self.output(row, _LONGEST_UNFOLDED)) > LONGEST_TEXT:
+            example.unfolded["The whole output"] = output
         return example
+
+    @cached_property
+    def _stock(self) -> set[str]:
+        """What the inputs have in common, such as a system prompt."""
+        inputs = () if self.pool.input is None else self.pool.input[:: 1 + len(self.pool) // _COMPARED]
+        return stock_phrases(abridged(text, _LONGEST_UNFOLDED) for text in inputs if text)
 
     def _grades(self, row: int) -> dict[str, str]:
         """Each grader's grade, with any reason."""
@@ -85,7 +101,11 @@ class InputViewer:
         for name, column in self.pool.content.named("grades").items():
             if (grade := column[row].as_py()) is not None and not math.isnan(grade):
                 reason = reasons[name][row].as_py() if name in reasons else None
-                found[f"Grade by {name}"] = shortened(f"{grade:g}: {reason}" if reason else f"{grade:g}")
+                is_verdict = all(
+                    each in (0, 1, None) or math.isnan(each) for each in column.unique().to_pylist()
+                )
+                said = ("pass" if grade else "fail") if is_verdict else f"{grade:g}"
+                found[f"Grade by {name}"] = abridged(f"{said}: {reason}" if reason else said, LONGEST_TEXT)
         return found
 
     def _original(self, row: int) -> str | None:
