@@ -5,7 +5,8 @@ bound. The interval is the values of r that it cannot rule out, as in Fieller's 
 what it would add if the model were right, which is known, and a loss from that, which is sampled.
 
 A mean or a difference of ratios is tested as one such total, with each ratio weighted by its estimated
-denominator. The error in that is the product of the errors in the denominators and in the ratios.
+denominator. The error in that is the product of the errors in the denominators and in the ratios. To keep it
+small, a bound takes its weights from where the totals would be if the truth lay at that bound.
 """
 
 import math
@@ -22,6 +23,8 @@ from faultsift.labelling.audit.sampling import Aim
 
 _LABELS_A_RATIO = 10
 """Until each of several ratios has about this many audit labels, their weights lean on the guesses."""
+_PLAUSIBLE = 1.5
+"""Standard errors."""
 _PRECISION = 1e-5
 """Of a bound, as a share of the range that is certain."""
 
@@ -94,14 +97,16 @@ class Ratio:
 
     @cached_property
     def value(self) -> float:
-        return self._solve(lambda loss, guess: self._reading.value(loss, guess))
+        return self._solve(self._totals, self._reading.value)
 
     def bound(self, side: int, tail: float, *, anytime: bool) -> float:
         """The lower bound if `side` is -1, and the upper if 1."""
         if not len(self._reading.sample.rows):
             return self.certain[side > 0]
         total = self._reading.lower if side > 0 else self._reading.upper
-        return self._solve(lambda loss, _: total(loss, tail, anytime=anytime), side)
+        pilots = self._pilots(side)
+        bounds = [self._solve(one, lambda loss, _: total(loss, tail, anytime=anytime), side) for one in pilots]
+        return max(bounds) if side > 0 else min(bounds)
 
     def proves(self, side: int, bar: float, tail: float, *, anytime: bool = True) -> bool:
         """Whether that `bound` lies beyond the `bar`. It takes one test, and not a search."""
@@ -141,6 +146,21 @@ class Ratio:
         count = np.count_nonzero(self._terms.known[self._reading.drawn])
         trust = count / (count + _LABELS_A_RATIO * totals.shape[-1])
         totals += trust * (self._guess - self._expected) @ (weights[self.live] - 1).clip(min=0)
+        return self._possible(totals)
+
+    def _pilots(self, side: int) -> list[Floats]:
+        """The totals with as many losses as is plausible for a lower bound, or as few. A change tries both."""
+        if self._totals[0].size == 1:
+            return [self._totals]
+        sample, sizes = self._reading.sample, np.zeros(len(self.live))
+        sizes[self.live] = np.abs(np.where(self._known, self._actual[1], 0)).sum(axis=(0, 1))
+        drawn = (sample.weights - 1).clip(min=0) * sizes[sample.rows]
+        error = np.sqrt(drawn @ drawn + 1) / (drawn.sum() + 1)
+        unseen = self._totals - self._base - self._guess.sum(axis=-1, where=self._known)
+        ways = (-1, 1) if len(self._signs) > 1 else (-side,)
+        return [self._possible(self._totals + np.expm1(way * _PLAUSIBLE * error) * unseen) for way in ways]
+
+    def _possible(self, totals: Floats) -> Floats:
         return totals.clip(self._cases.min(axis=0).sum(axis=-1), self._cases.max(axis=0).sum(axis=-1))
 
     def _tangent(self, totals: Floats, value: float | None = None) -> Floats:
@@ -187,14 +207,14 @@ class Ratio:
         spread[self.live] = np.sqrt(variances + 1e-6 * variances.max(initial=0)) + 1e-100
         return Aim(risks, spread)
 
-    def _solve(self, total: Callable[[Quantity, Floats], float], side: int = 0) -> float:
+    def _solve(self, totals: Floats, total: Callable[[Quantity, Floats], float], side: int = 0) -> float:
         """The value at which a `total` of the losses is just what it allows. A bound errs to its `side`."""
         low, high = self.certain
         if not low < high:
             return low
 
         def spare(value: float) -> float:
-            loss, guess, allowed = self._losses(self._weights(value))
+            loss, guess, allowed = self._losses(self._tangent(totals, value))
             return allowed - total(loss, guess)
 
         if not self._limits[:, 1].any():  # no label moves a denominator, so `spare` falls as the value rises
