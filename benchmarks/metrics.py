@@ -35,7 +35,7 @@ from faultsift.outputs.table import Outputs
 from tests.labelling.pools import holds, judge, rare_filter, slipping, two_models, with_errors
 
 LABELS = 300
-RUNS = 300
+RUNS = 200
 GATE_RUNS = 100
 Pools = dict[str, tuple[Outputs, str]]
 

@@ -114,7 +114,8 @@ def decide(now: Assessment, goal: Goal) -> Decision:
             "There is nothing to decide. Give --require, --accuracy, --drop or --keep-fixed."
         )
     verdict = _worst(checks)
-    return Decision(verdict, sum(check.labels_needed for check in checks) * (verdict == "undecided"), checks)
+    needed = round(math.hypot(*(check.labels_needed for check in checks)))  # a label often serves several
+    return Decision(verdict, needed if verdict == "undecided" else 0, checks)
 
 
 def open_aims(now: Assessment, goal: Goal) -> list[Aim]:

@@ -105,7 +105,9 @@ class Ratio:
             return self.certain[side > 0]
         total = self._reading.lower if side > 0 else self._reading.upper
         pilots = self._pilots(side)
-        bounds = [self._solve(one, lambda loss, _: total(loss, tail, anytime=anytime), side) for one in pilots]
+        bounds = [
+            self._solve(one, lambda loss, _: total(loss, tail, anytime=anytime), side) for one in pilots
+        ]
         return max(bounds) if side > 0 else min(bounds)
 
     def proves(self, side: int, bar: float, tail: float, *, anytime: bool = True) -> bool:
