@@ -126,6 +126,7 @@ UNGRADED = {
     "completion.jsonl": rows(
         lambda n, p, r, ok: {"prompt": p, "response": {"id": "x", "choices": [{"text": r}]}}
     ),
+    "printed list.csv": rows(lambda n, p, r, ok: {"inputs": {"question": p}, "outputs": [r]}),
     "shares.csv": rows(lambda n, p, r, ok: {"prompt": p, "output": r, "neg": 0.25, "pos": 0.75}),
     "only list.json": {"run": {"seed": 1, "cases": rows(lambda n, p, r, ok: {"prompt": p, "reply": r})}},
 }
@@ -229,6 +230,11 @@ def test_rows_may_filter_lines(tmp_path):
     ("content", "cures"),
     [
         (NESTED, ["output=ask.raw"]),
+        ([{"a": CHAT[0]["messages"], "b": CHAT[1]["messages"]}], ["output=a", "output=b"]),
+        (
+            [{"task_id": "t", "run_id": "r", "log": [{"text": "It is a cherry."}]}],
+            ["id=task_id,output=log[0].text"],
+        ),
         (
             rows(lambda n, p, r, ok: {"prompt": p, "steps": [{"answer": r}], "price": 0.5}),
             ["output=steps[0].answer"],

@@ -6,6 +6,8 @@ import pyarrow as pa
 import pytest
 
 from faultsift.core.errors import FaultsiftError
+from faultsift.labelling.campaign import Campaign
+from faultsift.labelling.opening import open_campaign
 from faultsift.outputs import checks
 from faultsift.outputs.inspection import inspect_file
 from faultsift.outputs.read import iter_outputs, read_outputs
@@ -93,6 +95,7 @@ def test_scores_worked_by_hand(file, lines, classes, probs):
             ["3", "1", "2"],
         ),
         ("pred_a,pred_b,prob|x,x,0.9|y,x,0.6|x,y,0.7", "predicted=pred_b", ["x", "x", "y"]),
+        ("sand,clay,xgb,target|0.3,0.7,2.5,2.4|0.6,0.4,1.5,1.7", "value=xgb", ["2.5", "1.5"]),
         ("order_id,user_id,prob|1,7,0.2|2,5,0.9", "id=order_id", ["0", "1"]),
     ],
 )
@@ -171,6 +174,7 @@ def test_a_table_of_replies(file, caplog):
     [
         ("value,label|2.5,3|-1,-1", {}),
         ("sqm;price;predicted_price|50,5;3;2,5|70;-1;-1", {}),
+        ("sand,clay,prediction,actual|0.3,0.7,2.5,3|0.6,0.4,-1,-1", {}),
         ("forecast,actual|2.5,3|-1,-1", {"task": "regression"}),
         ("a,b|2.5,3|-1,-1", {"columns": {"value": "a", "label": "b"}}),
     ],
@@ -197,6 +201,22 @@ def test_multilabel_scores(file, lines):
     assert (said(pool), pool.labels.tolist()) == (["a", "a"], [[1, 1], [0, 0]])
     with pytest.raises(FaultsiftError, match="--task multilabel"):
         read_outputs(file(lines))
+
+
+@pytest.mark.parametrize(("name", "truth"), [("prediction", "3.5"), ("value", "3"), ("y_pred", "{}0")])
+def test_shares_that_sum_to_one_never_overrule_a_name(file, name, truth):
+    lines = [f"0.{n + 10},0.{90 - n},{n}1,{truth.format(n)}" for n in range(1, 40)]
+    pool = read_outputs(file("|".join([f"sand,clay,{name},actual", *lines])))
+    assert (pool.task, pool.value[0], list(pool.attributes)) == ("regression", 11, ["sand", "clay"])
+
+
+def test_a_campaign_without_stored_roles_finds_its_own_reading(file):
+    path = file("id,cat,dog,value|a,0.9,0.1,30.5|b,0.2,0.8,4.5")
+    Campaign(
+        read_outputs(path, columns="probs=cat,dog"), "random", path=path.with_suffix(".campaign.sqlite")
+    ).close()
+    with open_campaign(path) as campaign:
+        assert campaign.pool.classes == ("cat", "dog")
 
 
 def test_our_own_file_takes_a_tolerance_and_no_roles(tmp_path):

@@ -9,11 +9,12 @@ from typing import Any, cast
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.storage.identity import difference, identify
 from faultsift.outputs.read import read_resolved
-from faultsift.outputs.readers.options import ReadOptions, parse_columns
+from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.storage.format import KEY, is_ours, open_parquet
 from faultsift.outputs.table import Outputs
 
 _JUDGING = ("tolerance", "threshold")
+_MOST_READINGS = 20
 
 
 def options_for(
@@ -38,23 +39,23 @@ def read_pool(
 ) -> tuple[Outputs, dict[str, Any]]:
     """The outputs at `pool`, and the settings with which a campaign reads them so again.
 
-    Kept roles come first. A campaign that has none tries each reading of an ambiguous file, to find its own.
+    Kept roles come first. A campaign that has none tries each reading that the file allows, to find its own.
     """
     if kept.get("roles") and not (given.get("columns") or given.get("task")):
         with suppress(FaultsiftError):  # a column may have gone
             return _read(pool, options, kept["roles"])
-    try:
-        return _read(pool, options, {})
-    except FaultsiftError as error:
-        if "pool" not in kept or "roles" in kept:
-            raise
-        readings = [*getattr(error, "readings", {}).values(), {"probs": kept["pool"]["classes"]}]
-        for columns in map(parse_columns, readings):
-            with suppress(FaultsiftError):
-                found = _read(pool, options, {"columns": columns, "task": kept["task"]["name"]})
-                if not difference(identify(found[0]), kept["pool"]):
-                    return found
-        raise
+    if "pool" in kept and "roles" not in kept:
+        readings: list[Any] = [options.get("columns"), {"probs": kept["pool"]["classes"]}]
+        task = {"task": kept["task"]["name"]} if "task" in kept else {}
+        for columns in readings:
+            try:
+                found = _read(pool, options, {"columns": columns} | task)
+            except FaultsiftError as error:
+                readings += getattr(error, "readings", {}).values() if len(readings) < _MOST_READINGS else ()
+                continue
+            if not difference(identify(found[0]), kept["pool"]):
+                return found
+    return _read(pool, options, {})
 
 
 def _read(pool: Path, options: ReadOptions, roles: Any) -> tuple[Outputs, dict[str, Any]]:

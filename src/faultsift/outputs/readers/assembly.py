@@ -8,7 +8,7 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
 from faultsift.outputs.content import TEXTS, VIEWS
 from faultsift.outputs.readers import attributes
-from faultsift.outputs.readers.cells import is_wrapped, parsed, said, turns
+from faultsift.outputs.readers.cells import all_said, parsed, turns
 from faultsift.outputs.readers.column import Column, class_name, quoted, read_matrix
 from faultsift.outputs.readers.listed import Listed
 from faultsift.outputs.readers.names import EXPECTED_NAMES, INDEX_NAMES, key
@@ -113,9 +113,8 @@ class Assembler:
     def _words(self, table: RawTable, role: str) -> Any:
         """The inputs or the outputs. A chat that holds both is cut after the user's last message."""
         name = self.roles[role][0]
-        if not is_wrapped(table, name):
+        if (cells := all_said(table, name)) is None:
             return table.lazy_texts(name)
-        cells = list(map(said, table.cells(name)))
         if role == "input" and self.roles.get("output") != [name]:
             return cells
         return [turns(cell)[role == "output"] or None if isinstance(cell, list) else cell for cell in cells]

@@ -25,11 +25,12 @@ Vector = list[Any] | dict[str, Any]
 _CLASS_KEYS = ["label", "name", "tagname", "displayname", "class_name", "classname", "class", "category"]
 _CLASS_KEYS += ["tag", "intent", "description", "class_id", "index", "id"]
 _WRAPPED = re.compile(r"(?:tensor|array|DenseVector)\((\[[^=]*\])(?:,\s*\w+=.*)?\)", re.DOTALL)
-_ENVELOPES = {"choices", "candidates", "message", "generated_text"}
-"""The fields in which models' APIs wrap a reply."""
 _PRINTED_CHAT = re.compile(r"""\[?\{.*?["'](role|choices|generated_text)["']:""", re.DOTALL)
+_PRINTED = re.compile(r"""\{'\w+': .*\}|\[('[^']*'|"[^"]*'[^"]*")\]""", re.DOTALL)
+"""A dict, or a list of one text, as Python prints it and JSON would not."""
+_WORDS = {"text", "content", "answer", "question", "output", "response"}
 _USERS = ("user", "human")
-_SPEAKERS = (*_USERS, "assistant", "gpt", "model", "system", "developer", "tool", "context")
+_SPEAKERS = (*_USERS, "assistant", "gpt", "ai", "bot", "model", "system", "developer", "tool", "context")
 
 
 def parsed(cell: Any) -> Any:
@@ -91,33 +92,34 @@ def _pair(item: Any) -> tuple[str, Any] | None:
 
 def said(cell: Any) -> Any:
     """A prompt or a reply from inside what wraps it: a list of messages for a chat, and otherwise text."""
-    text, cell = cell, parsed(cell) if not isinstance(cell, str) or _PRINTED_CHAT.match(cell) else cell
-    while isinstance(cell, list | dict):
-        messages = as_messages(cell)
-        if messages and any(_speaker(each) in _SPEAKERS for each in messages):
-            return messages
-        if isinstance(cell, list) and len(cell) == 1:
-            text = cell = cell[0]
-        elif isinstance(cell, dict) and (fields := cell.keys() & _ENVELOPES) and cell[min(fields)]:
-            cell = cell[min(fields)]
-            if min(fields) in ("choices", "candidates") and isinstance(cell[0], dict):
-                cell = next(filter(None, map(cell[0].get, ("message", "content", "text"))), None)
-            elif min(fields) != "generated_text" and not as_messages(cell):
-                break  # a reply that only happens to have such a field
-            text = cell
-        else:
-            break
-    return as_text(text)
+    value = parsed(cell) if not isinstance(cell, str) or _PRINTED_CHAT.match(cell) else cell
+    if not isinstance(value, list | dict):
+        return as_text(value)
+    if (messages := as_messages(value)) and any(_speaker(each) in _SPEAKERS for each in messages):
+        return messages
+    if isinstance(value, dict) and isinstance(
+        several := value.get("choices") or value.get("candidates"), list
+    ):
+        value = several[:1] if isinstance(several[0], dict) else value
+    fields = value[0] if isinstance(value, list) and len(value) == 1 else value
+    if not isinstance(fields, dict):
+        return as_text(cell) if fields is value else said(fields)
+    for name, part in fields.items():
+        is_words = name in _WORDS and (len(fields) == 1 or (fields is not value and name == "text"))
+        if is_words or name == "generated_text" or (name in ("message", "content") and as_messages(part)):
+            return said(part)
+    return as_text(cell)
 
 
-def is_wrapped(table: RawTable, name: str) -> bool:
-    """Whether `said` would change any cell of a column."""
-    column = table.columns[name]
-    if isinstance(column, pa.Array | np.ndarray):
-        column = table.cells(name, 20)
-    if (kinds := set(map(type, column))) <= {str, NoneType}:
-        return any(map(_PRINTED_CHAT.match, filter(None, column)))
-    return not kinds.isdisjoint((list, dict))
+def all_said(table: RawTable, name: str) -> list[Any] | None:
+    """`said` of each cell in a column; None if that would change nothing."""
+    cells = table.cells(name, 20 if isinstance(table.columns[name], pa.Array | np.ndarray) else None)
+    if set(map(type, cells)) <= {str, NoneType}:
+        if any(cells) and all(map(_PRINTED.fullmatch, filter(None, cells))):
+            return [said(parsed(cell)) for cell in table.cells(name)]
+        if not any(map(_PRINTED_CHAT.match, filter(None, cells))):
+            return None
+    return list(map(said, table.cells(name)))
 
 
 def turns(chat: list[Any]) -> tuple[list[Any], list[Any]]:
@@ -126,8 +128,8 @@ def turns(chat: list[Any]) -> tuple[list[Any], list[Any]]:
     return chat[:end], chat[end:]
 
 
-def _speaker(message: dict[str, Any]) -> object:
-    return message.get("role") or message.get("from")
+def _speaker(message: dict[str, Any]) -> str:
+    return key(message.get("role") or message.get("from"))
 
 
 def as_columns(records: Sequence[Any]) -> dict[str, Any]:

@@ -13,7 +13,8 @@ INDEX_NAMES = ("", "unnamed:_0", "__index_level_0__", "index", "idx", "inst#", "
 """A data frame's index, which serves as the id where there is no other."""
 LABEL_NAMES = ("label", "labels", "true_label", "y_true", "ground_truth", "target", "truth", "class", "y")
 INPUT_NAMES = ("input", "text", "sentence", "sequence", "image", "path", "filepath", "prompt", "question")
-PROMPT_NAMES = ("prompt", "question", "instruction", "query", "user_input", "inputs", "request", "messages")
+PROMPT_NAMES = ["prompt", "question", "instruction", "query", "problem", "user_input", "inputs", "request"]
+PROMPT_NAMES += ["messages", "contents"]
 OUTPUT_NAMES = [
     "output",
     "model_output",
@@ -24,6 +25,7 @@ OUTPUT_NAMES = [
     "reply",
 ]
 OUTPUT_NAMES += ["completion", "generation", "generated_text", "outputs", "output.text", "response.text"]
+OUTPUT_NAMES += ["output.content", "response.content"]
 SCORE_NAMES = {
     "probs": ("probs", "probabilities", "proba", "softmax", "prob", "probability"),
     "logits": ("logits", "logit", "log_probs", "logprobs"),
@@ -49,6 +51,7 @@ _SCORE_WORDS = {"p", "prob", "probs", "proba", "probas", "probability", "probabi
 _SCORE_WORDS |= {"score", "scores", "likelihood", "propensity", "risk", "posterior", "distribution"}
 _SCORE_WORDS |= _CONFIDENCE_WORDS | _LOGIT_WORDS
 MEASURE_WORDS = {"time", "timestamp", "at", "date", "ms", "latency", "duration", "price", "cost", "tokens"}
+MEASURE_WORDS |= {"tstamp", "seconds"}
 _ABOUT_A_PREDICTION = {"version", "correct", "error", "threshold", "count", "size", "rank", "wrong", "type"}
 _ABOUT_A_PREDICTION |= {"source", "agent", *MEASURE_WORDS} - {"price", "cost", "duration"}
 _PLAIN_WORDS = {"function", "raw", "max", "positive", "pos", "name", "index", "idx", "id", "value", "k"}

@@ -1,7 +1,7 @@
 """The roles of a pool's columns, and so its task."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import check_width, shown
@@ -28,6 +28,7 @@ _TOKEN_WORDS = {"logprob", "logprobs", "logp", "nll", "perplexity", "ppl"}
 _SIGNAL_WORDS = {"signal", "signals", "prob", "probability", "likelihood", "entropy", "confidence"}
 _SIGNAL_WORDS |= {"uncertainty", "agreement", "consistency", *_TOKEN_WORDS}
 _MOST_CLASS_NUMBERS = 10_000
+_MANY_VALUES = 20
 
 
 def resolve_pool(found: Resolver, task: type[Task] | None, *, has_tolerance: bool) -> list[Column]:
@@ -36,7 +37,7 @@ def resolve_pool(found: Resolver, task: type[Task] | None, *, has_tolerance: boo
         name for name in (task.holds if task else ()) if name not in ("probs", "logits", "value", "output")
     ]
     has_own = [found.claim(role, [role]) for role in own]
-    _find_ids(found)
+    ids = _find_ids(found)
     for role in (
         "kind",
         "source",
@@ -65,19 +66,25 @@ def resolve_pool(found: Resolver, task: type[Task] | None, *, has_tolerance: boo
         raise FaultsiftError(f"No column is named {' or '.join(own)}. Name it with --columns {own[0]}=NAME.")
     if not found.roles.get("input"):
         found.give("input", _texts(found, names.INPUT_NAMES)[:1])
+    if ids[1:]:
+        readings: Readings = {f"{shown(each)} names the inputs": {"id": [each]} for each in ids}
+        raise found.refusal("Several columns could be the ids.", readings)
     return truths
 
 
-def _find_ids(found: Resolver) -> None:
+def _find_ids(found: Resolver) -> list[Column]:
+    """Returns the columns that could be the ids, where none has a usual name."""
     if not found.table.headed:
         found.claim("id", ["0"], lambda each: len(found.columns) > 1 and not each.is_numeric)
     elif not (
         found.claim("id", names.ID_NAMES, lambda each: key(each) == "id" or not each.has_fractions)
         or found.claim("id", names.INDEX_NAMES, lambda each: each.is_distinct)
     ):
-        found.choose(
-            "id", [[each] for each in found.free if names.says_id(each) and each.is_distinct], "the id"
-        )
+        ids = [each for each in found.free if names.says_id(each) and each.is_distinct]
+        if "id" not in found.settled and found.give("id", ids[:1]) and ids[1:]:
+            found.stated["id"] = [ids[0]]  # so that the cure for any other doubt settles this one too
+            return ids
+    return []
 
 
 def _texts(found: Resolver, aliases: Iterable[str]) -> list[Column]:
@@ -113,7 +120,10 @@ def _said_in(found: Resolver, truths: list[Column], *, has_tolerance: bool) -> s
     scores = {  # numbers such as logprob_min and prob_mean are a reply's signals
         role: group
         for role, group in named_scores(found).items()
-        if not replies or group[0].first is not None or names.says_logit(group[0]) or sum_to_one(group)
+        if not replies
+        or (group[0].first and "log" not in words(group[0]))
+        or names.says_logit(group[0])
+        or sum_to_one(group)
     }
     if replies and _holds_replies(found, replies[0], truths, scored=bool(scores)):
         if not scores:
@@ -161,7 +171,11 @@ def _holds_replies(found: Resolver, column: Column, truths: list[Column], *, sco
 
 
 def _find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> None:
-    if not found.give("output", _replies(found)[:1]):
+    replies = _replies(found)
+    chats = [each for each in replies if each.turns[0] and each.turns[1]]
+    if not found.choose(
+        "output", [[each] for each in (chats if replies[:1] == chats[:1] else replies[:1])], "the reply"
+    ):
         raise no_model_output(found, replies_only=True)
     output = found.roles["output"][0]
     if not found.roles.get("input"):
@@ -169,7 +183,7 @@ def _find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> Non
     if judged:
         truths = list(filter(_holds_verdicts, [*truths, *found.named(["verdict"])]))
     found.give("label", [each for each in truths if each != output][:1])
-    grades = list(filter(_holds_verdicts, found.named((*VERDICT_NAMES, "result", "grade"))))
+    grades = [n for n in found.named((*VERDICT_NAMES, "result", "grade")) if _holds_verdicts(n, all)]
     if grades and "grades" not in found.roles and found.give("grades", grades):  # it may well be a program's
         found.say(f"{quoted(grades)} is read as a grade. If people gave it, say --columns label={grades[0]}.")
     # Any other number, such as "score", may be made from the truth, which rankers must not see.
@@ -180,11 +194,13 @@ def _find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> Non
         )
 
 
-def _holds_verdicts(column: Column) -> bool:
+def _holds_verdicts(column: Column, quantifier: Callable[[Iterable[bool]], bool] = any) -> bool:
     """Whether a column holds judgements, and not the expected outputs."""
     if key(column) == "label" and set(map(key, column.values)) <= {"0", "1", "true", "false"}:
         return True  # and is refused, since it does not say which is a pass
-    return any(key(answer) in WORDS for answer in as_verdicts(column, column.values))
+    return bool(column.values) and quantifier(
+        key(answer) in WORDS for answer in as_verdicts(column, column.values)
+    )
 
 
 def _values(found: Resolver, truths: list[Column]) -> list[Column]:
@@ -205,8 +221,11 @@ def _holds_amounts(found: Resolver, column: Column, truths: list[Column]) -> boo
         return False
     if key(column) == "value":
         return not any(names.says_prediction(each) or names.says_only_score(each) for each in others)
-    if not column.has_fractions:
-        return column.numbers.max() > _MOST_CLASS_NUMBERS and len(column.values) > 0.8 * len(column.numbers)
+    if not column.has_fractions:  # whole numbers are classes, unless they are many and hardly ever the truth
+        large = column.numbers.max() > _MOST_CLASS_NUMBERS and len(column.values) > 0.8 * len(column.numbers)
+        if large or truth is None or min(len(column.values), len(truth.values)) < _MANY_VALUES:
+            return large
+        return bool((column.numbers == truth.numbers).sum() < 0.05 * (truth.numbers >= 0).sum())
     if truth is None or not truth.values:
         return not column.lies_within(1)
     return not set(truth.values) <= {"-1", "0", "1"}

@@ -128,9 +128,12 @@ def _unnamed(found: Resolver) -> list[Group]:
             found.say(f"{quoted(group)} sum to 1, and are read as the classes' probabilities.")
             return [each for each in groups if each == group or set(each).isdisjoint(group)]
         if not found.one("predicted"):
-            readings: Readings = {f"{quoted(group)} are the classes' probabilities": {"probs": group}}
-            for other in filter(names.says_only_score, found.numeric):
-                readings[f"{shown(other)} is a binary model's score"] = {"probs": [other]}
+            roles = {"probs": group, "label": ()} if _has_other_classes(found, group) else {"probs": group}
+            readings: Readings = {f"{quoted(group)} are the classes' probabilities": roles}
+            for other in (each for each in found.numeric if each.has_fractions and each not in group):
+                role = "probs" if other.lies_within(1) else "value"
+                if not (names.says_truth(other) or key(other) == "target"):
+                    readings[f"{shown(other)} is the model's output"] = {role: [other]}
             raise found.refusal("Some columns sum to 1, but may not be the model's scores.", readings)
     others = [each for each in numeric if each.has_fractions] if found.table.headed else found.free
     if len(classes) < 2 or not (
@@ -184,12 +187,21 @@ def _is_unopposed(found: Resolver, group: Group, classes: Iterable[str]) -> bool
         return True
     if found.one("predicted"):
         return _gives(found, group)
-    if any(names.says_truth(each) and each.has_fractions for each in found.free):
+    if any(each.has_fractions for each in found.free if names.says_truth(each) or key(each) == "target"):
+        return False
+    if _has_other_classes(found, group):
         return False
     scores = [each for each in found.numeric if names.says_only_score(each) and each.lies_within(1)]
     return all(
         len(group) > 1 and np.allclose(sample_of(group).max(axis=1), n.numbers, atol=0.011) for n in scores
     )
+
+
+def _has_other_classes(found: Resolver, group: Group) -> bool:
+    """Whether the labels are words, and none of them is the name of one of these columns."""
+    labels = set(map(key, found.seen("label")))
+    is_worded = bool(labels) and not (found.roles["label"][0].is_numeric or group[0].isdecimal())
+    return is_worded and len(group) > 1 and labels.isdisjoint(map(key, group))
 
 
 def _gives(found: Resolver, group: Group) -> bool:

@@ -4,7 +4,6 @@ import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from types import NoneType
 from typing import Any
 
 from faultsift.core.progress import note
@@ -104,7 +103,8 @@ def _label_studio(task: Record) -> Iterator[Record]:
 
 _PROMPTFOO_HEAD = r'\[[^\]\n]+\] .+|\{"raw":.+|.*\{\{.+\}\}.*'
 _PROMPTFOO_SIGN = "Status || contains(to_string(*), '[PASS]') || contains(to_string(*), '[FAIL]')"
-_TOKENS = "response.body.choices[0].logprobs.content[].logprob"
+_CHOICE = "response.body.choices[0]"
+_TOKENS = f"{_CHOICE}.logprobs.content[].logprob"
 _RAGAS = r"(\w+_)?(faithfulness|relevanc[ey]|correctness|similarity|context_(precision|recall)\w*)"
 _RAGAS += r"(\(.+\))?|(bleu|rouge|chrf)_score.*|(nv|answer)_accuracy|\w+_groundedness"
 _MLFLOW = r"(answer_\w+|faithfulness|relevance|exact_match|rouge\w+|bleu)/v\d+/score|.+/(value|rating)"
@@ -125,9 +125,9 @@ TOOLS = (
         ("custom_id", "response|result"),
         {
             "id": "custom_id",
-            "output": "response.body.output[?role] || response.body.choices[0].message || result.message",
+            "output": f"response.body.output[?role] || {_CHOICE}.message || {_CHOICE}.text || result.message",
             "signals": f"{_TOKENS} && {{logprob_mean: avg({_TOKENS}), logprob_min: min({_TOKENS})}}",
-            "finish_reason": "response.body.choices[0].finish_reason || result.message.stop_reason",
+            "finish_reason": f"{_CHOICE}.finish_reason || result.message.stop_reason",
             "error": "error.message || response.body.error.message || result.error.type",
         },
         sign="response.status_code || result.type || error",
@@ -171,12 +171,8 @@ def as_tool_means(tables: Iterator[RawTable]) -> Iterator[RawTable]:
             columns = {name: follow(table, path) for name, path in tool.paths.items()}
             columns |= {name: table.columns[name] for name in table.columns.keys() & {"label"}}
             table = replace(table, columns=columns, nested=table.nested or table.columns, batch=None)
-        if empty is None:
-            empty = {
-                n
-                for n in table.names
-                if tool.paths and n != "output" and set(map(type, table.cells(n))) == {NoneType}
-            }
+        if empty is None:  # the paths that lead nowhere
+            empty = {name for name in tool.paths if all(cell is None for cell in table.cells(name))}
         table = replace(table, columns={n: cells for n, cells in table.columns.items() if n not in empty})
         roles = {role: [n for n in table.names if re.fullmatch(own, n)] for role, own in tool.roles.items()}
         if len(table):
