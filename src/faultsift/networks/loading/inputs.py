@@ -59,6 +59,7 @@ class Source(NamedTuple):
     label_column: str | None = None
     columns: Columns | None = None
     encoding: str | None = None
+    rows: str | None = None
     shard: tuple[int, int] | None = None
     """``(i, n)`` takes part i, from 0, of n consecutive parts. Joined in order, they are the whole table."""
 
@@ -72,6 +73,7 @@ class Source(NamedTuple):
             self.text_column,
             self.label_column,
             encoding=self.encoding,
+            rows=self.rows,
             judged=judged,
             has_ids=self.ids is not None,
         ).with_roles(self.columns)
