@@ -1,11 +1,11 @@
 """What other models' opinions and a grader add to Sift, and what bad ones cost.
 
-python -m benchmarks.opinions MIRROR [--publish]
+python -m benchmarks.opinions --mirror FOLDER [--publish]
 
-MIRROR holds ``evouna`` and ``published_outputs``, as in docs/data.md.
+The folder holds ``evouna`` and ``published_outputs``, as in docs/data.md.
 """
 
-import sys
+import argparse
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -106,4 +106,9 @@ def figures(store: Downloader) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    report("opinions", "Opinions and grades", figures(Downloader(Path(sys.argv[1]), Path(sys.argv[1]))))
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--mirror", type=Path)
+    if mirror := parser.parse_known_args()[0].mirror:
+        report("opinions", "Opinions and grades", figures(Downloader(mirror, mirror)))
+    else:
+        print(f"Skipped for want of its files.\n{__doc__}")
