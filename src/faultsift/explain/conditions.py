@@ -18,6 +18,7 @@ from faultsift.core.progress import note, track
 from faultsift.core.wording import counted
 from faultsift.outputs.arrow import from_texts
 from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.preambles import without_preambles
 from faultsift.outputs.table import Outputs
 
 Pictures = StrPath | Callable[[str], Path | None] | None
@@ -106,7 +107,7 @@ def _conditions(pool: Outputs, pictures: Pictures, seed: int) -> SliceConditions
     if pool.input is not None and is_picture(next(filter(None, pool.input), "")):
         columns += _picture_measures(pool.input, pictures).items()
     elif pool.input is not None:
-        phrases.append(Phrases.of(pool.input, least, "contains"))
+        phrases.append(Phrases.of(without_preambles(pool.input), least, "contains"))
         columns.append(("length in words", phrases[-1].lengths))
     if pool.output is not None:
         phrases.append(Phrases.of(pool.output, least, "output contains"))
@@ -209,7 +210,7 @@ class Phrases:
     """Each whole text's words."""
 
     @classmethod
-    def of(cls, texts: Array, least: int, verb: str) -> "Phrases":
+    def of(cls, texts: Array | list[str], least: int, verb: str) -> "Phrases":
         """The phrases that at least `least` texts hold, and at least as many lack."""
         chunks = pc.utf8_split_whitespace(from_texts([(text or "")[:_LONGEST].lower() for text in texts]))
         rows, words, vocabulary = _words(chunks)
