@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
@@ -38,9 +39,10 @@ class Baseline:
         """Where one model may be right and the other wrong."""
         self.disputed[self.rows] = self._differ()
 
-    def as_opinion(self, pool: Outputs) -> Outputs:
-        """The new `pool`, with the old model as an opinion on the classes that it has now."""
-        old, task = self.outputs, pool.task
+    @cached_property
+    def with_opinion(self) -> Outputs:
+        """The new pool, with the old model as an opinion on the classes that it has now."""
+        old, pool, task = self.outputs, self._pool, self._pool.task
         if self._renamed and not (task.one_class or task.many_classes):
             return pool
         if self._renamed:

@@ -94,6 +94,8 @@ class Campaign:
         seed = None if seed is None else whole("seed", seed)
         evidence, self._baseline = _prepare(pool, method, reference, baseline, match)  # before a file is made
         self.pool, self.given = pool.without_labels(), pool.labels
+        if self._baseline and not pool.task.judges_output:  # else its output is shown apart, to be judged
+            self.pool = self._baseline.with_opinion.without_labels()
         self.baseline = self._baseline.outputs if self._baseline else None
         required = None if require is None else checked_requirements(require, self.pool, self.baseline)
 
@@ -499,9 +501,10 @@ def _prepare(
     check_tables(pool, reference)
     if baseline is not None and not isinstance(baseline, Outputs):
         raise FaultsiftError(f"baseline must be an Outputs table, not {type(baseline).__name__}.")
-    evidence = Evidence(pool, usable_reference(pool, reference))
+    old = None if baseline is None else Baseline(baseline, pool, match)
+    evidence = Evidence(old.with_opinion if old else pool, usable_reference(pool, reference))
     check_needs(RANKERS.create(method or DEFAULT_METHOD), evidence)
-    return evidence, None if baseline is None else Baseline(baseline, pool, match)
+    return evidence, old
 
 
 def _rows(pool: Outputs, first: Ints, ids: object) -> list[int]:

@@ -10,7 +10,7 @@ from faultsift.core.files import StrPath, atomic_path, write_json, write_text
 from faultsift.outputs.abridging import abridged
 from faultsift.outputs.classes import NO_CLASS_TEXT, UNSURE_TEXT
 from faultsift.outputs.exchange import label_studio
-from faultsift.outputs.exchange.answer_columns import BESIDE_NAMES, CAMPAIGN_NAMES
+from faultsift.outputs.exchange.answer_columns import BESIDE_NAMES, CAMPAIGN_NAMES, OPINION
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.exchange.ids import IdMatcher, kept_as_text
 from faultsift.outputs.exchange.seen import pool_seen
@@ -34,7 +34,7 @@ _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0
 def write_batch(
     path: StrPath, pool: Outputs, rows: Any, extra: Mapping[str, Sequence[str]] | None = None
 ) -> None:
-    """Write the inputs at `rows` for labelling: id, input, predicted, an empty label, and the attributes.
+    """Write the inputs at `rows` for labelling: id, input, predicted, an empty label, opinions, attributes.
 
     A last column, ``seen``, ties each answer to its input.
     A verdict's batch has the output in place of the prediction, and room for a note and a correction.
@@ -48,7 +48,7 @@ def write_batch(
     columns[task.output_title] = task.show_outputs(batch)
     for name in ("label", "note", "correction") if task.judges_output else ("label",):
         columns[name] = [""] * len(batch)
-    attributes = _attributes(batch)
+    attributes = _opinions(batch) | _attributes(batch)
     columns |= {name: list(texts) for name, texts in (extra or {}).items()} | attributes
     columns |= pool_seen(pool.content, rows)
     words = (NO_CLASS_TEXT, UNSURE_TEXT) if task.classes else (UNSURE_TEXT,)
@@ -70,6 +70,15 @@ def write_batch(
             raise FaultsiftError(
                 f"Cannot tell the format of {path}. End it in .csv, .xlsx or .json (Label Studio)."
             )
+
+
+def _opinions(batch: Outputs) -> dict[str, list[str]]:
+    """What other models said, which is nothing where one lacks the input."""
+    columns = {}
+    for name, opinion in batch.opinions.items():
+        said = dict(zip(opinion.ids, opinion.task.show_outputs(opinion), strict=True))
+        columns[OPINION + name] = [said.get(each, "") for each in batch.ids]
+    return columns
 
 
 def _attributes(batch: Outputs) -> dict[str, list[str]]:

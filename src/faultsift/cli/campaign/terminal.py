@@ -23,6 +23,7 @@ from faultsift.cli.printing import printable
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.plugins import load_plugins
 from faultsift.core.wording import counted
+from faultsift.outputs.abridging import abridged
 from faultsift.outputs.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -158,10 +159,8 @@ def _show(campaign: "Campaign", name: str) -> None:
 
 def _show_text(heading: str, text: str | None) -> None:
     print(heading)
-    for line in (text or "")[:_LONGEST_TEXT].splitlines():
+    for line in abridged(text or "", _LONGEST_TEXT).splitlines():
         print(f"  {printable(line)}")
-    if text and len(text) > _LONGEST_TEXT:
-        print(f"  … and {len(text) - _LONGEST_TEXT:,} more characters")
 
 
 def _meaning(reply: str, pool: "Outputs", name: str) -> str:

@@ -36,6 +36,8 @@ BESIDE_NAMES = {
 }
 CAMPAIGN_NAMES = ("time", "audit", "baseline_label", "baseline", "fault", "copy_of", "seen")
 """The other columns of a campaign's batches and exports."""
+OPINION = "opinion_"
+"""It starts a batch's columns of what other models said."""
 _BOOKKEEPING = ("id", "created_at", "updated_at", "lead_time", "agreement", "comments", "status", "output")
 _NEVER_ANSWERS = {*INPUT_NAMES, *INDEX_NAMES, *_BOOKKEEPING, *CAMPAIGN_NAMES, *chain(*BESIDE_NAMES.values())}
 _HOLDERS = ("choices", "label", "value", "number", "rating", "text")
@@ -61,6 +63,7 @@ def find_answers(found: Resolver, task: Task, attributes: Collection[str]) -> No
     table, from_studio = found.table, is_from_studio(found.table)
     aside = {form.format(name) for name in attributes for form in ("{}", "attribute_{}")} - {"label"}
     aside = {_status_column(table) or "", *(aside if from_studio or table.find("label") else ())}
+    aside |= {name for name in table.names if name.removeprefix("data.").lower().startswith(OPINION)}
     free = [each for each in found.free if each not in aside and _may_answer(table, each)]
     named = found.named((*ANSWER_NAMES, *(VERDICT_NAMES if task.judges_output else ())))
     named = [each for each in dict.fromkeys([*named, *filter(_says_answer, free)]) if each in free]
