@@ -29,7 +29,8 @@ class Case(NamedTuple):
         texts = [as_text(each) or "" for each in (self.expected if many else [self.expected])]
         if not many and texts[0].startswith('["'):
             with suppress(ValueError):
-                texts += [as_text(each) or "" for each in json.loads(texts[0])]
+                listed = [as_text(each) or "" for each in json.loads(texts[0])]
+                return listed + texts if "[" in self.output else listed  # the output may be that very list
         return texts
 
 

@@ -187,7 +187,7 @@ def _texts(name: str, values: Any, count: int) -> dict[str, Texts]:
     """A column of text. Chats become readable, and those that are inputs are also kept as they came."""
     if name in ("input", "output") and not isinstance(values, str | Texts):
         values = values.tolist() if hasattr(values, "tolist") else list(values)
-        found = [None if isinstance(each, str) else chats.as_messages(each) for each in values]
+        found = [] if set(map(type, values)) <= {str} else list(map(chats.as_messages, values))
         if any(found):
             show = chats.conversation if name == "input" else chats.reply
             shown = (show(chat) if chat else as_text(each) for chat, each in zip(found, values, strict=True))

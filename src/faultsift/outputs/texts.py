@@ -2,7 +2,9 @@
 
 import json
 import math
+from collections import deque
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -68,10 +70,8 @@ class Texts:
             items = list(map(str, source))
         else:
             items = source.tolist()
-            if not set(map(type, items)) <= {str}:
+            if not set(map(type, items)) <= {str} or not _are_writable(items):
                 items = list(map(as_text, items))
-            elif isinstance(source, np.ndarray):
-                items = list(map(writable, source.tolist()))
         array = np.array(items, object)
         array.flags.writeable = False
         return array
@@ -86,6 +86,14 @@ class Texts:
         from faultsift.outputs.arrow import from_vector
 
         return Texts(self.source.take(from_vector(rows)))
+
+
+def _are_writable(texts: list[Any]) -> bool:
+    try:
+        deque(map(str.encode, filterfalse(str.isascii, texts)), maxlen=0)
+    except UnicodeEncodeError:
+        return False
+    return True
 
 
 def check_ids(ids: Texts) -> None:
