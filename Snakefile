@@ -43,7 +43,7 @@ rule models:
         results=pipeline.results("data", "models"),
 
 
-for rules_file in sorted(Path(workflow.basedir, "workflow/rules").glob("*.smk")):
+for rules_file in sorted(Path(str(workflow.current_basedir), "workflow/rules").glob("*.smk")):
 
     include: rules_file
 

@@ -30,6 +30,7 @@ stages:
       - results/cache/capture: {persist: true}
       - results/cache/encode: {persist: true}
       - results/cache/gather: {persist: true}
+      - results/cache/grade: {persist: true}
 
   analysis:
     cmd: faultsift run
@@ -54,6 +55,7 @@ stages:
       - results/cache/structure_generate: {persist: true}
       - results/cache/art_simulate: {persist: true}
       - results/cache/art_mutate: {persist: true}
+      - results/cache/campaign: {persist: true}
       - results/cache/summarise: {persist: true}
       - results/cache/report: {persist: true}
       - results/plots: {persist: true}

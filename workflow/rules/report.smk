@@ -23,7 +23,7 @@ rule summarise:
 rule report:
     """Render the report, the metrics and every table from the sections."""
     input:
-        sections=made_by("summarise"),
+        sections=made_by("campaign", "summarise"),
     output:
         page="<cache>/report/{name}/{key}/report.html",
         metrics="<cache>/report/{name}/{key}/metrics.json",

@@ -56,6 +56,11 @@ class Job:
         )[:12]
 
     @property
+    def stores(self) -> Mapping[str, str]:
+        """By role, the keys of what it shares with the jobs that differ from it only in their data."""
+        return self.params.get("stores", {})
+
+    @property
     def slug(self) -> str:
         """The name, made safe for a path and a shell."""
         return re.sub(r"[^A-Za-z0-9.-]+", "_", self.name)[:120]
@@ -77,6 +82,8 @@ class JobContext:
     device: str
     """``auto``, ``cpu`` or a torch device name."""
     threads: int
+    stores: Mapping[str, Path] = field(default_factory=dict)
+    """For each of `Job.stores`, a folder in which jobs keep what they made of single inputs."""
 
 
 def failure(folder: Path) -> str | None:

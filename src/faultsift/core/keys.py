@@ -66,10 +66,10 @@ def module_digests(modules: Iterable[str]) -> dict[str, str]:
     while pending:
         module = pending.pop()
         if module not in digests and module not in UNKEYED:
-            digests[module], imported = _read_module(module)
+            digests[module], imported = _read_module(module, locate(module))
             pending.extend(imported)
             if module == f"{_TASKS}.base":
-                files = _locate(module).parent.glob("[!_]*.py")
+                files = locate(module).parent.glob("[!_]*.py")
                 pending.extend(f"{_TASKS}.{file.stem}" for file in files)
     return digests
 
@@ -86,9 +86,8 @@ def parse_cache(path: Path) -> Iterator[None]:
 
 
 @cache
-def _read_module(module: str) -> tuple[str, frozenset[str]]:
+def _read_module(module: str, path: Path) -> tuple[str, frozenset[str]]:
     """A module's digest, and the modules of ours or its own that it imports."""
-    path = _locate(module)
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
     source = path.read_bytes()
     checksum = hashlib.sha256(source + sys.version.encode()).hexdigest()
@@ -103,7 +102,7 @@ def _read_module(module: str) -> tuple[str, frozenset[str]]:
     return own_digest, frozenset(found for name in absolute for found in _modules_behind(name, module, root))
 
 
-def _locate(module: str) -> Path:
+def locate(module: str) -> Path:
     """A module's source file. Ours are found without importing anything."""
     top, *rest = module.split(".")
     if top == "faultsift":

@@ -58,17 +58,24 @@ def grade(
         raise FaultsiftError(f"pool is a {type(pool).__name__}. Read it with faultsift.read_outputs first.")
     chosen, out = find_grader(grader, **options), None if path is None else parquet_path(path)
     journal = Journal(out, chosen) if out and chosen.costly else None
-    with progress("Grading", len(pool)) as advance:
-        try:
-            graded = with_grades(pool, chosen, _expected(pool, expected), name, journal, advance)
-        except RowError as error:
-            raise FaultsiftError(f"The input {shown(pool.ids[error.row])}: {error.problem}") from error
+    graded = grade_new(pool, chosen, journal, expected, name)
     if out:
         graded.save(out)
     if journal:
         journal.path.unlink(missing_ok=True)
     chosen.finish()
     return graded
+
+
+def grade_new(
+    pool: Outputs, grader: Grader, journal: Journal | None, expected: Any = None, name: str | None = None
+) -> Outputs:
+    """As `grade`. Grades that the `journal` has are not made again, and the rest join them."""
+    with progress("Grading", len(pool)) as advance:
+        try:
+            return with_grades(pool, grader, _expected(pool, expected), name, journal, advance)
+        except RowError as error:
+            raise FaultsiftError(f"The input {shown(pool.ids[error.row])}: {error.problem}") from error
 
 
 def find_grader(grader: GraderChoice, **options: Any) -> Grader:

@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, TypeAlias
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from faultsift.core.arrays import Bools
@@ -18,6 +18,7 @@ from faultsift.labelling.requirements import Requirement
 
 Outcome: TypeAlias = Literal["pass", "fail", "undecided"]
 
+EXIT_CODES = {"pass": 0, "fail": 3, "undecided": 4}
 _FEWEST_MORE = 20
 """The bounds move only when a round of the audit is complete."""
 _FIRST_LABELS = 5
@@ -52,6 +53,10 @@ class Decision:
     def headline(self) -> str:
         more = f", and needs about {counted(self.labels_needed, 'more label')}"
         return self.verdict.capitalize() + more * (self.verdict == "undecided")
+
+    def to_json(self) -> dict[str, Any]:
+        """As JSON values."""
+        return asdict(self, dict_factory=_finite)
 
     def to_markdown(self) -> str:
         lines = [
@@ -245,6 +250,11 @@ def _check_fixed(assessment: Assessment) -> Check:
         )
         return Check(name, "undecided", summary, len(unknown))
     return Check(name, "pass", f"All {len(rows):,} are." if len(rows) else "No fault has been fixed yet.", 0)
+
+
+def _finite(fields: list[tuple[str, object]]) -> dict[str, object]:
+    """JSON has no infinity, so a missing bound is null."""
+    return {name: None if isinstance(value, float) and math.isinf(value) else value for name, value in fields}
 
 
 def _printable(text: str) -> str:

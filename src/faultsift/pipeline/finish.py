@@ -16,7 +16,7 @@ from faultsift.core.progress import note
 from faultsift.labelling.storage.places import KEPT_FOLDER, campaign_path, rescue
 from faultsift.pipeline.layout import REPORT_FILE, SUMMARY_FILE
 from faultsift.pipeline.records import find_damage, find_difference, read_record
-from faultsift.pipeline.sparing import holds_work
+from faultsift.pipeline.sparing import holds_work, written_checksums
 
 _PLAIN_FILES = (REPORT_FILE, "metrics.json", "runs.parquet", SUMMARY_FILE)
 _PLAIN_FOLDERS = ("plots", "sections", "tables")
@@ -41,10 +41,7 @@ def finish(wanted: Mapping[str, Any]) -> None:
     if damaged := next(filter(None, map(find_damage, map(Path, wanted["jobs"]))), None):
         raise FaultsiftError(f"{damaged} is missing or damaged. `faultsift run` makes it again.")
     shutil.rmtree(marker.parent, ignore_errors=True)
-    records = [
-        read_record(each) for rule in ("summarise", "report") for each in results.glob(f"cache/{rule}/*/*")
-    ]
-    written = {checksum for record in records for _, checksum in record.get("files", {}).values()}
+    written = written_checksums(results)
     with working(privacy=note_read(report)):
         for name in _PLAIN_FILES:
             _copy(report / name, results / name)
@@ -63,7 +60,12 @@ def is_finished(wanted: Mapping[str, Any]) -> bool:
     """Whether the copies of the report's files, and the links, are as `finish` leaves them."""
     results, files = Path(wanted["results"]), read_record(Path(wanted["report"]))["files"]
     links = (results / "subjects" / name for name in wanted["links"])
-    return not find_difference(results, files) and all(link.exists() for link in links)
+    extras = (
+        results / study / file.name
+        for study, folder in wanted["studies"].items()
+        for file in Path(folder).glob("files/*")
+    )
+    return not find_difference(results, files) and all(path.exists() for path in (*links, *extras))
 
 
 def summary(results: Path) -> str:
@@ -98,7 +100,8 @@ def _advise_carrying(root: Path, links: Mapping[str, str]) -> None:
     for name, folder in links.items():
         before, after = (read_record(each).get("files", {}) for each in (root / name, Path(folder)))
         for file in (file for file in after if after[file] != before.get(file) and file.endswith(".parquet")):
-            if campaign_path(Path(folder, file)).exists():
+            campaign = campaign_path(Path(folder, file))
+            if campaign.exists() and KEPT_FOLDER in campaign.parts:  # a run carries those under labels/
                 pool = shlex.quote(str(root / name / file))
                 note(f"{pool} has changed. Take its answers along: faultsift campaign carry {pool} {pool}")
 

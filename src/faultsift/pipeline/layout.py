@@ -17,6 +17,8 @@ STATE = Path(".snakemake/faultsift")
 PARSE_CACHE = STATE / "parsed.json"
 REPORT_FILE = "report.html"
 SUMMARY_FILE = "summary.txt"
+STORES = Path("rows/kept")
+"""Within the cache, the folder of the jobs' stores."""
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,31 @@ from pathlib import Path
 import faultsift.reporting
 from faultsift.core.errors import FaultsiftError, describe, suggest
 from faultsift.core.jobs import RECORD_FILE, Job
+from faultsift.core.keys import digest
 from faultsift.core.plugins import load_plugins
 from faultsift.core.progress import note
 from faultsift.pipeline.layout import RunFolders
 from faultsift.pipeline.settings import PipelineParams, load_settings, study_names
+from faultsift.pipeline.weekly.jobs import answers_now, campaign_job
 from faultsift.studies.subjects.subject import OwnSubject, TrainedSubject
 
 STAGES = ("data", "models", "analysis")
 """DVC's stages."""
 
-_MODEL_RULES = ("train", "derive", "attack", "capture", "encode", "gather")
+_MODEL_RULES = ("train", "derive", "attack", "capture", "encode", "gather", "grade")
 _REPORT = Path(faultsift.reporting.__file__).parent
-_RESERVED = ("benchmarks", "cache", "figures", "logs", "plan", "plots", "sections", "subjects", "tables")
+_RESERVED = (
+    "benchmarks",
+    "cache",
+    "campaigns",
+    "figures",
+    "logs",
+    "plan",
+    "plots",
+    "sections",
+    "subjects",
+    "tables",
+)
 
 
 @dataclass(frozen=True)
@@ -28,9 +41,14 @@ class RunPlan:
     settings: PipelineParams
     layout: RunFolders
     sections: Mapping[str, Job]
-    """The last job of each study in the report, in the report's order."""
+    """The last job of each campaign and study in the report, in the report's order."""
     runs: Sequence[TrainedSubject | OwnSubject]
     """The trained networks that the studies use, or that were asked for."""
+
+    @property
+    def campaigns(self) -> dict[str, Job]:
+        """By subject."""
+        return {name: job for name, job in self.sections.items() if job.rule == "campaign"}
 
     @cached_property
     def report(self) -> Job:
@@ -73,9 +91,10 @@ class RunPlan:
         return [part for part in job.inputs.values() if self.batch_of.get(part.key) is job]
 
     def listing(self, stages: Sequence[str] = STAGES) -> str:
-        """The folder of every result of `stages`, one a line."""
+        """The folder of every result of `stages`, one a line, with a digest of a campaign's answers."""
         jobs = (job for job in self.jobs.values() if stage_of(job.rule) in stages)
-        return "".join(sorted(f"{self.layout.folder(job)}\n" for job in jobs))
+        answers = {job: f" {digest(answers_now(name))[:12]}" for name, job in self.campaigns.items()}
+        return "".join(sorted(f"{self.layout.folder(job)}{answers.get(job, '')}\n" for job in jobs))
 
 
 def stage_of(rule: str) -> str:
@@ -104,6 +123,11 @@ def make_plan(preset: str | None = None, targets: Sequence[str] = (), mirror: Pa
         return all((layout.folder(job) / RECORD_FILE).exists() for job in upstream([goal]).values())
 
     planned = []
+    for name, campaign in ((name, own.campaign) for name, own in subjects.own.items() if own.campaign):
+        if name in (*_RESERVED, *study_names()):
+            raise FaultsiftError(f"{settings.source}: results/{name} has another use. Rename that subject.")
+        if is_there(goal := campaign_job(name, campaign, subjects)) or not targets or name in targets:
+            planned.append((-1, name, goal))
     for name in settings.blocks:
         wanted = not targets or name in targets
         try:
@@ -125,6 +149,11 @@ def make_plan(preset: str | None = None, targets: Sequence[str] = (), mirror: Pa
         for run in subjects.captured(name)
         if not targets or name in targets or all(job.key in used for job in run.results.values())
     ]
+    if not (sections or runs):
+        raise FaultsiftError(
+            f"{settings.source} would produce nothing, since it has no subject and no study that needs none. "
+            "Add a subject, or remove it and run `faultsift init --model M --data D`."
+        )
     return RunPlan(settings, layout, sections, runs)
 
 

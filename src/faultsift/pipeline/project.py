@@ -1,16 +1,29 @@
 """Sets a folder up for the pipeline."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import write_text
+from faultsift.core.progress import note
 from faultsift.pipeline.layout import PARAMS_FILE, WORKFLOW_ROOT
 from faultsift.pipeline.presets import DEFAULT_PRESET, defaults, dump_yaml, overlay, read_yaml
 
 BACKUP_FILE = PARAMS_FILE.with_name(f"{PARAMS_FILE.name}.bak")
 
 _DVC_FILES = ("dvc.yaml", ".dvcignore", "workflow/curves.vega.json")
+_PROJECT_FILES = {
+    "Snakefile": "workflow/project/Snakefile",
+    "dvc.yaml": "workflow/project/stages.yaml",
+    ".gitignore": "workflow/project/ignored",
+    "profiles/default/config.yaml": "workflow/profiles/default/config.yaml",
+    **{
+        name: name
+        for name in (".dvcignore", "workflow/profiles/slurm/config.yaml", "workflow/history.vega.json")
+    },
+}
 
 
 def write_params(preset: str | None) -> Path | None:
@@ -34,6 +47,37 @@ def write_params(preset: str | None) -> Path | None:
     shutil.copyfile(PARAMS_FILE, backup)
     write_text(PARAMS_FILE, text)
     return backup
+
+
+def write_project(
+    model: str | None, data: Path | None, weights: Path | None, outputs: Path | None, require: Sequence[str]
+) -> list[Path]:
+    """Write the files of the week's run on the subject ``model``, and return them. Others' files stay."""
+    from faultsift.studies.subjects.jobs import own_outputs
+    from faultsift.studies.subjects.params import CampaignParams, OwnSubjectParams
+    from faultsift.studies.subjects.sources import from_here
+
+    if model and not (data or outputs) and Path(model).is_file():
+        model, outputs = None, Path(model)
+    if bool(outputs) == bool(model and data) or (outputs and (model or data or weights)):
+        raise FaultsiftError("Give --model and --data, or else --outputs.")
+    if PARAMS_FILE.exists():
+        raise FaultsiftError(f"{PARAMS_FILE} exists already. Edit it, or use another folder.")
+    paths = {"data": data, "weights": weights, "outputs": outputs}
+    subject: dict[str, Any] = {"model": model.removeprefix(f"{Path.cwd()}/")} if model else {}
+    subject |= {name: str(from_here(path)) for name, path in paths.items() if path}
+    subject["campaign"] = {"require": [*require] or CampaignParams().require, "batch": CampaignParams().batch}
+    own_outputs("model", OwnSubjectParams(**subject))  # refuses a missing file before anything is written
+    write_text(PARAMS_FILE, dump_yaml({"version": 1, "subjects": {"model": subject}}))
+    written = [PARAMS_FILE]
+    for name, source in _PROJECT_FILES.items():
+        text, path = (WORKFLOW_ROOT / source).read_text(encoding="utf-8"), Path(name)
+        if path.exists() and not name.endswith("ignore"):
+            note(f"{path} is left as it is. Ours is {WORKFLOW_ROOT / source}.")
+            continue
+        write_text(path, f"{path.read_text(encoding='utf-8')}\n{text}" if path.exists() else text)
+        written.append(path)
+    return written
 
 
 def write_dvc_files() -> list[Path]:

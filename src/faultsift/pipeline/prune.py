@@ -14,7 +14,8 @@ def prune(plan: RunPlan, *, dry_run: bool = False) -> dict[Path, int]:
     """Delete each result and scratch folder with an old key, and its log. Returns the bytes of each."""
     layout = plan.layout
     with lock_results(layout):
-        stale = [folder for folder in layout.stored() if folder.name not in plan.jobs]
+        keys = {*plan.jobs, *(key for job in plan.jobs.values() for key in job.stores.values())}
+        stale = [folder for folder in layout.stored() if folder.name not in keys]
         mirrored = (folder for folder in stale if read_record(folder).get("params", {}).get("mirrored"))
         if not plan.settings.common.mirror and (folder := next(mirrored, None)):
             raise FaultsiftError(

@@ -31,9 +31,11 @@ def run(context: JobContext) -> None:
     _save_tidy_table(folders, versions, context.out / RUNS_FILE)
     for study, section in sections.items():
         _export(study, section, context.out)
-    tables = (block for section in sections.values() for block in section.blocks if isinstance(block, Table))
-    headline = next(tables, None)
-    write_text(context.out / SUMMARY_FILE, to_text(headline) if headline else "")
+    worded = {study: file for study, folder in folders.items() if (file := folder / SUMMARY_FILE).exists()}
+    blocks = (block for study in sections if study not in worded for block in sections[study].blocks)
+    tables = [to_text(block) for block in blocks if isinstance(block, Table)]
+    summaries = [file.read_text(encoding="utf-8") for file in worded.values()]
+    write_text(context.out / SUMMARY_FILE, "".join([*summaries, *tables[:1]]))
 
 
 def _export(study: str, section: Section, out: Path) -> None:

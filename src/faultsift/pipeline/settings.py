@@ -19,7 +19,7 @@ from faultsift.core.validation import explain_invalid
 from faultsift.pipeline.layout import PARAMS_FILE
 from faultsift.pipeline.presets import DEFAULT_PRESET, defaults, overlay, read_yaml
 from faultsift.studies.base import Study
-from faultsift.studies.subjects.params import TAGS, AnySubject, DatasetParams, Name
+from faultsift.studies.subjects.params import TAGS, AnySubject, DatasetParams, Name, OwnSubjectParams
 from faultsift.studies.subjects.plan import Subjects
 
 FORMAT_VERSION = 1
@@ -90,7 +90,11 @@ def load_settings(preset: str | None = None, mirror: Path | None = None) -> Pipe
     if unknown := [key for key in plain if key not in known]:
         raise FaultsiftError(f"{source}: there is no key {unknown[0]!r}. {suggest(unknown[0], known)}")
     blocks = {name: block for name in studies if (block := plain.pop(name, None)) is not None}
-    return PipelineParams(_validate(Common, plain, source, ()), blocks, source)
+    common = _validate(Common, plain, source, ())
+    own = [each for each in common.subjects.values() if isinstance(each, OwnSubjectParams)]
+    if not blocks and own and not any(each.campaign for each in own) and "inspection" not in values:
+        blocks["inspection"] = {}  # the report would be empty
+    return PipelineParams(common, blocks, source)
 
 
 def _validate(model: type[M], values: object, source: str, prefix: tuple[str, ...]) -> M:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from faultsift.core.guard import is_campaign
 from faultsift.core.jobs import RECORD_FILE
-from faultsift.labelling.storage.places import kept_folder, rescue
+from faultsift.labelling.storage.places import KEPT_FOLDER, LABELS, kept_folder, rescue, subject_campaign
 from faultsift.pipeline.records import checksum, read_record
 
 
@@ -22,6 +22,23 @@ def spare_results(folders: Iterable[Path], links: Iterable[Path] = ()) -> None:
             is_added = bool(written) and name not in written and name != RECORD_FILE and name[0] != "."
             if file.is_file() and (is_added or holds_work(file, checksums)):
                 rescue(file, kept_folder(folder) / name)
+
+
+def take_filled(results: Path, name: str) -> None:
+    """Move to ``labels/`` any batch that was filled in where it lay, and a campaign from before."""
+    earlier = results / KEPT_FOLDER / name / subject_campaign(name).name
+    written = written_checksums(results)
+    for file in (*results.glob(f"{name}/[!.~]*"), earlier):
+        if file.is_file() and holds_work(file, written):
+            rescue(file, LABELS / name / file.name)
+
+
+def written_checksums(results: Path) -> set[str]:
+    """Those of the files that runs may have copied to plain names."""
+    folders = (
+        each for rule in ("campaign", "summarise", "report") for each in results.glob(f"cache/{rule}/*/*")
+    )
+    return {checksum for each in folders for _, checksum in read_record(each).get("files", {}).values()}
 
 
 def holds_work(file: Path, written: Container[str]) -> bool:

@@ -27,7 +27,7 @@ from faultsift.core.jobs import FAILURE_FILE, JobContext, failure
 from faultsift.core.keys import code_digest, parse_cache
 from faultsift.core.plugins import load_plugins
 from faultsift.core.progress import write_line
-from faultsift.pipeline.layout import DOWNLOADS, PARSE_CACHE
+from faultsift.pipeline.layout import DOWNLOADS, PARSE_CACHE, STORES
 from faultsift.pipeline.locks import own_gpu, try_lock
 from faultsift.pipeline.records import find_damage, read_record, write_record
 from faultsift.pipeline.sparing import spare_results
@@ -135,8 +135,11 @@ class Worker:
         inputs = {name: Path(path) for name, path in (job.inputs | job.files).items()}
         with working(privacy=frozenset().union(*map(note_read, inputs.values()))):
             set_access(out)
+        stores = {
+            role: scratch.parents[2] / STORES / key for role, key in job.params.get("stores", {}).items()
+        }
         return JobContext(
-            job.params, inputs, out, checkpoints, DOWNLOADS, self.mirror, self.device, self.threads
+            job.params, inputs, out, checkpoints, DOWNLOADS, self.mirror, self.device, self.threads, stores
         )
 
 

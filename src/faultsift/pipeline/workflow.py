@@ -21,10 +21,13 @@ from faultsift.pipeline.layout import PARSE_CACHE
 from faultsift.pipeline.locks import lock_results
 from faultsift.pipeline.plan import STAGES, make_plan, stage_of
 from faultsift.pipeline.records import find_damage, read_record
-from faultsift.pipeline.sparing import spare_results
+from faultsift.pipeline.sparing import spare_results, take_filled
+from faultsift.pipeline.weekly.jobs import GATE_FILE, is_current
 from faultsift.pipeline.worker import JobFile
 
 Wildcards = Any
+
+_DVC_FILE = Path("dvc.yaml")
 
 
 class Pipeline:
@@ -100,13 +103,15 @@ class Pipeline:
         """Before Snakemake looks at the files: describe the jobs, and remove results that must not serve."""
         with _plain_errors():
             self.folders.logs.mkdir(parents=True, exist_ok=True)
-            for rule in rules if not self.folders.preset else ():  # DVC expects each of its outputs
-                if "key" in rule.wildcard_names:
-                    self.folders.root(rule.name).mkdir(parents=True, exist_ok=True)
+            stages = _DVC_FILE.read_text(encoding="utf-8") if _DVC_FILE.exists() else ""
+            for root in (self.folders.root(rule.name) for rule in rules if "key" in rule.wildcard_names):
+                if f"{root}:" in stages:  # DVC expects each of its outputs
+                    root.mkdir(parents=True, exist_ok=True)
             for job in self._jobs.values():
                 _update(self.folders.job_file(job), vars(self._describe(job)))
             _update(self._finish_file, self._describe_finish())
             with suppress(FaultsiftError), lock_results(self.folders):  # a running run's are left alone
+                self._discard_outdated()
                 self._discard_unsound()
 
     def start(self) -> None:
@@ -148,6 +153,21 @@ class Pipeline:
             for job in jobs
             for pattern in getattr(self._rules, job.rule).output
         ]
+
+    def _discard_outdated(self) -> None:
+        """Remove each verdict that does not know today's model, data and answers, and what repeats it."""
+        for name, job in self.plan.campaigns.items():
+            take_filled(self.folders.results, name)
+            if not is_current(job, folder := self.folders.folder(job)):
+                reports = self.folders.root("report").glob("*/*")
+                outdated = [
+                    folder,
+                    *(each for each in reports if name in read_record(each).get("inputs", ())),
+                ]
+                spare_results(outdated)
+                for each in outdated:
+                    shutil.rmtree(each, ignore_errors=True)
+                (self.folders.results / name / GATE_FILE).unlink(missing_ok=True)
 
     def _discard_unsound(self) -> None:
         """Remove damaged results, failures and what was made from failures."""

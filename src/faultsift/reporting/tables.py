@@ -38,15 +38,17 @@ def save_csv(table: Table, path: Path) -> None:
 
 
 def save_plot_csv(plot: Chart | Heatmap, path: Path) -> None:
-    """A plot's points, a row each, as ``series,x,y``."""
+    """A plot's points, a row each, as ``series,x,y``, and ``low,high`` if all have bounds."""
     if isinstance(plot, Chart):
         points = [(each.name, x, y) for each in plot.series for x, y in zip(each.x, each.y, strict=True)]
     else:
         rows = zip(plot.row_names, plot.values, strict=True)
         points = [(name, x, y) for name, row in rows for x, y in zip(plot.column_names, row, strict=True)]
-    write_csv(
-        path, {name: [point[index] for point in points] for index, name in enumerate(("series", "x", "y"))}
-    )
+    columns = {name: [point[index] for point in points] for index, name in enumerate(("series", "x", "y"))}
+    if isinstance(plot, Chart) and all(each.low and each.high for each in plot.series):
+        for side in ("low", "high"):
+            columns[side] = [bound for each in plot.series for bound in getattr(each, side)]
+    write_csv(path, columns)
 
 
 def to_latex(table: Table) -> str:

@@ -1,9 +1,7 @@
 """``faultsift gate``."""
 
-import math
 import shlex
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +14,6 @@ from faultsift.outputs.readers.options import ReadOptions
 
 PANEL = Panel.FIND
 
-_EXIT_CODES = {"pass": 0, "fail": 3, "undecided": 4}
 _LARGEST_BATCH = 200
 """More labels than this are asked for in steps, since the first may settle it."""
 
@@ -63,6 +60,7 @@ def command(
     from faultsift.core.files import check_distinct, write_text
     from faultsift.core.plugins import load_plugins
     from faultsift.core.progress import note
+    from faultsift.labelling.decision import EXIT_CODES
     from faultsift.labelling.goals import ask
     from faultsift.labelling.opening import assess_files, find_campaign, kept_options
     from faultsift.labelling.proof import check_not_echoed
@@ -91,7 +89,7 @@ def command(
     if markdown:
         write_text(markdown, decision.to_markdown())
     if json:
-        print_json(asdict(decision, dict_factory=_finite))
+        print_json(decision.to_json())
     else:
         print(f"{decision.headline()}.")
         for check in decision.checks:
@@ -115,9 +113,4 @@ def command(
         command = shlex.join(["faultsift", "campaign", "next", str(pool), *words])
         again = "without --labels" if labels else "again"
         note(f"Get labels with `{command}`. Fill them in, run `faultsift campaign import`, and ask {again}.")
-    raise typer.Exit(_EXIT_CODES[decision.verdict])
-
-
-def _finite(fields: list[tuple[str, object]]) -> dict[str, object]:
-    """JSON has no infinity, so a missing bound is null."""
-    return {name: None if isinstance(value, float) and math.isinf(value) else value for name, value in fields}
+    raise typer.Exit(EXIT_CODES[decision.verdict])

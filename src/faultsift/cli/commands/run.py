@@ -28,6 +28,9 @@ def command(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the jobs that would run.")] = False,
     until: Annotated[Until | None, typer.Option(help="Stop before the analysis.")] = None,
+    gate: Annotated[
+        bool, typer.Option("--gate", help="Exit with the verdict: 0 for pass, 3 for fail, 4 for undecided.")
+    ] = False,
 ) -> None:
     """Run the pipeline in this folder, computing only what has changed.
 
@@ -58,3 +61,8 @@ def command(
     )
     if not (dry_run or until):
         print(summary(RunFolders(preset).results))
+    if gate:
+        from faultsift.pipeline.plan import make_plan
+        from faultsift.pipeline.weekly.commands import exit_status
+
+        raise typer.Exit(exit_status(make_plan(preset, targets or (), mirror)))

@@ -61,10 +61,13 @@ def command(
 ) -> None:
     """Start the web app: label a pool, run adaptive random testing, and read the pipeline's reports.
 
+    In a folder from `faultsift init --model`, it needs no pool, and labels the run's campaign.
+
     Example: faultsift serve pool.parquet --reference reference.parquet
     """
     from faultsift.core.plugins import load_plugins
     from faultsift.labelling.opening import open_campaign
+    from faultsift.labelling.storage.places import subject_campaign
     from faultsift.web.access import Access
     from faultsift.web.app import create_app
     from faultsift.web.guard import MEGABYTE
@@ -73,6 +76,11 @@ def command(
     from faultsift.web.labelling.served import ServedPool
     from faultsift.web.server import address, listen, private_link, serve
 
+    folder = None
+    if pool is None and any(Path().glob(str(subject_campaign("*")))):
+        from faultsift.pipeline.weekly.commands import pool_to_serve
+
+        pool, folder = pool_to_serve()
     if pool is None and (
         reading or require or any(one is not None for one in (file, method, reference, seed, baseline))
     ):
@@ -98,7 +106,7 @@ def command(
                 **reading,
             )
             campaign.next(0)  # the ranker sets itself up now, and not while someone waits
-            pictures = FolderPictures((Path.cwd(), pool.absolute().parent))
+            pictures = FolderPictures((Path.cwd(), (folder or pool.parent).absolute()))
             served = ServedPool(
                 SERVED, pool.resolve().name, pool, campaign, pictures, share_for(campaign, audit_share)
             )

@@ -1,7 +1,8 @@
 """Where a campaign is kept: beside its pool, but never in the pipeline's cache, which is there to be deleted.
 
 What people put into ``results/cache/RULE/NAME/KEY/`` belongs in ``results/campaigns/NAME/``. That has no key
-in it, so a campaign stays where it is when the next run makes its pool anew.
+in it, so a campaign stays where it is when the next run makes its pool anew. If the pipeline itself keeps
+the subject's campaign, the place is ``labels/NAME/``.
 """
 
 import os
@@ -18,6 +19,12 @@ from faultsift.labelling.storage.database import Database
 
 KEPT_FOLDER = "campaigns"
 SUFFIX = ".campaign.sqlite"
+LABELS = Path("labels")
+
+
+def subject_campaign(name: str) -> Path:
+    """The campaign that the pipeline keeps for a subject. Its filled batches lie beside it."""
+    return LABELS / name / f"pool{SUFFIX}"
 
 
 def campaign_path(pool: Path, named: Path | None = None) -> Path:
@@ -42,7 +49,9 @@ def outside_cache(path: Path) -> Path:
 
 def kept_folder(result: Path) -> Path:
     """The place for people's files from the folder of a job's `result`."""
-    return result.parents[3] / KEPT_FOLDER / result.parent.name
+    results, name = result.parents[3], result.parent.name
+    campaign = results.parent / subject_campaign(name)
+    return campaign.parent if campaign.exists() else results / KEPT_FOLDER / name
 
 
 def rescue(file: Path, target: Path) -> None:

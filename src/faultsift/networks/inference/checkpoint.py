@@ -39,12 +39,12 @@ class ResumeCache:
         if digests is None:
             return predictor.run(chunk, advance)
         file = self.folder / f"{digest([self._key, ''.join(digests)])[:32]}.npz"
-        if (results := _read(file)) and (self._checked or self._check(predictor, chunk, results)):
+        if (results := read_arrays(file)) and (self._checked or self._check(predictor, chunk, results)):
             advance(len(chunk))
             return results
         results = predictor.run(chunk, advance)
         with atomic_path(file) as partial:
-            np.savez(partial, allow_pickle=False, **{name: _plain(a) for name, a in results.items()})
+            np.savez(partial, allow_pickle=False, **{name: plain_array(a) for name, a in results.items()})
         return results
 
     def discard(self) -> None:
@@ -61,16 +61,18 @@ class ResumeCache:
 
     def _alike(self, fresh: Array, stored: Array) -> bool:
         if fresh.shape != stored.shape or fresh.dtype.kind != "f":
-            return np.array_equal(_plain(fresh), stored)
+            return np.array_equal(plain_array(fresh), stored)
         slack = self._rounding * max(0.1, np.abs(np.nan_to_num(stored)).max())
         return np.allclose(fresh, stored, rtol=0, atol=slack, equal_nan=True)
 
 
-def _plain(array: Array) -> Array:
+def plain_array(array: Array) -> Array:
+    """Texts as an array that needs no pickle."""
     return array.astype(str) if array.dtype == object else array
 
 
-def _read(file: Path) -> Results | None:
+def read_arrays(file: Path) -> Results | None:
+    """None if the file is missing or damaged."""
     try:
         with np.load(file, allow_pickle=False) as archive:
             return dict(archive)

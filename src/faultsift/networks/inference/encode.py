@@ -18,6 +18,7 @@ from faultsift.core.progress import progress
 from faultsift.datasets.feed import TEXTS_A_CHUNK, Chunk, as_texts, in_chunks
 from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice, texts_or_paths
+from faultsift.networks.inference.rows import remembering
 from faultsift.outputs.parquet import OutputsWriter
 from faultsift.outputs.read import iter_outputs, read_outputs
 from faultsift.outputs.storage.format import parquet_path
@@ -64,6 +65,13 @@ def encode_file(
                 writer.write(part)
     cache.discard()
     return writer.rows
+
+
+def encode_new(pool: Outputs, encoder: EncoderChoice, store: Path, device: str) -> Floats:
+    """The vectors of `encode`. Those in the folder `store` are not made again, and the rest join them."""
+    with Encoder(encoder, device) as running:
+        parts: list[Any] = [part.encoded for part in _encoded(pool, remembering(running, store), None, {})]
+    return np.concatenate(parts)
 
 
 def encode_inputs(

@@ -1,5 +1,10 @@
 """The stage that runs a subject's model over its pools, or over one shard of each."""
 
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from faultsift.core.errors import FaultsiftError
@@ -13,6 +18,27 @@ from faultsift.outputs.tasks.multilabel import Multilabel
 
 
 def run(context: JobContext) -> None:
+    copy = context.inputs.get("release")
+    with _in_place_of(copy, context.params["copied"]) if copy else nullcontext():
+        _capture(context)
+
+
+@contextmanager
+def _in_place_of(copy: Path, paths: Sequence[str]) -> Iterator[None]:
+    """Work in a folder like this one, where `paths` are those in `copy`: a released model finds its own."""
+    with TemporaryDirectory() as name:
+        for path in paths:
+            Path(name, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(name, path).symlink_to((copy / path).resolve())
+        for folder in {Path(), *(parent for path in paths for parent in Path(path).parents)}:
+            for other in folder.glob("*"):
+                if other.name != "__pycache__" and not os.path.lexists(Path(name, other)):
+                    Path(name, other).symlink_to(other.absolute())
+        with chdir(name):
+            yield
+
+
+def _capture(context: JobContext) -> None:
     params, inputs, model = context.params, context.inputs, _model(context)
     for pool in params["pools"]:
         if path := inputs.get(f"data-{pool}"):
@@ -27,6 +53,7 @@ def run(context: JobContext) -> None:
             **data | params["options"],
             weights=inputs.get("weights"),
             device=context.device,
+            stores=context.stores,
             shard=(number, count) if count > 1 else None,
         )
         capture.save(context.checkpoints / f"{pool}.parquet")  # where a killed capture can resume

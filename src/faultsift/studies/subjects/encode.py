@@ -4,7 +4,7 @@ import numpy as np
 
 from faultsift.core.jobs import JobContext
 from faultsift.datasets.examples import EXAMPLES_FILE, Examples
-from faultsift.networks.inference.encode import encode, encode_inputs
+from faultsift.networks.inference.encode import encode_inputs, encode_new
 from faultsift.outputs.table import Outputs
 from faultsift.studies.subjects.gather import ENCODED_FILE, pool_tables
 
@@ -22,6 +22,5 @@ def run(context: JobContext) -> None:
         if isinstance(part, Examples):
             vectors = encode_inputs(part.inputs, encoder, device=context.device)
         else:
-            resumable = context.checkpoints / "encoded.parquet"
-            vectors = encode(part, encoder, device=context.device, path=resumable).encoded  # type: ignore[assignment]
+            vectors = encode_new(part, encoder, context.stores["encoder"], context.device)
     np.save(context.out / ENCODED_FILE, vectors)

@@ -1,5 +1,6 @@
 """The jobs that make a subject's outputs: capture, encode and gather. Outside files enter the keys."""
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,13 +8,14 @@ from typing import Any
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.jobs import Job
-from faultsift.core.keys import code_digest, file_digest
+from faultsift.core.keys import code_digest, digest, file_digest, locate, module_digests
 from faultsift.grading.base import GRADERS
 from faultsift.grading.hosted import PREFIX
 from faultsift.networks.hub import DEFAULT_ENCODERS, pinned
 from faultsift.outputs.readers.options import ANSWER_ROLES, ReadOptions, parse_columns
 from faultsift.outputs.storage.layers_file import layers_path
 from faultsift.studies.subjects.params import REFERENCE, CapturedParams, ModelParams, OwnSubjectParams
+from faultsift.studies.subjects.sources import from_here, imported_names, library_versions, named_files
 from faultsift.studies.subjects.subject import POOL
 
 STAGES = "faultsift.studies.subjects"
@@ -23,8 +25,11 @@ _CAPTURE_OPTIONS = {*ModelParams.model_fields, *ReadOptions.__annotations__} - {
 _CAPTURE_OPTIONS |= {"layers", "text_column", "label_column"}
 
 
-def own_outputs(name: str, params: OwnSubjectParams) -> Job:
-    """The job with the outputs of a user's own files. New labels do not run the model again."""
+def own_outputs(name: str, params: OwnSubjectParams, release: Mapping[str, Any] | None = None) -> Job:
+    """The job with the outputs of a user's own files. New labels do not run the model again.
+
+    With the record of a `release`, the model is the copy that it names.
+    """
     given = {POOL: params.outputs or params.data, REFERENCE: params.reference}
     paths = {pool: path for pool, path in given.items() if path}
     for path in filter(None, (*paths.values(), params.labels, params.weights)):
@@ -38,7 +43,7 @@ def own_outputs(name: str, params: OwnSubjectParams) -> Job:
         # Arrays leave no text or path in the outputs, so they are encoded as they pass.
         are_arrays = params.encoder and paths[POOL].suffix.lower() in (".npy", ".npz")
         files = {f"data-{pool}": path for pool, path in paths.items()}
-        shards = capture_jobs(name, params, list(paths), {}, files, encode=bool(are_arrays))
+        shards = capture_jobs(name, params, list(paths), {}, files, encode=bool(are_arrays), release=release)
         encoded = {} if are_arrays else encode_outputs(shards, params)
         return gather_job(name, list(paths), shards, encoded, reading if labels else {}, labels)
 
@@ -59,23 +64,26 @@ def capture_jobs(
     files: Mapping[str, Path] | None = None,
     *,
     encode: bool = False,
+    release: Mapping[str, Any] | None = None,
 ) -> list[Job]:
     """A job for each shard. The model is the one that `params` names, or else the input ``model``."""
     options = params.model_dump(include=_CAPTURE_OPTIONS, exclude_defaults=True)
     settings: dict[str, Any] = {"pools": sorted(pools), "options": options}
     if isinstance(params, ModelParams) and params.model:
-        settings["model"] = pinned(params.model)
-        grader = (params.judge or "").partition(":")[0]
-        registered = grader in GRADERS.names()
-        named = (params.preprocess, None if registered else params.judge)
-        settings["code"] = list(
-            map(fingerprint, (params.model, *(each for each in named if each and ":" in each)))
-        )
-        settings["code"] += [code_digest([GRADERS.module(grader)])] if registered else []
+        identity = release["identity"] if release else model_identity(params)
+        settings |= {**identity, "libraries": library_versions(identity["imports"])}
+        settings["judge"] = params.judge and _grader_key(params.judge)
         files = {**(files or {}), **({"weights": params.weights} if params.weights else {})}
+        if isinstance(params, OwnSubjectParams):
+            decides = [identity, settings["libraries"], {**options, "judge": bool(params.judge)}]
+            settings["stores"] = {"model": _store_key("capture", decides)}
+            settings["stores"] |= {"judge": settings["judge"]} if params.judge else {}
+        if release:
+            settings["copied"], files["release"] = list(release["copied"]), Path(release["folder"])
     if encode:
-        settings |= _encoder(str(params.encoder), "image")
-        options["encode"] = settings["encoder"]
+        encoder = _encoder(str(params.encoder), "image")
+        settings["stores"] |= encoder["stores"]
+        options["encode"] = encoder["encoder"]
     return _sharded("capture", name, params.shards, settings, inputs, files or {})
 
 
@@ -129,20 +137,74 @@ def gather_job(
     return Job("gather", name, f"{STAGES}.gather:run", settings, {**parts, **(inputs or {})}, files or {})
 
 
+def grade_job(outputs: Job, params: OwnSubjectParams, opinions: Mapping[str, Job]) -> Job:
+    """`outputs` with the subject's grades and `opinions`, if it has any."""
+    if not (params.graders or opinions):
+        return outputs
+    settings = {"opinions": list(opinions), "stores": {name: _grader_key(name) for name in params.graders}}
+    inputs = {"pool": outputs, **{f"opinion-{name}": job for name, job in opinions.items()}}
+    files = {"rubric": params.rubric} if params.rubric else {}
+    return Job("grade", outputs.name, f"{STAGES}.grade:run", settings, inputs, files)
+
+
+def model_identity(params: ModelParams) -> dict[str, Any]:
+    """What tells a model from any other, wherever its files lie."""
+    code, files = model_files(params)
+    return {
+        "model": pinned(str(params.model)),
+        "code": list(map(fingerprint, _functions(params))),
+        "reads": {str(path): file_digest(path) for path in files},
+        "imports": [*imported_names(code), *(re.split("[.:]", name)[0] for name in _functions(params))],
+    }
+
+
+def model_files(params: ModelParams) -> tuple[list[Path], list[Path]]:
+    """A model's own code, and the other files and folders that it reads."""
+    code = sorted({file for name in _functions(params) for file in _code(name)[1]})
+    given = [params.weights, *getattr(params, "files", ()), *filter(Path.is_dir, [Path(str(params.model))])]
+    return code, sorted({*named_files(code, getattr(params, "data", None)), *filter(None, given)} - {*code})
+
+
+def _functions(params: ModelParams) -> list[str]:
+    return [str(params.model), *(name for name in [params.preprocess] if name and ":" in name)]
+
+
+def _grader_key(name: str) -> str:
+    if (kind := name.partition(":")[0]) in GRADERS.names():
+        return _store_key("grade", [name, code_digest([GRADERS.module(kind)])])
+    return _store_key("grade", _function_identity(name))
+
+
+def _function_identity(name: str) -> list[Any]:
+    identity = model_identity(ModelParams(model=name))
+    return [identity, library_versions(identity["imports"])]
+
+
+def _store_key(stage: str, decides: object) -> str:
+    return digest([decides, code_digest([f"{STAGES}.{stage}"])])[:12]
+
+
 def fingerprint(named: str) -> str:
     """What decides a named model or function: a digest of its code or folder, or its commit on the hub."""
+    return _code(named)[0]
+
+
+def _code(named: str) -> tuple[str, list[Path]]:
+    """Its `fingerprint`, and the files of its code that belong to no library."""
     if named.startswith(PREFIX):
-        return named
+        return named, []
     module, colon, _ = named.rpartition(":")
     if not colon:
-        return file_digest(Path(named)) if Path(named).is_dir() else pinned(named)
+        return file_digest(Path(named)) if Path(named).is_dir() else pinned(named), []
     folder = Path.cwd()
     if module.endswith(".py"):
         file_digest(path := Path(module))
         folder, module = path.resolve().parent, path.stem
     sys.path.insert(0, str(folder))
     try:
-        return code_digest([module])
+        digests = module_digests([module])
+        files = [locate(name) for name in digests if not name.startswith("faultsift.")]
+        return digest(digests), [from_here(file) for file in files if "site-packages" not in file.parts]
     except (ImportError, OSError, SyntaxError) as error:
         raise FaultsiftError(f"Cannot read the code of {named} ({error}). Correct it.") from None
     finally:
@@ -152,9 +214,12 @@ def fingerprint(named: str) -> str:
 def _encoder(name: str, modality: str | None) -> dict[str, Any]:
     """Without a `modality`, ``auto`` is settled only once the inputs are read."""
     if name == "auto" and modality is None:
-        return {"encoder": None, "encoder_code": list(map(fingerprint, DEFAULT_ENCODERS.values()))}
-    name = DEFAULT_ENCODERS[str(modality)] if name == "auto" else name
-    return {"encoder": pinned(name), "encoder_code": [fingerprint(name)]}
+        encoder, possible = None, list(DEFAULT_ENCODERS.values())
+    else:
+        name = DEFAULT_ENCODERS[str(modality)] if name == "auto" else name
+        encoder, possible = pinned(name), [name]
+    store = _store_key("encode", list(map(_function_identity, possible)))
+    return {"encoder": encoder, "stores": {"encoder": store}}
 
 
 def _sharded(

@@ -127,6 +127,23 @@ class ReadySubjectParams(OnDatasetParams, ModelParams):
         return self
 
 
+class CampaignParams(Params):
+    """The labelling of a user's own subject, and its gate. Most are options of ``faultsift gate``."""
+
+    require: list[str] = Field(default=["drop(accuracy) <= 0.01"], min_length=1)
+    batch: PositiveInt = 100
+    """How many inputs are out to be labelled."""
+    method: str = "sift"
+    seed: NonNegativeInt = 0
+    baseline: Name | None = None
+    """Another subject, in place of the released model."""
+    confidence: float = Field(default=0.95, gt=0, lt=1)
+    keep_fixed: bool = False
+    allow_collapse: bool = False
+    allow_missing: bool = False
+    match: Literal["id", "content"] | None = None
+
+
 class OwnSubjectParams(CapturedParams, ModelParams):
     """A user's ready `outputs`, or their `model` and its `data`."""
 
@@ -141,18 +158,21 @@ class OwnSubjectParams(CapturedParams, ModelParams):
     columns: Annotated[str | dict[str, Any], AfterValidator(parse_columns)] | None = None
     rows: str | None = None
     encoding: str | None = None
+    files: list[Path] = []
+    """Files that the model reads, and that its code does not name."""
+    graders: list[str] = []
+    rubric: Path | None = None
+    opinions: list[Name] = []
+    """Other subjects, on the same inputs."""
+    campaign: CampaignParams | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if self.outputs is None and (self.model is None or self.data is None):
             raise ValueError("give outputs, or else both model and data")
         for_outputs = {
-            "outputs",
-            "reference",
-            "labels",
-            "encoder",
-            "shards",
-            "note",
+            *("outputs", "reference", "labels", "encoder", "shards", "note"),
+            *("graders", "rubric", "opinions", "campaign"),
             *ReadOptions.__annotations__,
         }
         if self.outputs is not None and (for_model := sorted(self.model_fields_set - for_outputs)):

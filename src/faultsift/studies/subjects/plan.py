@@ -17,6 +17,7 @@ from faultsift.studies.subjects.jobs import (
     encode_outputs,
     fingerprint,
     gather_job,
+    grade_job,
     own_outputs,
 )
 from faultsift.studies.subjects.params import (
@@ -98,7 +99,7 @@ class Subjects:
                 f"{self._source}: there is no subject {subject!r}. {suggest(subject, self._all)}"
             )
         if subject not in self.planned:
-            with self._at(f"subjects.{subject}"):
+            with self.at(f"subjects.{subject}"):
                 match params := self._all[subject]:
                     case SubjectParams():
                         seeds = self.seeds[: params.most_seeds]
@@ -106,8 +107,17 @@ class Subjects:
                     case ReadySubjectParams():
                         self.planned[subject] = [OwnSubject(subject, params, self._ready(subject, params))]
                     case OwnSubjectParams():
-                        self.planned[subject] = [OwnSubject(subject, params, own_outputs(subject, params))]
+                        self.planned[subject] = [OwnSubject(subject, params, self._own(subject, params))]
         return self.planned[subject]
+
+    def other(self, subject: str) -> Job:
+        """The plain outputs of a user's own subject that another one names."""
+        if subject not in self.own:
+            raise FaultsiftError(f"There is no subject {subject!r} of your own. {suggest(subject, self.own)}")
+        return own_outputs(subject, self.own[subject])
+
+    def _own(self, subject: str, params: OwnSubjectParams) -> Job:
+        return grade_job(self.other(subject), params, {name: self.other(name) for name in params.opinions})
 
     def _origin(self, dataset: str) -> Source:
         if dataset not in self.datasets:
@@ -182,7 +192,8 @@ class Subjects:
         }
 
     @contextmanager
-    def _at(self, place: str) -> Iterator[None]:
+    def at(self, place: str) -> Iterator[None]:
+        """Errors in the block name this `place` in the settings."""
         try:
             yield
         except FaultsiftError as error:

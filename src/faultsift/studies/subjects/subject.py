@@ -10,6 +10,7 @@ from faultsift.studies.subjects.params import OwnSubjectParams, ReadySubjectPara
 
 POOL = "pool"
 """The one pool of a user's own data."""
+POOL_FILE = f"{POOL}.parquet"
 
 
 @dataclass(frozen=True)
