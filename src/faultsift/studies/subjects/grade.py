@@ -13,7 +13,7 @@ from faultsift.studies.subjects.subject import POOL_FILE
 def run(context: JobContext) -> None:
     inputs, rubric = context.inputs, context.inputs.get("rubric")
     shutil.copytree(
-        inputs["pool"], context.out, ignore=shutil.ignore_patterns(RECORD_FILE), dirs_exist_ok=True
+        inputs["pool"], context.out, ignore=shutil.ignore_patterns(RECORD_FILE, ".*"), dirs_exist_ok=True
     )
     pool = read_outputs(inputs["pool"] / POOL_FILE)
     for name in context.params["opinions"]:
