@@ -17,10 +17,11 @@ WORDS = {
 
 
 def review(number):
-    """A text and its true class."""
+    """A text and its true class. Later customers write more."""
     rng = random.Random(number)
     truth = rng.choice(list(WORDS))
-    return f"order {number}: {' '.join(rng.sample(WORDS[truth], 3))}", truth
+    words = rng.sample(WORDS[truth], 3 if number <= 1100 else 5)
+    return f"order {number:04}: {' '.join(words)}", truth
 
 
 def collect(count):

@@ -155,18 +155,20 @@ class Pipeline:
         ]
 
     def _discard_outdated(self) -> None:
-        """Remove each verdict that does not know today's model, data and answers, and what repeats it."""
+        """Set aside each verdict that does not know today's model, data and answers, and what repeats it."""
         for name, job in self.plan.campaigns.items():
             take_filled(self.folders.results, name)
             if not is_current(job, folder := self.folders.folder(job)):
-                reports = self.folders.root("report").glob("*/*")
+                reports = self.folders.root("report").glob("[!.]*/*")
                 outdated = [
                     folder,
                     *(each for each in reports if name in read_record(each).get("inputs", ())),
                 ]
                 spare_results(outdated)
-                for each in outdated:
-                    shutil.rmtree(each, ignore_errors=True)
+                for each in filter(Path.exists, outdated):  # their records still tell our copies from answers
+                    shutil.rmtree(aside := each.parents[1] / ".outdated" / each.name, ignore_errors=True)
+                    aside.parent.mkdir(exist_ok=True)
+                    each.rename(aside)
                 (self.folders.results / name / GATE_FILE).unlink(missing_ok=True)
 
     def _discard_unsound(self) -> None:
