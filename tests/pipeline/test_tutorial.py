@@ -1,0 +1,90 @@
+"""The tutorial's four weeks, word for word, from an installed wheel in an empty folder."""
+
+import csv
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+
+import numpy as np
+
+from faultsift.labelling.opening import export_campaign
+from tests.pipeline.project import CHECKOUT, Project
+from tests.test_docs import first_missing
+
+PAGE = (CHECKOUT / "docs/tutorials/weekly.md").read_text()
+CAMPAIGN = "labels/model/pool.campaign.sqlite"
+
+
+def installed(tmp_path):
+    checkout, site = Project.checkout(tmp_path / "checkout"), tmp_path / "site"
+    checkout.run(f"python -m pip install -q --no-index --no-deps --no-build-isolation --no-compile -t {site} .")
+    project = Project(tmp_path / "team", site)
+    project.env["PATH"] = f"{site / 'bin'}{os.pathsep}{project.env['PATH']}"
+    return project
+
+
+def play(project, week, before_a_run=lambda: None):
+    text = PAGE.split("\n## Week ")[week]
+    for command, shown in re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", text, re.M):
+        if command.startswith("faultsift run"):
+            before_a_run()
+        printed = project.run(command, shell=True)
+        assert first_missing(shown, printed) is None, f"{command}\n{printed}"
+        assert "lay where the pipeline deletes" not in printed
+        if " && cd " in command:
+            project.folder = (project.folder / command.split()[-1]).resolve()
+        yield command, printed
+
+
+def kill_while_it_carries(project):
+    campaign = project.folder / CAMPAIGN
+    before, command = campaign.stat().st_mtime_ns, ["snakemake", "--cores", "2"]
+    with subprocess.Popen(command, cwd=project.folder, env=project.env, start_new_session=True) as run:
+        while campaign.stat().st_mtime_ns == before and run.poll() is None:
+            time.sleep(0.005)
+        os.killpg(run.pid, signal.SIGKILL)
+    assert not (project.folder / "results/model/gate.json").exists()  # last week's said "pass"
+
+
+def rows_captured(project):
+    stores = project.folder.glob("results/cache/rows/kept/*")
+    return sorted(sorted(len(np.load(part)["keys"]) for part in store.glob("*.npz")) for store in stores)
+
+
+def answers(*files):
+    rows = (row for file in files for row in csv.DictReader(file.read_text("utf-8-sig").splitlines()))
+    return {row["id"]: row["label"] for row in rows}
+
+
+def test_four_weeks(tmp_path):
+    project = installed(tmp_path)
+    shutil.copy(CHECKOUT / "examples/reviews.py", project.folder)
+    (project.folder / "model.py").write_text(re.search(r"```py\n(.*?)```", PAGE, re.S)[1])
+
+    dict(play(project, 1))
+    assert len((project.folder / "params.yaml").read_text().splitlines()) < 20
+    accuracy = project.metrics()["model"]["accuracy"]
+    assert 0.75 <= accuracy["low"] < 0.92 < accuracy["high"]  # the truth, from all labels
+
+    dict(play(project, 2, lambda: kill_while_it_carries(project)))
+    assert rows_captured(project) == [[24, 76, 1000], [76, 1024]]
+    assert all((project.folder / "results/model" / name).is_file() for name in ("report.html", "to-label.csv"))
+    assert "To release it anyway" in project.run("faultsift promote", code=1)
+
+    printed = dict(play(project, 3))
+    assert "model.accuracy.low" in printed["dvc metrics diff"]
+    assert len(rows_captured(project)) == 1
+    assert '"series": "change in accuracy"' in project.run("dvc plots diff --json")
+
+    dict(play(project, 4))
+    export_campaign(project.folder / CAMPAIGN, None, tmp_path / "kept.csv")
+    assert answers(tmp_path / "kept.csv") == answers(*project.folder.glob("labels/model/*.csv"))
+    assert len(answers(tmp_path / "kept.csv")) == 200
+    history = list(csv.DictReader((project.folder / "results/tables/model/history.csv").read_text().splitlines()))
+    assert [step["Verdict"] for step in history[:3]] == ["pass", "fail", "pass"]
+    assert [step["Drift"] != "none" for step in history] == [False, False, False, True]
+    assert json.loads((project.folder / "results/model/gate.json").read_text())["left_out"] == []
