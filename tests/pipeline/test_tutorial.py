@@ -21,7 +21,9 @@ CAMPAIGN = "labels/model/pool.campaign.sqlite"
 
 def installed(tmp_path):
     checkout, site = Project.checkout(tmp_path / "checkout"), tmp_path / "site"
-    checkout.run(f"python -m pip install -q --no-index --no-deps --no-build-isolation --no-compile -t {site} .")
+    checkout.run(
+        f"python -m pip install -q --no-index --no-deps --no-build-isolation --no-compile -t {site} ."
+    )
     project = Project(tmp_path / "team", site)
     project.env["PATH"] = f"{site / 'bin'}{os.pathsep}{project.env['PATH']}"
     return project
@@ -72,7 +74,9 @@ def test_four_weeks(tmp_path):
 
     dict(play(project, 2, lambda: kill_while_it_carries(project)))
     assert rows_captured(project) == [[24, 76, 1000], [76, 1024]]
-    assert all((project.folder / "results/model" / name).is_file() for name in ("report.html", "to-label.csv"))
+    assert all(
+        (project.folder / "results/model" / name).is_file() for name in ("report.html", "to-label.csv")
+    )
     assert "To release it anyway" in project.run("faultsift promote", code=1)
 
     printed = dict(play(project, 3))
@@ -84,7 +88,9 @@ def test_four_weeks(tmp_path):
     export_campaign(project.folder / CAMPAIGN, None, tmp_path / "kept.csv")
     assert answers(tmp_path / "kept.csv") == answers(*project.folder.glob("labels/model/*.csv"))
     assert len(answers(tmp_path / "kept.csv")) == 200
-    history = list(csv.DictReader((project.folder / "results/tables/model/history.csv").read_text().splitlines()))
+    history = list(
+        csv.DictReader((project.folder / "results/tables/model/history.csv").read_text().splitlines())
+    )
     assert [step["Verdict"] for step in history[:3]] == ["pass", "fail", "pass"]
     assert [step["Drift"] != "none" for step in history] == [False, False, False, True]
     assert json.loads((project.folder / "results/model/gate.json").read_text())["left_out"] == []

@@ -22,7 +22,7 @@ from faultsift.pipeline import worker
 from faultsift.pipeline.finish import finish
 from faultsift.pipeline.plan import make_plan
 from faultsift.pipeline.presets import dump_yaml, read_yaml
-from faultsift.pipeline.weekly.commands import pool_to_serve
+from faultsift.pipeline.weekly.commands import pool_to_serve, promote
 from faultsift.pipeline.workflow import Pipeline
 
 MODEL = """
@@ -68,7 +68,9 @@ def data(numbers):
 
 
 def settings(campaign=None, others=None, **subject):
-    subject = subject if "outputs" in subject else {"model": "model.py:predict", "data": "data.csv", **subject}
+    subject = (
+        subject if "outputs" in subject else {"model": "model.py:predict", "data": "data.csv", **subject}
+    )
     subject["campaign"] = {"method": "random", "batch": 20, **(campaign or {})}
     Path("params.yaml").write_text(dump_yaml({"subjects": {"model": subject, **(others or {})}}))
 
@@ -87,7 +89,9 @@ def run():
     order = TopologicalSorter({key: [each.key for each in job.inputs.values()] for key, job in jobs.items()})
     for job in (jobs[key] for key in order.static_order() if not folders.folder(jobs[key]).exists()):
         arguments = [str(folders.job_file(job))]
-        child = multiprocessing.get_context("fork").Process(target=lambda a=arguments: sys.exit(worker.main(a)))
+        child = multiprocessing.get_context("fork").Process(
+            target=lambda a=arguments: sys.exit(worker.main(a))
+        )
         child.start()
         child.join()
         if child.exitcode:
@@ -140,7 +144,9 @@ def test_a_pool_grown_by_a_tenth_captures_encodes_and_grades_that_tenth():
     pool = fs.read_outputs("results/subjects/model/outputs/pool.parquet")
     assert list(pool.output) == list(pool.opinions["other"].output) == [f"ITEM {n}" for n in numbers]
     assert pool.grades["judge"].tolist() == (numbers % 10 == 0).tolist()
-    assert pool.encoded[:, 1] / pool.encoded[:, 0] == pytest.approx(numbers / [len(f"item {n}") for n in numbers])
+    assert pool.encoded[:, 1] / pool.encoded[:, 0] == pytest.approx(
+        numbers / [len(f"item {n}") for n in numbers]
+    )
     assert run() == []
 
 
@@ -165,7 +171,11 @@ def test_a_key_has_the_files_that_the_code_names_and_the_libraries_that_it_needs
     install("linter", 1)
     Path("calls.txt").write_text("a log")
     assert key() == seen[0]
-    for change in (lambda: install("kernels", 2), lambda: install("engine", 2), lambda: Path("settings/wrong.txt").write_text("5")):
+    for change in (
+        lambda: install("kernels", 2),
+        lambda: install("engine", 2),
+        lambda: Path("settings/wrong.txt").write_text("5"),
+    ):
         change()
         seen.append(key())
     sources._installed.cache_clear()
@@ -211,7 +221,9 @@ def test_answers_merge_from_files_the_app_and_another_clone():
     fill(LABELS / "ben.csv", rows[5:10])
     fill(BATCH, rows[10:15])
     shutil.copy(file, LABELS / "theirs.sqlite")
-    with open_campaign(Path("results/subjects/model/outputs/pool.parquet"), LABELS / "theirs.sqlite") as theirs:
+    with open_campaign(
+        Path("results/subjects/model/outputs/pool.parquet"), LABELS / "theirs.sqlite"
+    ) as theirs:
         theirs.record({rows[15]["id"]: int(rows[15]["id"]) % 2})
     assert run() == ["campaign", "report"]
     (conflict,) = gate()["left_out"]
@@ -232,13 +244,13 @@ def scores(seed, size=200):
     fs.Outputs(probs=probs).save("scores.parquet")
 
 
-def test_ready_outputs_that_do_not_match_stop_the_run_until_the_settings_say_why(cli, capfd):
+def test_ready_outputs_that_do_not_match_stop_the_run_until_the_settings_say_why(capfd):
     scores(0)
     settings(outputs="scores.parquet")
     run()
     fill(LABELS / "ana.csv")
     run()
-    assert fresh(cli, "promote", "--force").code == 0
+    promote(fresh(make_plan), None, force=True)
 
     scores(1)
     assert run() is None
