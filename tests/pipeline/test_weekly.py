@@ -22,7 +22,7 @@ from faultsift.pipeline import worker
 from faultsift.pipeline.finish import finish
 from faultsift.pipeline.plan import make_plan
 from faultsift.pipeline.presets import dump_yaml, read_yaml
-from faultsift.pipeline.weekly.commands import pool_to_serve, promote
+from faultsift.pipeline.verdicts import pool_to_serve, promote
 from faultsift.pipeline.workflow import Pipeline
 
 MODEL = """

@@ -15,8 +15,9 @@ def execute(job, root, given=None):
         (checkpoints := root / f"{job.key}-checkpoints").mkdir()
         out.mkdir()
         module, _, function = job.stage.partition(":")
+        stores = {role: root / key for role, key in job.stores.items()}
         context = JobContext(
-            json.loads(json.dumps(job.params)), inputs, out, checkpoints, root, None, "cpu", 1
+            json.loads(json.dumps(job.params)), inputs, out, checkpoints, root, None, "cpu", 1, stores
         )
         getattr(importlib.import_module(module), function)(context)
     return out

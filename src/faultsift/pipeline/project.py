@@ -58,7 +58,7 @@ def write_project(
     from faultsift.studies.subjects.sources import from_here
 
     if model and not (data or outputs) and Path(model).is_file():
-        model, outputs = None, Path(model)
+        outputs, model = Path(model), None
     if bool(outputs) == bool(model and data) or (outputs and (model or data or weights)):
         raise FaultsiftError("Give --model and --data, or else --outputs.")
     if PARAMS_FILE.exists():

@@ -18,7 +18,7 @@ def command(
     Example: faultsift promote
     """
     from faultsift.pipeline.plan import make_plan
-    from faultsift.pipeline.weekly.commands import promote
+    from faultsift.pipeline.verdicts import promote
 
     record = promote(make_plan(), subject, force=force)
     print(f"Released {record.stem}. Commit {record.parent}/, so that every clone has this baseline.")

@@ -63,6 +63,6 @@ def command(
         print(summary(RunFolders(preset).results))
     if gate:
         from faultsift.pipeline.plan import make_plan
-        from faultsift.pipeline.weekly.commands import exit_status
+        from faultsift.pipeline.verdicts import exit_status
 
         raise typer.Exit(exit_status(make_plan(preset, targets or (), mirror)))

@@ -78,7 +78,7 @@ def command(
 
     folder = None
     if pool is None and any(Path().glob(str(subject_campaign("*")))):
-        from faultsift.pipeline.weekly.commands import pool_to_serve
+        from faultsift.pipeline.verdicts import pool_to_serve
 
         pool, folder = pool_to_serve()
     if pool is None and (
