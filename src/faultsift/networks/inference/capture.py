@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from faultsift.datasets.digests import input_digests
 from faultsift.datasets.feed import Chunk, Feed
 from faultsift.grading.base import Grader
 from faultsift.grading.hosted import HostedModel
+from faultsift.grading.journal import Journal
 from faultsift.grading.run import GraderChoice, find_grader, with_grades
 from faultsift.networks.activations.hooks import ModuleCall, list_calls
 from faultsift.networks.inference.checkpoint import ResumeCache
@@ -33,6 +35,7 @@ from faultsift.networks.inference.predictors import (
     ReplyPredictor,
     TorchPredictor,
 )
+from faultsift.networks.inference.rows import remembering
 from faultsift.networks.loading.class_names import ClassMapping
 from faultsift.networks.loading.inputs import Source
 from faultsift.networks.loading.models import load_any_model, with_preprocess
@@ -128,6 +131,8 @@ class Running(NamedTuple):
     batch_size: int | None = None
     device: str | torch.device = "auto"
     encode: bool | EncoderChoice = False
+    stores: Mapping[str, Path] = {}
+    """Folders that keep the ``model``'s, the ``encoder``'s and the ``judge``'s results for later runs."""
 
 
 class Meaning(NamedTuple):
@@ -173,7 +178,7 @@ class Capture:
         with working(), self._opened() as (predictor, feed, pipeline):
             options = [self.running.layer, self.running.layers, *self.decoding]
             cache = ResumeCache(target, predictor.model, options)
-            saves_itself = isinstance(predictor, HostedPredictor)
+            saves_itself = isinstance(predictor, HostedPredictor) or self.running.stores
             with closing(self._tables(predictor, feed, pipeline, None if saves_itself else cache)) as tables:
                 if (first := next(tables, None)) is None:
                     return 0
@@ -255,12 +260,15 @@ class Capture:
     def _tables(
         self, predictor: Predictor, feed: Feed, pipeline: GivenPipeline | None, cache: ResumeCache | None
     ) -> Generator[Outputs, None, None]:
-        meaning, encode = self.meaning, self.running.encode
-        builder = _TableBuilder(predictor, feed, meaning, self._judge)
+        encode, stores = self.running.encode, self.running.stores
+        predictor = remembering(predictor, stores.get("model"))
+        journal = Journal(stores["judge"] / "grades", self._judge) if self._judge and stores else None
+        builder = _TableBuilder(predictor, feed, self.meaning, self._judge, journal)
         provenance = {"model": _name(self.model)} | ({"encoder": feed.encoder} if feed.encoder else {})
         encoder = Encoder(None if isinstance(encode, bool) else encode, self.running.device)
         encodes = encode and not (encode is True and feed.encoder)
-        running, total = EncodingPredictor(predictor, encoder) if encodes else predictor, 0
+        viewer = remembering(encoder, stores.get("encoder"))
+        running, total = EncodingPredictor(predictor, viewer) if encodes else predictor, 0
         with encoder, progress("Capturing", feed.total) as advance:
             for chunk in feed.chunks:
                 digests = input_digests(chunk)
@@ -290,6 +298,7 @@ class _TableBuilder:
     feed: Feed
     meaning: Meaning
     judge: Grader | None
+    journal: Journal | None
     counts: Counter[str] = field(default_factory=Counter)
     mapping: ClassMapping | None = None
 
@@ -340,7 +349,7 @@ class _TableBuilder:
         if self.judge is not None:
             if not outputs.task.judges_output:
                 raise FaultsiftError(f"A judge is for texts, and this is {outputs.task}. Leave it out.")
-            return _graded(outputs, self.judge, chunk.labels)
+            return _graded(outputs, self.judge, chunk.labels, self.journal)
         if chunk.labels is None or (self.feed.from_folders and not outputs.classes):
             return outputs
         if outputs.task.one_class and self.mapping:
@@ -361,9 +370,9 @@ def _resume_keys(chunk: Chunk, digests: list[str]) -> list[str] | None:
     return digests if chunk.digests is None else input_digests(Chunk(chunk.inputs))
 
 
-def _graded(outputs: Outputs, grader: Grader, expected: Any) -> Outputs:
+def _graded(outputs: Outputs, grader: Grader, expected: Any, journal: Journal | None) -> Outputs:
     """With the grades, and the expected outputs as an attribute for labellers and later graders."""
-    graded = with_grades(outputs, grader, expected).with_provenance(judge=grader.title)
+    graded = with_grades(outputs, grader, expected, journal=journal).with_provenance(judge=grader.title)
     if expected is None:
         return graded
     from faultsift.outputs.arrow import from_texts
