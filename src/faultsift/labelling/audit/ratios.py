@@ -151,7 +151,7 @@ class Ratio:
         return self._possible(totals)
 
     def _pilots(self, side: int) -> list[Floats]:
-        """The totals with as many losses as is plausible for a lower bound, or as few. A change tries both."""
+        """The totals with as many losses as a lower bound allows for, or as few. A change tries both."""
         if self._totals[0].size == 1:
             return [self._totals]
         sample, sizes = self._reading.sample, np.zeros(len(self.live))
