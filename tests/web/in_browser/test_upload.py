@@ -103,3 +103,18 @@ def test_a_pool_is_renamed_compared_and_removed(site, tab, tmp_path):
     page.click("text=Yes, remove it")
     expect(page.locator(".list")).to_have_count(0)
     assert len(list(tmp_path.glob("uploads/removed/*/*.campaign.sqlite"))) == 1
+
+
+def test_a_nested_file_is_given_its_rows_and_its_reply(site, tab, tmp_path):
+    site.serve(tmp_path)
+    page = tab()
+    run = b'{"old": [{"a": 1}], "new": [{"prompt": "Hi?", "tries": [{"answer": "Hello."}], "ok": true}]}'
+    choose(page, tmp_path / "run.json", run)
+    expect(page.locator("#summary")).to_contain_text("at old, new")
+    page.fill("[name=rows]", "new")
+    page.click("#readings button")
+    expect(page.locator("#preview")).to_contain_text("Hello.")
+    page.select_option("[data-column=ok]", "attributes")
+    expect(page.locator("#preview th")).to_have_text(["id", "input", "output"])
+    page.click("#start")
+    expect(page.locator("#stage")).to_contain_text("Hello.")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from faultsift.core.errors import FaultsiftError
+from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs.checks import FileError, shown
 from faultsift.outputs.readers.cells import parts_of, query, vector
 from faultsift.outputs.readers.formats.base import FORMATS, Format
@@ -92,7 +92,11 @@ def _lists_in(document: Any) -> list[str]:
 
 def _offer(paths: list[str]) -> str:
     options = "".join(f"\n  --rows {shlex.quote(path)}" for path in paths[:8])
-    return f"Say where they are (rows= in Python):{options}" if paths else "Leave out --rows."
+    return (
+        f"They may be at {listing(paths, 8)}. Say where (rows= in Python):{options}"
+        if paths
+        else "Leave out --rows."
+    )
 
 
 def _rows(document: Any) -> list[Any]:
@@ -111,7 +115,7 @@ def _rows(document: Any) -> list[Any]:
         if isinstance(found := query(path, document), list) and found and isinstance(found[0], list | dict):
             return found
     if len(paths := [] if keyed else _lists_in(document)) > 1:
-        raise FaultsiftError(f"Several lists could be the rows. {_offer(paths)}")
+        raise FaultsiftError(f"It is not clear where the rows are. {_offer(paths)}")
     if paths or named:
         return query(paths[0], document) if paths else [document]
     return [{"id": at, **(row if isinstance(row, dict) else {BARE: row})} for at, row in document.items()]
