@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import faultsift as fs
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs import checks
 from faultsift.outputs.exchange.labels import read_labelled, read_labels
@@ -282,3 +283,9 @@ def test_a_plug_in_format(tmp_path, monkeypatch):
     )
     pool = read_outputs(path)
     assert (pool.predicted.tolist(), read_labels(path, pool)) == ([1, 0], {"a": 0})
+
+
+def test_a_models_inputs_take_paths_too(tmp_path):
+    path = written(tmp_path, "in.json", {"old": NESTED[:1], "new": NESTED})
+    pool = fs.capture(lambda texts: texts, path, rows="new", columns="id=key,input=tries[0].said")
+    assert (pool.ids.tolist(), pool.output.tolist()) == (["0", "1"], REPLIES)

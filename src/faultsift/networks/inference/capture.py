@@ -74,6 +74,7 @@ def capture(
     label_column: str | None = None,
     columns: Columns | None = None,
     encoding: str | None = None,
+    rows: str | None = None,
     batch_size: int | None = None,
     device: str | torch.device = "auto",
     encode: bool | EncoderChoice = False,
@@ -94,7 +95,8 @@ def capture(
 
     `inputs` is an array, a tensor, a data frame, a list of texts or of pictures, a torch ``Dataset`` or
     ``DataLoader``, or the path of an ``.npz`` file, a folder of images or a table. `labels`, `ids` and
-    `classes` replace those that the data or the model bring. `columns` names a table's id, input and label.
+    `classes` replace those that the data or the model bring. `columns` names a table's id, input and label,
+    and `rows` is the path to the rows of a JSON file.
 
     The trace is the input of the last linear layer, or else the output of the module named `layer`. With
     `layers`, every layer's neurons are kept too, for coverage. `preprocess` turns one PIL image, or a list of
@@ -110,7 +112,7 @@ def capture(
     """
     job = Capture(
         model,
-        Source(inputs, labels, ids, image_size, text_column, label_column, columns, encoding),
+        Source(inputs, labels, ids, image_size, text_column, label_column, columns, encoding, rows),
         Running(weights, preprocess, layer, layers, batch_size, device, encode),
         Meaning(classes, first_label, task, tolerance, threshold, judge),
         Decoding(max_new_tokens, samples, seed),
