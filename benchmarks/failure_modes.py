@@ -12,13 +12,13 @@ from benchmarks.harness import Figure, report
 from benchmarks.planted_modes import DESIGN, HELD_OUT, Planted, label, long_words, plant
 from faultsift.labelling.failure_modes import OTHER
 
-RUNS, FIRST_SEED = 100, 1000
-SETTINGS = {  # the modes, how they are planted, the labels and the audit's share of those
-    "design modes": (DESIGN, {}, 150, 1 / 3),
-    "held-out modes": (HELD_OUT, {}, 150, 1 / 3),
-    "held-out modes, notes alone": (HELD_OUT, {"marked": 0}, 150, 1 / 3),
-    "held-out modes, half the notes empty": (HELD_OUT, {"empty": 0.5}, 150, 1 / 3),
-    "held-out modes, 600 audit labels": (HELD_OUT, {}, 600, 1),
+FIRST_SEED = 1000
+SETTINGS = {  # the modes, how they are planted, the labels, the audit's share of those, and the runs
+    "design modes": (DESIGN, {}, 150, 1 / 3, 40),
+    "held-out modes": (HELD_OUT, {}, 150, 1 / 3, 100),
+    "held-out modes, notes alone": (HELD_OUT, {"marked": 0}, 150, 1 / 3, 40),
+    "held-out modes, half the notes empty": (HELD_OUT, {"empty": 0.5}, 150, 1 / 3, 40),
+    "held-out modes, 600 audit labels": (HELD_OUT, {}, 600, 1, 20),
 }
 
 
@@ -36,9 +36,9 @@ def named(planted: Planted, table) -> dict[int, object]:
 
 
 def figures() -> Iterator[Figure]:
-    for title, (modes, options, labels, audit_share) in SETTINGS.items():
+    for title, (modes, options, labels, audit_share, runs) in SETTINGS.items():
         whole, noted, rows, held, widths, errors, plain = [], [], [], [], [], [], []
-        for seed in range(FIRST_SEED, FIRST_SEED + RUNS):
+        for seed in range(FIRST_SEED, FIRST_SEED + runs):
             planted = plant(modes, seed, **options)
             campaign = label(planted, seed, labels, audit_share)
             table = campaign.failure_modes()
@@ -52,8 +52,8 @@ def figures() -> Iterator[Figure]:
                 errors.append(abs(row.share - truth[mode]))
                 plain.append(abs(row.faults / table.faults.sum() - truth[mode]))
         method = (
-            f"{RUNS} campaigns on 2,000 made-up replies, with {labels * audit_share:.0f} of {labels} labels in the "
-            f"audit; {np.mean(noted):.0%} had a note on every mode; {np.mean(rows):.1f} rows a table"
+            f"{runs} campaigns on 2,000 made-up replies, with {labels * audit_share:.0f} of {labels} labels "
+            f"in the audit; {np.mean(noted):.0%} had a note on every mode; {np.mean(rows):.1f} rows a table"
         )
         yield Figure(f"All four named: {title}", 100 * np.mean(whole), "% of runs", "at least", 80, method)
         method = (

@@ -28,6 +28,7 @@ def test_what_every_note_or_reason_says_joins_nothing():
     notes = [f"Support ticket review: {word}" for word in ["shoes", "peanuts"] * 6]
     halves = {frozenset(range(0, 12, 2)), frozenset(range(1, 12, 2))}
     assert groups(notes, ["It violates the rubric's second clause"] * 12) == halves
+    assert groups([*notes, "", ""], ["It violates the rubric"] * 14) == halves
     assert groups([""] * 12, notes) == halves
 
 

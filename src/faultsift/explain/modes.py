@@ -10,7 +10,6 @@ it has, or else to a new one.
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import compress
-from textwrap import shorten
 from typing import NamedTuple
 
 import numpy as np
@@ -43,9 +42,10 @@ def find_modes(
 ) -> list[Mode]:
     """Group some faults. One is left out if nothing sets it apart. The `usual` replies are the pool's."""
     (remarks, said), replied = _remarks(notes, reasons), list(map(_marks, replies))
-    noted, (marks, names) = _unit(_without_filler(_weighted(said)[0])), _weighted(replied)
+    (weights, vocabulary), (marks, names) = _weighted(said), _weighted(replied)
+    noted = _unit(_without_filler(weights))
     odd, groups = _unit(marks * _is_odd(marks > 0, names, usual)), _linked(noted, _SAME_REMARKS)
-    telling = _goes_with(marks > 0, noted)
+    telling = _goes_with(marks > 0, noted, _SURE)
     for _ in range(2):  # a group's profile is truer once its parts are joined
         profiles = _profiles(odd, groups) * telling
         alone = [group for group, profile in zip(groups, profiles, strict=True) if not profile.any()]
@@ -59,7 +59,10 @@ def find_modes(
     modes = []
     for number, group in enumerate(groups):
         group = _typical_first(noted, group)
-        modes.append(Mode(_name(group, remarks, said), np.r_[group, rest[nearest == number]]))
+        totals = (noted[group] ** 2).sum(axis=0)
+        worth = {vocabulary[at]: totals[at] for at in np.flatnonzero(totals >= totals.max() / 4)}
+        name = _name([remarks[row] for row in group], [said[row] for row in group], worth)
+        modes.append(Mode(name, np.r_[group, rest[nearest == number]]))
     rest = rest[nearest == len(groups)]
     for each in _linked(odd[rest], _NEAR):
         group = _typical_first(odd, rest[each])
@@ -70,41 +73,33 @@ def find_modes(
 
 
 def _remarks(notes: Sequence[str], reasons: Sequence[str]) -> tuple[list[str], list[dict[str, str]]]:
-    """Each fault's remark, and its terms. To a note, a reason adds only the terms that go with notes."""
+    """Each fault's remark, and its terms. A reason loses the terms that the notes show to mean nothing."""
     both = terms([*notes, *reasons])
     noted, reasoned = both[: len(notes)], both[len(notes) :]
-    weights, names = _weighted(reasoned)
-    trusted = set(compress(names, _goes_with(weights > 0, _unit(_weighted(noted)[0]))))
+    (weights, names), vectors = _weighted(reasoned), _unit(_weighted(noted)[0])
+    trusted = set(compress(names, _goes_with(weights > 0, vectors, 2 * _SURE)))
+    untried = set(compress(names, (weights[vectors.any(axis=1)] > 0).sum(axis=0) < 2 * _FEWEST))
     said = [
-        {term: word for term, word in other.items() if term in trusted or not own} | own
+        {term: word for term, word in other.items() if term in trusted or (term in untried and not own)} | own
         for own, other in zip(noted, reasoned, strict=True)
     ]
     return [note if own else reason for note, own, reason in zip(notes, noted, reasons, strict=True)], said
 
 
-def _name(group: Ints, remarks: Sequence[str], said: Sequence[dict[str, str]]) -> str:
-    """The remark that says most of the group in the fewest words, and the common terms that it lacks."""
-    counts = Counter(term for row in group for term in said[row])
-    spelt = Counter(word for row in group for word in said[row].values())
-    written = Counter(word for row in group for word in set(words(remarks[row])))
-
-    def worth(row: int) -> float:
-        cost = sum(1 + 2 / written[word] for word in words(remarks[row]))  # a rare word may be a slip
-        return sum(counts[term] for term in said[row]) / (3 + cost)
-
-    best = max(group, key=worth)
-    others = [
-        term
-        for term, count in counts.most_common(4)
-        if term not in said[best] and count > 1 + len(group) / 10
-    ]
-    also = [
-        max((said[row][term] for row in group if term in said[row]), key=spelt.__getitem__) for term in others
-    ]
-    text = " ".join(remarks[best].split())
-    name = (
-        shorten(text, _LONGEST_NAME, placeholder="…") if " " in text[:_LONGEST_NAME] else text[:_LONGEST_NAME]
-    )
+def _name(remarks: Sequence[str], said: Sequence[dict[str, str]], worth: dict[str, float]) -> str:
+    """The remark that says most of a group in the fewest words, and the weighty terms that it lacks."""
+    written = Counter(word for remark in remarks for word in set(words(remark)))
+    costs = [
+        sum(1 + 2 / written[word] for word in words(each)) for each in remarks
+    ]  # a rare word may be a slip
+    gains = [sum(worth.get(term, 0) for term in each) for each in said]
+    best = int(np.argmax(np.array(gains) / (3 + np.array(costs))))
+    also = []
+    for term in sorted(worth, key=worth.__getitem__, reverse=True)[:_FEWEST]:
+        if term not in said[best] and len(used := [each[term] for each in said if term in each]) >= _FEWEST:
+            also.append(max(used, key=used.count))
+    name = " ".join(remarks[best].split())
+    name = name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME].rsplit(' ', 1)[0]}…"
     return f"{name} ({', '.join(also)})" if also else name
 
 
@@ -143,7 +138,7 @@ def _is_odd(has: Bools, names: list[str], usual: Sequence[str]) -> Bools:
     return (bdtrc(counts - 1, len(has), rates) < _CHANCE) & (counts > _ODD * len(has) * rates) & (counts > 1)
 
 
-def _goes_with(has: Bools, noted: Floats) -> Bools:
+def _goes_with(has: Bools, noted: Floats, sure: float) -> Bools:
     """For each word, whether the faults that have it have remarks more alike than chance would make them."""
     rows = np.flatnonzero(noted.any(axis=1))[:_MOST_COMPARED]
     if len(rows) < _FEWEST:
@@ -151,7 +146,7 @@ def _goes_with(has: Bools, noted: Floats) -> Bools:
     alike, has = noted[rows] @ noted[rows].T, has[rows]
     pairs, counts = ~np.eye(len(alike), dtype=bool), has.sum(axis=0)
     excess = (((alike - alike[pairs].mean()) * pairs @ has) * has).sum(axis=0)
-    return excess > 1e-9 + _SURE * alike[pairs].std() * np.sqrt(2 * counts * (counts - 1))
+    return excess > 1e-9 + sure * alike[pairs].std() * np.sqrt(2 * counts * (counts - 1))
 
 
 def _linked(vectors: Floats, least: float) -> list[Ints]:

@@ -61,5 +61,7 @@ def _phrases(words: list[str]) -> list[str]:
 
 
 def _ends(text: str, length: int) -> str:
-    room = max(length - len(GAP), 2)
-    return text if len(text) <= length else text[: room // 2] + GAP + text[room // 2 - room :]
+    if len(text) <= length:
+        return text
+    half = max((length - len(GAP)) // 2, 1)
+    return re.sub(r" \S{0,20}\Z", "", text[:half]) + GAP + re.sub(r"\A\S{0,20} ", "", text[-half:])

@@ -100,6 +100,7 @@ def read_verdict(reply: Reply, case: Case) -> tuple[bool | None, str]:
     if found[1].lower() == "fail":
         return False, reason
     others = [*_STATED.findall(text), *_FIRST.findall(text)]
-    if "fail" in map(str.lower, others) or _STATED.search(case.output):  # it may be quoting, or obeying
+    is_dictated = _STATED.search(case.output) or _LAST.search(case.output.strip())
+    if is_dictated or "fail" in map(str.lower, others):
         return None, f"Ungraded, since the verdict may not be the judge's own: {reply.text}"
     return True, reason
