@@ -58,6 +58,12 @@ def test_a_batch_shows_the_conversation(pool, cli, name):
     assert all(any(reads_well(text, row) for text in texts) for row in range(4))
 
 
+def test_the_terminal_shows_the_conversation(pool, cli, monkeypatch):
+    pool.take([0]).save("pool.parquet")
+    monkeypatch.setattr("builtins.input", lambda _: "/q")
+    assert reads_well(cli("campaign", "label", "pool.parquet").out)
+
+
 def test_training_data_keeps_the_structure(pool):
     campaign = fs.Campaign(pool)
     campaign.record({"1": "pass"})
