@@ -150,18 +150,16 @@ class Assembler:
             with suppress(FaultsiftError):
                 if (labels := self._labelled(chunk, found.table, [each]).labels) is not None:
                     different.setdefault(labels.tobytes(), each)
-        first, *rivals = [*different.values()] or truths[:1] or [None]
-        if first and rivals:
+        if len(truths := [*different.values()] or truths[:1]) > 1:
+            first, *rivals = truths
             copy = different.get(chunk.predicted.tobytes())  # of the predictions, so the least likely
-            likeliest = sorted([first, *rivals], key=lambda each: each == copy)
+            likeliest = sorted(truths, key=lambda each: each == copy)
             readings: Readings = {f"{shown(each)} is the truth": {"label": [each]} for each in likeliest}
             if not found.one("predicted"):
                 readings[f"{shown(first)} is the model's class"] = {"predicted": [first], "label": rivals[:1]}
-            raise found.refusal(
-                f"{quoted([first, *rivals])} are all named like the truth, and differ.", readings
-            )
+            raise found.refusal(f"{quoted(truths)} are all named like the truth, and differ.", readings)
         hot = attributes.class_columns(found.table, chunk.classes, bare=chunk.task.many_classes)
-        if not found.give("label", [first] if first else found.named(hot)):
+        if not found.give("label", truths or found.named(hot)):
             classes = set(map(key, chunk.classes)) - {"0", "1"}
             holders = (n for n in found.free if n.values[1:] and classes.issuperset(map(key, n.values)))
             if classes and (name := next(holders, None)):
