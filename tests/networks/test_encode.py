@@ -199,3 +199,12 @@ def test_capture_encodes_the_pictures_whose_paths_a_function_takes(tmp_path, din
     paths = [str(write_folder(tmp_path, ["cat/a.png"]) / "cat/a.png")]
     pool = fs.capture(lambda paths: [[0.2, 0.8]], paths, encode=dino[0])
     assert_close(pool.encoded, encode_inputs(paths, dino[0]))
+
+
+def test_an_encoder_reads_past_a_shared_preamble():
+    asked = [f"Where is order {row}?" for row in range(10)]
+    rules = "You answer for a large shop, " * 4 + "always. "
+    pool = fs.Outputs(probs=[0.5] * 10, input=[rules + each for each in asked])
+    encoded = fs.encode(pool, lambda texts: [[len(text), 1] for text in texts])
+    assert encoded.encoded[:, 0].tolist() == list(map(len, asked))
+    assert encoded.input.tolist() == pool.input.tolist()

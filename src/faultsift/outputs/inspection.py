@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import collected_notes
+from faultsift.outputs.content import FRAMES
 from faultsift.outputs.exchange.answers import LabelsFile
 from faultsift.outputs.exchange.joining import Labellable
 from faultsift.outputs.read import Needs, first_table, iter_pieces
@@ -51,7 +52,8 @@ def inspect_file(
         }
         for name in table.names
     ]
-    stated = {role: names for role, names in found["roles"].items() if role not in ("attributes", "ignore")}
+    unstated = ("attributes", "ignore", "reasons", "opinions")
+    stated = {role: names for role, names in found["roles"].items() if role not in unstated}
     return found | {"columns": columns, "option": spelt(table, stated), "notes": notes}
 
 
@@ -72,7 +74,9 @@ def _outputs(source: Source, table: RawTable, options: ReadOptions) -> dict[str,
 
 def _own_roles(table: RawTable) -> dict[str, list[str]]:
     """Our own format names each column by its role."""
-    roles = {role: [name for name in table.names if name.partition(".")[0] == role] for role in ROLES}
+    roles = {
+        role: [name for name in table.names if name.partition(".")[0] == role] for role in (*ROLES, *FRAMES)
+    }
     return {role: names for role, names in roles.items() if names}
 
 

@@ -20,6 +20,7 @@ from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice, texts_or_paths
 from faultsift.networks.inference.rows import remembering
 from faultsift.outputs.parquet import OutputsWriter
+from faultsift.outputs.preambles import preamble_remover
 from faultsift.outputs.read import iter_outputs, read_outputs
 from faultsift.outputs.storage.format import parquet_path
 from faultsift.outputs.table import Outputs
@@ -37,7 +38,8 @@ def encode(
 
     `encoder` is a transformers or sentence-transformers model, on the hub or in a folder, or a function from
     a list of texts or of PIL images to a row of numbers each. None chooses a small one by the kind of input.
-    A verdict pool gets the vectors of its input and its output, side by side.
+    A verdict pool gets the vectors of its input and its output, side by side. A preamble that the
+    inputs share is left out, or the encoder would read nothing else.
 
     With `path` the result streams to that Parquet file, and a run that was cut short resumes.
     """
@@ -92,12 +94,14 @@ def _encoded(
 ) -> Generator[Outputs, None, None]:
     tables: Iterable[Outputs] = [pool] if isinstance(pool, Outputs) else iter_outputs(pool, **reading)
     folder = Path(pool).parent if isinstance(pool, str | os.PathLike) else None
-    pictures = None
+    pictures = own_part = None
     with progress("Encoding", len(pool) if isinstance(pool, Outputs) else None) as advance:
         for table in tables:
             for start in range(0, len(table), TEXTS_A_CHUNK):
                 part = table.take(slice(start, start + TEXTS_A_CHUNK))
-                chunk = _pool_chunk(part, folder, pictures)
+                own_part = own_part or preamble_remover(() if table.input is None else table.input)
+                read = part if part.input is None else part.with_columns(input=map(own_part, part.input))
+                chunk = _pool_chunk(read, folder, pictures)
                 pictures = chunk.paths is not None
                 results = (
                     cache.run(encoder, chunk, _digests(chunk), advance)
