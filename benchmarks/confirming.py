@@ -36,15 +36,15 @@ def journey(seed: int, *, baseline: bool, named: bool = False, **kind: bool) -> 
     }
 
 
-def journeys(**options: bool) -> pd.Series:
-    return 100 * pd.DataFrame(journey(FIRST_SEED + seed, **options) for seed in range(RUNS)).mean()
+def journeys(runs: int = RUNS, **options: bool) -> pd.Series:
+    return 100 * pd.DataFrame(journey(FIRST_SEED + seed, **options) for seed in range(runs)).mean()
 
 
 def advice(baseline: bool) -> Iterator[Figure]:
     side = "with a baseline" if baseline else "without a baseline"
-    found = journeys(baseline=baseline)
+    found = journeys(2 * RUNS, baseline=baseline)
     method = (
-        f"{RUNS} campaigns on made-up pools of 1,200, in which 112 inputs fail 69 % of the time against "
+        f"{2 * RUNS} campaigns on made-up pools of 1,200, in which 112 inputs fail 69 % of the time against "
         "15.5 %, and the model is less sure of them. Each has 60 labels with the default settings, and then "
         "twice 30 for the first slice that is suspected or open."
     )
@@ -54,14 +54,10 @@ def advice(baseline: bool) -> Iterator[Figure]:
     method = "For every slice listed before, between and after those labels."
     yield Figure("The interval for elsewhere holds", found["held"], "%", "at least", 90, method)
     found = journeys(baseline=baseline, named=True, doubted=False)
-    method = (
-        "The model is as sure there as anywhere, and the user tests the slice whether it is listed or not."
-    )
+    method = f"In {RUNS} runs the model is as sure there as anywhere, and the user tests it, listed or not."
     yield Figure("A slice of confident faults is confirmed", found["confirmed"], "%", "at least", 90, method)
     found = journeys(baseline=baseline, shuffled=True)
-    method = (
-        f"The same advice is followed. In {found['cleared']:.0f} % of the runs a slice is cleared by then."
-    )
+    method = f"{RUNS} runs follow the same advice. In {found['cleared']:.0f} % a slice is cleared by then."
     yield Figure("Shuffled faults confirm a slice", found["any"], "%", "at most", 5, method)
 
 

@@ -26,6 +26,8 @@ _DOUBT_WEIGHT = 0.5
 _BROAD, _NARROW = 0.04, 3.0
 """Below this share of the pool a set needs more evidence, by this many times the logarithm of the shortfall.
 Narrow sets are the most numerous, and the least useful."""
+_PLAINER = 1.5
+"""A pair of conditions must beat a single one by these log-odds, or chance would often halve a slice."""
 _LEAST_EVIDENCE = 2.5
 _LEAST_SCORES = (-7.0, -7.0, -7.0, -2.0)
 """The log-odds that the first slices, and all later ones, need. A weak lead is cheap to settle, as long
@@ -53,11 +55,12 @@ def search(conditions: SliceConditions, risk: Risk) -> Iterator[Candidate]:
     masks = _members(conditions, pairs[best])
     costs, counts = costs[best], counts[best]
     sizes, left = counts.sum(axis=1), np.ones(len(per_input), bool)
+    is_single = pairs[best, 0] == pairs[best, 1]
     first = () if risk.known.all() else _LEAST_SCORES
     for least in itertools.chain(first, itertools.repeat(_LEAST_SCORES[-1])):
         if (scores := _score(counts, risk) - costs).max(initial=-np.inf) <= least:
             return
-        top = int(scores.argmax())
+        top = int((scores + _PLAINER * is_single * (scores > least)).argmax())
         shared = masks[:, masks[top]].sum(axis=1)
         same = shared >= _SAME * (sizes + sizes[top] - shared)
         others = [names[at] for at in np.flatnonzero(same) if _is_new(conditions, names[at], names[top])]

@@ -16,7 +16,7 @@ from faultsift.explain.conditions import Pictures, SliceConditions, conditions_o
 from faultsift.explain.leaks import made_from_truth, may_be_honest
 from faultsift.explain.risk import Risk, RiskModel, expected_rate, log_likelihood
 from faultsift.explain.sampling import Sampling, SliceSample, Status, prove
-from faultsift.explain.search import TOTAL, search
+from faultsift.explain.search import LIFT, TOTAL, search
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import given_labels, whole
 
@@ -154,8 +154,10 @@ def _repeats(found: Slice, other: Slice) -> bool:
     return is_rival and bool(np.isin(found.rows, other.rows).mean() >= _INSIDE)
 
 
-def _order(found: Slice) -> tuple[bool, float]:
-    return found.status == "cleared", -_badness(found)
+def _order(found: Slice) -> tuple[bool, bool, float]:
+    """A test that looks like succeeding comes first, so that it is finished before another is begun."""
+    is_promising = found.status == "open" and found.rate >= LIFT * found.elsewhere
+    return found.status == "cleared", not is_promising, -_badness(found)
 
 
 def _badness(found: Slice) -> float:
