@@ -15,17 +15,12 @@ from faultsift.grading.function import FunctionGrader
 from faultsift.grading.hosted import ServerError
 from faultsift.grading.journal import Graded, Journal
 from faultsift.outputs.checks import RowError, shown
+from faultsift.outputs.readers.names import EXPECTED_NAMES
 from faultsift.outputs.storage.format import parquet_path
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text
 
 GraderChoice: TypeAlias = str | Grader | Callable[..., Any]
-
-EXPECTED = (
-    *("expected", "expected_output", "expected_answer", "answer", "answers"),
-    *("reference", "ground_truth", "target", "gold"),
-)
-"""The attributes that hold the right outputs, where none is named."""
 
 
 def grade(
@@ -157,7 +152,7 @@ def _expected(pool: Outputs, expected: Any) -> list[Any] | None:
     attributes = pool.content.named("attributes")
     if expected is None:
         usual = {name.casefold().replace(" ", "_"): name for name in attributes}
-        if (expected := next((usual[name] for name in EXPECTED if name in usual), None)) is None:
+        if (expected := next((usual[name] for name in EXPECTED_NAMES if name in usual), None)) is None:
             return None
     if isinstance(expected, str):
         if expected not in attributes:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 OTHER = "other, or not explained"
 
 _MOST_LISTED = 10
+_SMALLEST = 0.005
+"""A listed mode stands for at least this share of the number of faults found."""
 _EXAMPLES = 5
 _USUAL_REPLIES = 3000
 _QUOTED = re.compile(r"""(?<!\w)(['"]).+?\1(?!\w)""")
@@ -43,6 +45,7 @@ def failure_modes(
         return max(stands_for[group].sum(), found[group].sum())
 
     modes = sorted(_groups(now, rows, notes), key=lambda mode: -size(mode[1]))[:_MOST_LISTED]
+    modes = [mode for mode in modes if size(mode[1]) >= _SMALLEST * len(rows)]
     other = np.setdiff1d(rows, np.concatenate([rows[:0], *(group for _, group in modes)]))
     explained = faults & ~np.isin(first, other)
     modes += [(OTHER, other)] if len(other) else []
@@ -79,11 +82,12 @@ def _reasons(pool: Outputs, rows: Ints) -> list[str]:
     reasons, grades = pool.reasons, pool.grades
     if reasons is None:
         return [""] * len(rows)
-    for name in () if grades is None else reasons.columns.intersection(grades.columns):
-        is_verdict = grades[name].dropna().isin([0, 1]).all()
-        reasons = reasons.assign(
-            **{name: reasons[name].where(grades[name] == 0 if is_verdict else grades[name].notna())}
-        )
+    for name, column in () if grades is None else grades.items():
+        if name in reasons:
+            is_verdict = column.dropna().isin([0, 1]).all()
+            reasons = reasons.assign(
+                **{name: reasons[name].where(column == 0 if is_verdict else column.notna())}
+            )
     cells = reasons.iloc[rows].to_numpy()
     return [_QUOTED.sub("…", " ".join(each for each in row if isinstance(each, str))) for row in cells]
 
