@@ -19,8 +19,9 @@ from scipy.stats import beta, hypergeom
 from benchmarks.harness import Figure, report
 from faultsift.core.arrays import Floats, Ints
 from faultsift.labelling.audit.accuracy import Accuracy, Audit
-from faultsift.labelling.audit.sampling import Sampler, doubt, round_generator
+from faultsift.labelling.audit.sampling import Sampler, round_generator
 from faultsift.labelling.campaign import Campaign
+from faultsift.metrics.doubt import doubt
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, Evidence

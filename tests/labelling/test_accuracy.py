@@ -9,7 +9,8 @@ from scipy.stats import beta
 
 import faultsift as fs
 from faultsift.labelling.audit.accuracy import Audit
-from faultsift.labelling.audit.sampling import Round, Sampler, doubt, round_generator
+from faultsift.labelling.audit.sampling import Round, Sampler, round_generator
+from faultsift.metrics.doubt import doubt
 from tests.labelling.pools import MADE_UP, answer, with_errors
 
 

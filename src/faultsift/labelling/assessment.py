@@ -10,12 +10,13 @@ from faultsift.core.arrays import Array, Bools, Floats
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.audit.accuracy import Accuracy, Audit, Audited, Change, Interval
 from faultsift.labelling.audit.estimation import Quantity
-from faultsift.labelling.audit.sampling import Aim, doubt
+from faultsift.labelling.audit.sampling import Aim
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.measuring import Earlier, Measure
 from faultsift.labelling.slips import slip_rate
 from faultsift.labelling.storage.state import State
 from faultsift.metrics.base import Metric, metric_for
+from faultsift.metrics.doubt import doubt
 from faultsift.outputs.classes import NO_CLASS
 from faultsift.outputs.table import Outputs
 

@@ -9,8 +9,9 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.audit.estimation import Quantity
-from faultsift.labelling.audit.sampling import Sampler, doubt
+from faultsift.labelling.audit.sampling import Sampler, deviation
 from faultsift.labelling.same_inputs import check_comparable, left_out, pair_baseline
+from faultsift.metrics.doubt import doubt, grade_columns
 from faultsift.outputs.matching.marks import checksum
 from faultsift.outputs.matching.pairing import UNPAIRED, Match
 from faultsift.outputs.table import Outputs
@@ -97,6 +98,8 @@ class Baseline:
         risks[self.rows] = new.predicted - old.predicted if is_close else doubt(new) - doubt(old)
         chances[self.rows] = 1 - task.agreement(old, new) if is_close else 1
         spread: Floats = np.sqrt(chances.clip(_FLOOR, 1)) / 2
+        if task.judges_output and grade_columns(new) and grade_columns(old):  # one that both pass is settled
+            spread[self.rows] = np.hypot(deviation(doubt(new)), deviation(doubt(old))) / 2**0.5
         return Sampler(first, risks, spread, spread)
 
     def _differ(self) -> Bools:

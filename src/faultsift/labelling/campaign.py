@@ -24,7 +24,6 @@ from faultsift.labelling.answers import (
 )
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy, Audited
-from faultsift.labelling.audit.sampling import doubt
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.carrying import Carry, carried
 from faultsift.labelling.choosing.assignment import Assigner
@@ -35,6 +34,7 @@ from faultsift.labelling.exchange.importing import Imported, import_answers
 from faultsift.labelling.exchange.keeping import CampaignKeeper
 from faultsift.labelling.explaining import SliceFinder, list_suspects
 from faultsift.labelling.goals import Texts, ask, checked_requirements, metric_aims, remembered_aims
+from faultsift.labelling.judging import Agreement, agreement
 from faultsift.labelling.recording import Recorder, parse_verdicts
 from faultsift.labelling.requirements import segment
 from faultsift.labelling.status import Status, summarise
@@ -46,6 +46,7 @@ from faultsift.labelling.storage.sittings import Sitting
 from faultsift.labelling.storage.state import Lease, State
 from faultsift.labelling.thresholds import Threshold, find_threshold
 from faultsift.metrics.base import metric_for
+from faultsift.metrics.doubt import doubt
 from faultsift.outputs.exchange.answers import read_answers
 from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.table import Outputs
@@ -371,6 +372,15 @@ class Campaign:
         if key != (now := faults.tobytes() + labels[faults].tobytes()):  # outside the lock: it is slow
             self._fault_types = _, found = now, list_fault_types(self.pool, state.first, labels)
         return list(found)
+
+    def agreement(
+        self, grader: str | None = None, confidence: float = 0.95, *, passing: float | None = None
+    ) -> Agreement:
+        """How many faults a `grader` passes, and how many good outputs it fails, with bounds and examples.
+
+        A score passes from `passing`: by default 0.5, or the middle of a range that is not within 0 to 1.
+        """
+        return agreement(self.assess(), grader, passing, confidence)
 
     def failure_modes(self, confidence: float = 0.95) -> "pd.DataFrame":
         """The faults found, grouped by people's notes, graders' reasons and the replies, the largest first.

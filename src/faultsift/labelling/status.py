@@ -11,6 +11,7 @@ from faultsift.core.errors import listing
 from faultsift.core.wording import counted
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy, Audited, Change
+from faultsift.labelling.judging import Agreement, agreements
 from faultsift.labelling.storage.state import State
 
 _CURVE_POINTS = 200
@@ -49,6 +50,7 @@ class Status:
     accuracy: Accuracy
     change: Change | None
     """From the baseline, if there is one."""
+    graders: list[Agreement]
     given: int
     """Inputs with no answer but a label of the pool's own. They count, though not as `labelled`."""
     batches: list[DataBatch]
@@ -76,6 +78,8 @@ class Status:
             lines["Disputed"] = f"{self.change.disputed:,} of {counted(self.change.inputs, 'shared input')}"
         if (audit := self.change or accuracy).audited or audit.unanswered:
             lines["Audit"] = "Of disputes, " * bool(self.change) + _audit_text(audit)
+        for number, grader in enumerate(self.graders, 1):
+            lines[f"Grader {number}" if self.graders[1:] else "Grader"] = " ".join(grader.sentences())
         for batch in self.batches:
             when = f", added {batch.added}" if batch.added else ""
             lines[f"Batch {batch.number}"] = (
@@ -115,6 +119,7 @@ def summarise(state: State, assessment: Assessment, confidence: float, *, anytim
         curve=list(zip(points.tolist(), found[points].tolist(), strict=True)),
         accuracy=assessment.accuracy(confidence, anytime=anytime),
         change=assessment.change(confidence, anytime=anytime) if assessment.baseline else None,
+        graders=agreements(assessment, confidence),
         given=int(np.count_nonzero(assessment.audit.known & ~known)),
         batches=[
             DataBatch(

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from faultsift.core.arrays import Array, Bools
-from faultsift.metrics.base import METRICS, Case, Metric, tempered
+from faultsift.metrics.base import METRICS, Case, Metric
+from faultsift.metrics.doubt import doubt
 from faultsift.outputs.table import Outputs
 
 
@@ -17,5 +18,5 @@ class Accuracy(Metric):
         return ~pool.task.faults(pool.predicted, labels), 1
 
     def cases(self, pool: Outputs, labels: Array) -> Sequence[Case]:
-        doubts = tempered(pool.task.uncertainty(pool).clip(0, 1))
+        doubts = doubt(pool)
         return [Case(1, 1, 1 - doubts), Case(0, 1, doubts)]

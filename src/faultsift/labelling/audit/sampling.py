@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
-from faultsift.metrics.base import tempered
-from faultsift.outputs.table import Outputs
 
 _FLOOR = 0.01
 """Added to every input's variance, so that faults are found where the model is surest too."""
@@ -84,15 +82,6 @@ class Aim:
     """Its claim on the audit, against other aims."""
 
 
-def doubt(pool: Outputs) -> Floats:
-    """Each input's chance of being a fault, by the model's confidence alone."""
-    wrong = pool.task.uncertainty(pool).clip(0, 1)
-    if pool.task.one_class:  # the other classes' sum keeps an order where the top one rounds to 1
-        total = pool.probs.sum(axis=1, dtype=np.float64)
-        wrong = ((total - (1 - wrong)) / total).clip(0, 1)
-    return tempered(wrong)
-
-
 def round_generator(seed: int, *number: int) -> np.random.Generator:
     """The random numbers of a campaign's audit round, which are independent of its ranker's."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_STREAM, *number)))
@@ -114,13 +103,17 @@ class Sampler:
         self.risks, self.expected = risks, expected
 
     @classmethod
-    def of_faults(cls, first: Ints, doubts: Floats, chances: Floats | None = None) -> "Sampler":
+    def of_faults(
+        cls, first: Ints, doubts: Floats, chances: Floats | None = None, ties: Floats | None = None
+    ) -> "Sampler":
         """By `chances` of a fault, or without any by `doubts`. Strata are narrow where the outcome is open.
 
-        Each holds an equal share of √(p(1 − p) + floor), which is Neyman's allocation with a floor.
+        Each holds an equal share of √(p(1 − p) + floor), which is Neyman's allocation with a floor. Inputs of
+        equal chances are sorted by `ties`.
         """
         chances = _capped(doubts) if chances is None else chances
-        return cls(first, chances, _deviation(chances), _deviation(doubts))
+        risks = chances if ties is None else np.lexsort((ties, chances)).argsort() * 1.0
+        return cls(first, risks, deviation(chances), deviation(doubts))
 
     @classmethod
     def of_aims(cls, first: Ints, aims: Sequence[Aim]) -> "Sampler":
@@ -210,5 +203,5 @@ def _equal_parts(totals: Floats, count: int) -> Ints:
     return np.maximum.accumulate(cuts - steps).clip(0, last - count) + steps
 
 
-def _deviation(chances: Floats) -> Floats:
+def deviation(chances: Floats) -> Floats:
     return np.sqrt(chances * (1 - chances) + _FLOOR)

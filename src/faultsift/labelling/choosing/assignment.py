@@ -65,7 +65,9 @@ class Assigner:
             ranked = self._log.hand(rows, lease, generators=generators)
             drawn = self._audit(state, audits, lease, None, aims) if aims else []
             if baseline and not only and _is_mostly(baseline.disputed, state.free(), audits):
-                drawn += self._audit(state, audits - len(drawn), lease, None, lambda: self._both(baseline))
+                drawn += self._audit(
+                    state, audits - len(drawn), lease, None, lambda: self._both(state, baseline)
+                )
             elif not only:
                 drawn += self._audit(state, audits - len(drawn), lease, baseline)
             if baseline and audit_share < 1:
@@ -146,8 +148,7 @@ class Assigner:
         elif baseline:
             sampler, frame = baseline.sampler(state.first), baseline.disputed
         else:
-            chances = self._ranker.follow(state).scores() if self._ranker.knows_chances(state) else None
-            sampler = Sampler.of_faults(state.first, self._doubts, chances)
+            sampler = self._ranker.audit_sampler(state, self._doubts)
             plain = [one for one in state.rounds if not one.disputes and one.steps is None]
             frame, behind = sampler.thinnest(plain, free)
             count = min(count, behind)
@@ -166,10 +167,9 @@ class Assigner:
         )
         return True
 
-    def _both(self, baseline: Baseline) -> list[Aim]:
+    def _both(self, state: State, baseline: Baseline) -> list[Aim]:
         """The aims of the change and of the accuracy."""
-        rows = np.arange(len(self._doubts))
-        change, level = baseline.sampler(rows), Sampler.of_faults(rows, self._doubts)
+        change, level = baseline.sampler(state.first), self._ranker.audit_sampler(state, self._doubts)
         return [Aim(change.risks, change.expected * baseline.disputed), Aim(level.risks, level.expected, 0.6)]
 
 

@@ -7,8 +7,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from faultsift.core.arrays import Bools, Ints
+from faultsift.core.arrays import Bools, Floats, Ints
+from faultsift.labelling.audit.sampling import Sampler
 from faultsift.labelling.storage.state import State
+from faultsift.metrics.doubt import grade_columns
 from faultsift.ranking.base import RANKERS, Evidence, Ranker
 from faultsift.ranking.methods.sift import Sift
 from faultsift.ranking.selector import Selector
@@ -68,6 +70,15 @@ class LiveRanker:
         bits.state = before = state.generators.get(self._key, bits.state)
         rows = selector.next(count)
         return rows, {} if bits.state == before else {self._key: bits.state}
+
+    def audit_sampler(self, state: State, doubts: Floats) -> Sampler:
+        """By what is known of where the faults are: Sift's chances, or else `doubts`, grades and opinions."""
+        pool, ties = self._evidence.pool, None
+        if self.knows_chances(state):
+            return Sampler.of_faults(state.first, doubts, self.follow(state).scores())
+        if pool.opinions and isinstance(self._ranker, Sift):
+            ties = self.follow(state).scores()
+        return Sampler.of_faults(state.first, doubts, doubts if grade_columns(pool) else None, ties)
 
     def knows_chances(self, state: State) -> bool:
         """Whether the ranker's scores are probabilities of a fault that rest on some labels."""

@@ -11,6 +11,7 @@ from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audited
 from faultsift.labelling.decision import Check, Decision, Goal, decide
 from faultsift.labelling.goals import Texts, checked_requirements
+from faultsift.labelling.judging import Agreement, agreements
 from faultsift.labelling.proof import check_not_echoed, check_whole
 from faultsift.labelling.thresholds import Curves, Threshold
 from faultsift.metrics.base import metric_for
@@ -27,6 +28,7 @@ _POINTS = 30
 @dataclass(frozen=True)
 class Measures:
     decision: Decision | None
+    graders: Sequence[Agreement] = ()
     name: str | None = None
     """The class that a requirement names, or else the rare one, or else the second of two."""
     leads: bool = False
@@ -54,6 +56,20 @@ class Measures:
                 for one in self.decision.checks
             )
             yield table("requirements", "Requirements", rows, "As faultsift gate decides them.")
+        if self.graders:
+            mistakes = (
+                {"Grader": one.grader, "Mistake": name, "How many": found.text(), "Among": found.among}
+                | {"For example": ", ".join(found.examples)}
+                for one in self.graders
+                for name, found in (("Faults passed", one.missed), ("Good outputs failed", one.false_alarms))
+            )
+            bars = (
+                f" {one.grader} passes from {one.passing:g}."
+                for one in self.graders
+                if one.passing is not None
+            )
+            caption = "On the whole pool, by people's answers, with 95 % intervals." + "".join(bars)
+            yield table("graders", "The graders' mistakes", mistakes, caption, format=",d")
         if len(self.curve) > 1 and self.recall:
             lines = (
                 series(name.title(), {one.value: _cell(getattr(one, name)) for one in reversed(self.curve)})
@@ -72,20 +88,21 @@ class Measures:
 def measure(now: Assessment, require: Texts) -> Measures:
     requirements = checked_requirements(require, now.pool, now.baseline.outputs if now.baseline else None)
     decision = _decision(now, Goal(requirements)) if requirements else None
+    graders = agreements(now, 0.95) if now.audit.known.any() else []
     pool, everything = now.pool, np.ones(len(now.pool), dtype=bool)
     if not (pool.task.one_class or pool.task.many_classes) or not now.audit.known.any():
-        return Measures(decision)
+        return Measures(decision, graders)
     named = [one.metric.subject for one in requirements if one.metric.takes == "CLASS"]
     name = named[0] if named else _rare_class(now)
     if name is None and len(pool.classes) != 2:
-        return Measures(decision)
+        return Measures(decision, graders)
     leads, name = name is not None, pool.classes[1] if name is None else name
     recall, precision = (
         now.estimate(metric_for(f"{kind}:{name}", pool), everything, 0.95, anytime=False)
         for kind in ("recall", "precision")
     )
     curve = Curves(now, name).points(_POINTS, 0.95) if recall.audited or now.audit.known.all() else []
-    return Measures(decision, name, leads, recall, precision, curve)
+    return Measures(decision, graders, name, leads, recall, precision, curve)
 
 
 def _decision(now: Assessment, goal: Goal) -> Decision:

@@ -60,7 +60,7 @@ def report(
     if campaign is not None and not _same_outputs(pool, campaign.pool):
         raise FaultsiftError("The campaign is on another pool. Give the pool that it was made for.")
     folder = folder or (campaign.folder if campaign else None)
-    known = given_labels(pool, labels) if campaign is None else campaign.labelled().content.labels
+    known = given_labels(pool, labels) if campaign is None else campaign.assess().labels
     pool, pictures = pool.with_labels(known, encoded=True), None if folder is None else Path(folder)
     budget, seed = whole("budget", budget), whole("seed", seed)
     exam = examine(
