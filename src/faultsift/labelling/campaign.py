@@ -1,6 +1,6 @@
 """Label a pool's likeliest faults, measure the model on the way, and decide whether it is good enough."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
@@ -15,36 +15,26 @@ from faultsift.core.guard import note_read, working
 from faultsift.core.progress import note
 from faultsift.labelling import arguments
 from faultsift.labelling.answers import (
-    FaultType,
     InputState,
-    Label,
     input_state,
-    list_fault_types,
-    list_labels,
 )
-from faultsift.labelling.assessment import Assessment
-from faultsift.labelling.audit.accuracy import Accuracy, Audited
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.carrying import Carry, carried
 from faultsift.labelling.choosing.assignment import Assigner
 from faultsift.labelling.choosing.live_ranker import LiveRanker
-from faultsift.labelling.decision import Decision
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.importing import Imported, import_answers
 from faultsift.labelling.exchange.keeping import CampaignKeeper
-from faultsift.labelling.explaining import SliceFinder, list_suspects
-from faultsift.labelling.goals import Texts, ask, checked_requirements, metric_aims, remembered_aims
-from faultsift.labelling.judging import Agreement, agreement
+from faultsift.labelling.explaining import SliceFinder
+from faultsift.labelling.findings import Findings
+from faultsift.labelling.goals import Texts, checked_requirements, metric_aims, remembered_aims
 from faultsift.labelling.recording import Recorder, parse_verdicts
-from faultsift.labelling.requirements import segment
-from faultsift.labelling.status import Status, summarise
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import bind
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import outside_cache
 from faultsift.labelling.storage.sittings import Sitting
 from faultsift.labelling.storage.state import Lease, State
-from faultsift.labelling.thresholds import Threshold, find_threshold
 from faultsift.metrics.base import metric_for
 from faultsift.metrics.doubt import doubt
 from faultsift.outputs.exchange.answers import read_answers
@@ -56,12 +46,12 @@ from faultsift.ranking.needs import check_needs, usable_reference
 from faultsift.ranking.rank import DEFAULT_METHOD
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
 Ids = Iterable[object]
 
 
-class Campaign:
+class Campaign(Findings):
     """Hands out the inputs most worth labelling, learns from the answers, and estimates the accuracy.
 
     Args:
@@ -120,10 +110,6 @@ class Campaign:
         self._sitting = Sitting(self._log.release_sitting)
         self._slices = SliceFinder(self._log, self._assigner, self.seed)
         self.folder = self.path and self.path.parent
-        """Where the paths of pictures start, if not in the working folder."""
-        self.find_picture: Callable[[str], Path | None] | None = None
-        """If set, slices open only the files that this gives for the paths of pictures."""
-        self._fault_types: tuple[bytes, list[FaultType]] = (b"", [])
         is_new = "pool" not in kept
         if self.given is not None and inputs.given is None:
             note("The pool's labels only repeat its predictions, and do not count. Import them if true.")
@@ -282,145 +268,7 @@ class Campaign:
         """The verdict on what the baseline said of one input; None if that is still to be judged."""
         return self.assess().baseline_verdict(int(self.pool.rows([id])[0]))
 
-    # Results
-
-    def accuracy(self, confidence: float = 0.95, anytime: bool = False) -> Accuracy:
-        """The model's accuracy on the whole pool, with bounds, and how many faults are probably left.
-
-        With `anytime` the bounds are wider, and hold however often they are looked at.
-        """
-        return self.assess().accuracy(confidence, anytime=anytime)
-
-    def estimate(
-        self,
-        metric: str,
-        where: Mapping[str, Any] | None = None,
-        confidence: float = 0.95,
-        anytime: bool = False,
-    ) -> Audited:
-        """A `metric` such as ``"recall:hate"``, with bounds, on all inputs or `where` given."""
-        found = metric_for(metric, self.pool), segment(self.pool, where)
-        return self.assess().estimate(*found, confidence, anytime=anytime)
-
-    def change(
-        self,
-        confidence: float = 0.95,
-        anytime: bool = False,
-        *,
-        metric: str = "accuracy",
-        where: Mapping[str, Any] | None = None,
-    ) -> Audited:
-        """The model's `metric` less the baseline's, with bounds. Accuracy's has `fixed` and `broken`."""
-        found = metric_for(metric, self.pool), segment(self.pool, where)
-        return self.assess().estimate(*found, confidence, anytime=anytime, change=True)
-
-    def decide(
-        self,
-        accuracy: float | None = None,
-        drop: float | None = None,
-        *,
-        require: Texts | None = None,
-        keep_fixed: bool = False,
-        allow_collapse: bool = False,
-        allow_missing: bool = False,
-        confidence: float = 0.95,
-    ) -> Decision:
-        """Whether the model meets all that you `require`, such as ``"recall:hate >= 0.8 by shop"``.
-
-        The campaign remembers those until it is given others. The model must also have at least this
-        `accuracy`, and be at most this `drop` below the baseline, with no class losing a third of its recall
-        unless you `allow_collapse`. With `keep_fixed`, faults that a carry showed to be fixed must not be
-        back. Ask as often as you like.
-
-        A pass is refused if inputs that only one model has could overturn it, unless you `allow_missing`.
-        """
-        checks: dict[str, Any] = {
-            "keep_fixed": keep_fixed,
-            "allow_collapse": allow_collapse,
-            "allow_missing": allow_missing,
-            "confidence": confidence,
-        }
-        with self._log.reading():
-            return ask(self.assess(), self._log.database, require, accuracy, drop, **checks)
-
-    @property
-    def requirements(self) -> list[str]:
-        """Those that it remembers."""
-        with self._log.reading():
-            return self._log.database.settings().get("require", [])
-
-    def threshold(self, promise: str, confidence: float = 0.95, anytime: bool = False) -> Threshold:
-        """The threshold with most recall that provably keeps ``"precision:hate >= 0.9"``, or the reverse."""
-        return find_threshold(self.assess(), promise, confidence, anytime=anytime)
-
-    def status(self, confidence: float = 0.95, anytime: bool = False) -> Status:
-        """Counts, the curve of faults found, the accuracy, also by batch of data, and the change."""
-        with self._log.reading() as state:
-            return summarise(state, self.assess(), confidence, anytime=anytime)
-
-    def assess(self) -> Assessment:
-        """The labels and the audit as they stand, from which every figure comes."""
-        with self._log.reading() as state:
-            return Assessment.of_campaign(self.pool, self._doubts, self._baseline, state)
-
-    def kinds(self) -> list[FaultType]:
-        """The faults found, grouped into types, the commonest first."""
-        with self._log.reading() as state:
-            labels = state.labels()
-        faults = state.inputs.faults(labels)
-        key, found = self._fault_types
-        if key != (now := faults.tobytes() + labels[faults].tobytes()):  # outside the lock: it is slow
-            self._fault_types = _, found = now, list_fault_types(self.pool, state.first, labels)
-        return list(found)
-
-    def agreement(
-        self, grader: str | None = None, confidence: float = 0.95, *, passing: float | None = None
-    ) -> Agreement:
-        """How many faults a `grader` passes, and how many good outputs it fails, with bounds and examples.
-
-        A score passes from `passing`: by default 0.5, or the middle of a range that is not within 0 to 1.
-        """
-        return agreement(self.assess(), grader, passing, confidence)
-
-    def failure_modes(self, confidence: float = 0.95) -> "pd.DataFrame":
-        """The faults found, grouped by people's notes, graders' reasons and the replies, the largest first.
-
-        Each row has a ``description``, the ``faults`` found, some ids as ``examples``, and its ``share`` of
-        all the pool's faults, from ``low`` to ``high``. The audit corrects that for how labels were chosen.
-        """
-        from faultsift.labelling.failure_modes import failure_modes
-
-        with self._log.reading() as state:
-            now, notes = self.assess(), {row: each[-1].note or "" for row, each in state.answers.items()}
-        return failure_modes(now, self._first, notes, confidence)
-
-    def slices(self, *, limit: int = 8) -> "pd.DataFrame":
-        """As `faultsift.slices`, but knowing how each label was chosen, so that more can be confirmed.
-
-        Those that `audit` has sampled stay listed, as open, confirmed or cleared, besides `limit` others.
-        """
-        from faultsift.explain.slices import as_frame
-
-        pictures = self.find_picture or self.folder
-        return as_frame(self.pool, self._slices.find(self.assess(), pictures, whole("limit", limit)))
-
-    def suspects(self) -> "pd.DataFrame":
-        """As `faultsift.suspects`, for the pool's own labels with the answers laid over them.
-
-        The column ``reviewed`` marks those that have had a second opinion.
-        """
-        with self._log.reading() as state:
-            return list_suspects(state, self.pool, self.given, self.seed)
-
-    def labels(self) -> list[Label]:
-        """The answers that hold, in the order that they were first given, each followed by its copies."""
-        with self._log.reading() as state:
-            return list_labels(state)
-
-    def labelled(self) -> Outputs:
-        """The pool, with the answers as its labels."""
-        with self._log.reading() as state:
-            return self.pool.with_labels(state.labels(), encoded=True)
+    # The file
 
     def export(
         self,
@@ -449,8 +297,6 @@ class Campaign:
             return export_training_data(
                 self._log, self.pool, path, own, folders, with_audit=with_audit or given
             )
-
-    # The file
 
     def carry(
         self,
