@@ -129,7 +129,13 @@ def _reading_options(
         str | None, _reading("How far off a regression's value may be: `0.5` or `10%`.")
     ] = None,
     threshold: Annotated[
-        str | None, _reading("The least probability of a class: `0.5`, or for multi-label one each.")
+        str | None, _reading("The least probability of a class or box: `0.5`, or for multi-label one each.")
+    ] = None,
+    iou: Annotated[
+        float | None, _reading("The least overlap at which a box matches an object: `0.5`.")
+    ] = None,
+    images: Annotated[
+        Path | None, _reading("For a detector: the folder of all pictures, or a COCO file that lists them.")
     ] = None,
     first_label: Annotated[
         int | None, _reading("The number of the first class in numeric labels.", min=0, max=1)
@@ -147,6 +153,8 @@ def _reading_options(
         "rows": rows,
         "encoding": encoding,
         "task": task,
+        "iou": iou,
+        "images": images and str(images.absolute()),  # a campaign remembers it
         "first_label": first_label,
     }
     try:

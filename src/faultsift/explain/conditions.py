@@ -139,7 +139,7 @@ def _prediction_columns(pool: Outputs) -> list[tuple[str, Any]]:
         return [(f"predicted {name}", column.astype(bool)) for name, column in said]
     if pool.task.one_class:
         return [("predicted", pd.Categorical.from_codes(pool.predicted, pool.classes))]
-    return [] if pool.value is None else [("predicted", pool.value)]
+    return list(pool.task.measures(pool).items()) if pool.value is None else [("predicted", pool.value)]
 
 
 def _splits(name: str, column: pd.Series, least: int) -> Iterator[tuple[str, Bools]]:

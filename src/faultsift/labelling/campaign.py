@@ -22,6 +22,7 @@ from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.carrying import Carry, carried
 from faultsift.labelling.choosing.assignment import Assigner
 from faultsift.labelling.choosing.live_ranker import LiveRanker
+from faultsift.labelling.exchange.coco import export_coco, is_coco
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.importing import Imported, import_answers
 from faultsift.labelling.exchange.keeping import CampaignKeeper
@@ -283,12 +284,15 @@ class Campaign(Findings):
         With `inputs`, write training data: each input's text or path, label and attributes, as CSV, JSON
         Lines, Parquet or an image folder. With `given` it has the pool's own labels too, as corrected.
         It leaves the audit out, unless `given` or `with_audit`: the next model then needs a new audit.
+        A detector's answers go to a ``.json`` file in COCO's format.
         """
         path = None if path is None else Path(path)
         with working("campaign", self.pool.content.privacy) as work:
             if self.path:
                 note_read(self.path)
                 work.keepers.append(CampaignKeeper(self.path, self.pool, self.baseline))
+            if path and is_coco(path, self.pool) and not (inputs or given):
+                return export_coco(path, self.pool, {one.id: one.label for one in self.labels()})
             if not (inputs or given):
                 return export_answers(self._log, path)
             from faultsift.labelling.exchange.training_data import export_training_data

@@ -8,6 +8,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Floats
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.ratios import Ratio, Terms
+from faultsift.metrics.base import ClassMetric
 from faultsift.metrics.recall import Recall
 from faultsift.outputs.table import Outputs
 
@@ -37,7 +38,7 @@ def find_collapses(now: Assessment, tail: float) -> Iterator[Collapse]:
     """Those that the labels suggest. The chance that any is wrongly `proven` is at most `tail`."""
     pool, old = now.pool, now.earlier()
     models, said = [(pool, now.labels), (old.outputs, old.labels)], {}
-    for name in set(pool.classes) & set(old.outputs.classes):
+    for name in set(pool.classes) & set(old.outputs.classes) if ClassMetric.suits(pool) else ():
         before, after = np.zeros((2, len(pool)))
         before[old.rows] = _has(old.outputs, old.outputs.predicted, name)
         after[old.rows] = _has(pool, pool.predicted, name)[old.rows]

@@ -28,9 +28,12 @@ class Estimate(Audited):
     """The format in which it is shown."""
     defined: bool = True
     """False if it counts no input, as the recall of a class that does not occur. It is then 0."""
+    assumes: str = ""
+    """What the bounds take for granted, where an input's share in the metric has no limit."""
 
     def text(self, form: str = "") -> str:
-        return super().text(form or self.form)
+        text = super().text(form or self.form)
+        return f"{text}, assuming that {self.assumes}" if self.assumes else text
 
 
 @dataclass(frozen=True)
@@ -66,15 +69,19 @@ class Measure:
         found = ratio.interval(confidence, anytime=anytime)
         low, value, high = found.low, found.value, found.high
         enough = found.audited >= (_ENOUGH_FOR_A_LIMIT if anytime else 1)
-        if not (self._metric.is_bounded or self._old or enough) and ratio.open.any():
-            low = -math.inf
+        assumes = ""
+        if not self._metric.is_bounded and ratio.open.any() and (self._metric.is_share or not self._old):
+            if enough or self._old:
+                assumes = self._metric.assumption(self._pool, self._labels)
+            else:
+                low = 0 if self._metric.is_share and self._sign > 0 else -math.inf
         if self._old:
             figures = [self._sign * each * self._slope(scope, value) for each in (low, value, high)]
         else:
             figures = [self._metric.finish(self._sign * each) for each in (low, value, high)]
         low, value, high = (each + 0.0 for each in sorted(figures))
         found = replace(found, value=value, low=low, high=high)
-        return Estimate(**vars(found), metric=str(self._metric), form=self._form)
+        return Estimate(**vars(found), metric=str(self._metric), form=self._form, assumes=assumes)
 
     def aim(self, scope: Bools, floor: float) -> Aim:
         """Where it is least known. No row's outcome is taken to have a chance below `floor`."""

@@ -88,6 +88,10 @@ class Metric(ABC):
             for other in theirs
         ]
 
+    def assumption(self, pool: Outputs, labels: Array) -> str:
+        """What the `cases` of one that is not bounded take for granted. Its bounds are shown with this."""
+        return "no unlabelled input is far worse than the worst so far"
+
     def usual(self, pool: Outputs) -> tuple[Any, Any]:
         """The `terms` that most rows will turn out to have. The audit samples only how far they are off."""
         return self.terms(pool, pool.predicted)
@@ -109,7 +113,7 @@ class ClassMetric(Metric):
 
     @classmethod
     def suits(cls, pool: Outputs) -> bool:
-        return bool(pool.classes)
+        return pool.task.one_class or pool.task.many_classes
 
     def resolve(self, pool: Outputs) -> Metric:
         if self.takes:

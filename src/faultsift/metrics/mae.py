@@ -27,6 +27,9 @@ class Mae(Metric):
     def terms(self, pool: Outputs, labels: Array) -> tuple[Floats, int]:
         return np.abs(pool.predicted - labels), 1
 
+    def assumption(self, pool: Outputs, labels: Array) -> str:
+        return "no unlabelled input is off by over twice the largest error so far"
+
     def cases(self, pool: Outputs, labels: Array) -> Sequence[Case]:
         return [new for new, _ in self.pairs(pool, pool, labels)[1:3]]
 

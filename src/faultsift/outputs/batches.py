@@ -153,7 +153,7 @@ def _label_studio_project(
         many = "multiple" if widget == "some-classes" else "single"
         lines.append(f'<Choices name="label" toName="input" choice="{many}">')
         lines += [*(f'  <Choice value="{escape(choice)}"/>' for choice in choices), "</Choices>"]
-    elif widget == "text":
+    elif widget != "number":
         lines.append('<TextArea name="label" toName="input" maxSubmissions="1"/>')
     else:
         lines.append('<Number name="label" toName="input" step="any"/>')

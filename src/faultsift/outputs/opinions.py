@@ -53,7 +53,7 @@ def stored_opinions(pool: Content) -> Iterator[tuple[str, dict[str, Any]]]:
             continue
         columns = dict(zip((each.name for each in struct.type), struct.flatten(), strict=True))
         settings = pool.provenance.get("opinions", {}).get(name, pool.task.settings())
-        task = task_from({**settings, "classes": pool.task.classes})
+        task = task_from(settings if pool.task.open_classes else {**settings, "classes": pool.task.classes})
         ids = pool.texts["ids"].take(np.flatnonzero(given.to_numpy(zero_copy_only=False)))
         arguments = {"task": task, "ids": ids, **task.from_arrow(columns)}
         if "output" in columns:
@@ -87,6 +87,8 @@ def _in_class_order(other: Content, pool: Content) -> Content:
         raise FaultsiftError(
             f"The opinion is a {other.task} table and the pool a {pool.task} one. Give two alike."
         )
+    if pool.task.open_classes and set(ours) & set(theirs):
+        return other
     if sorted(ours) != sorted(theirs):
         raise FaultsiftError(
             f"The opinion has the classes {listing(theirs)}, and the pool {listing(ours)}. Name them alike."

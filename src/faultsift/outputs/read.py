@@ -14,8 +14,9 @@ from faultsift.outputs.content import FRAMES, TEXTS, VIEWS
 from faultsift.outputs.parquet import read_chunks
 from faultsift.outputs.readers.assembly import Assembler
 from faultsift.outputs.readers.attributes import attribute_types
+from faultsift.outputs.readers.detections import holds_detections, read_detections
 from faultsift.outputs.readers.names import key, own_role
-from faultsift.outputs.readers.options import Columns, ReadOptions, parse_columns
+from faultsift.outputs.readers.options import JUDGING, Columns, ReadOptions, parse_columns
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.resolver import Roles, select
 from faultsift.outputs.readers.tabular import Source, format_of, is_path, iter_tables, name_of
@@ -60,6 +61,8 @@ def read_outputs(
     task: str | None = None,
     tolerance: float | str | None = None,
     threshold: float | Sequence[float] | None = None,
+    iou: float | None = None,
+    images: StrPath | None = None,
     first_label: int = 0,
     need_labels: bool = True,
     match: str | None = None,
@@ -73,15 +76,18 @@ def read_outputs(
             In a nested file, a column may be a path such as ``choices[0].message.content``.
         rows: The path to the rows of a JSON file, such as ``results.results``.
         encoding: That of a text file. By default it is recognised.
-        task: ``"classification"``, ``"multilabel"``, ``"regression"`` or ``"verdict"``.
+        task: ``"classification"``, ``"multilabel"``, ``"regression"``, ``"verdict"`` or another's name.
         tolerance: How far off a regression's value may be, as in ``0.5`` or ``"10%"``.
-        threshold: The probability from which a multi-label model gives a class.
+        threshold: The probability from which a multi-label model gives a class, or a detector a box.
+        iou: The least overlap at which a detector's box matches an object.
+        images: For a detector's boxes, the folder of all pictures or a COCO file that lists them.
         first_label: With 1, numeric labels and classes without names are counted from 1.
         need_labels: If false, labels that cannot be read are left out with a note.
         match: For the readers that join this file to another, which take the same options.
     """
     options = ReadOptions(columns=columns, rows=rows, encoding=encoding, first_label=first_label)
-    options |= ReadOptions(task=task, tolerance=tolerance, threshold=threshold)
+    options |= ReadOptions(task=task, tolerance=tolerance, threshold=threshold, iou=iou)
+    options["images"] = None if images is None else str(images)
     return read_resolved(path, need_labels=need_labels, **options)[0]
 
 
@@ -119,6 +125,9 @@ def iter_outputs(
 
 def iter_pieces(source: Source, options: ReadOptions, needs: Needs) -> Iterator[Piece]:
     """The chunks of `iter_outputs`, with where each came from."""
+    if holds_detections(source, options):
+        yield Piece(read_detections(Path(source), options), Path(source), "picture {}".format)
+        return
     files = files_of(source)
     if len(files) == 1 and _is_ours(files[0], has_checked_ids):
         yield from _pieces(files, options, needs)
@@ -169,12 +178,14 @@ def per_file(options: ReadOptions, *paths: StrPath | None) -> list[ReadOptions]:
 def first_table(source: Source, options: ReadOptions) -> RawTable:
     """The first rows of a pool or a labels file, under the names that ``--columns`` takes."""
     with collected_notes():
+        if holds_detections(source, options):
+            return RawTable(Path(source), {}, ())  # its format gives every field a role
         return next(_tables(files_of(source)[:1], options))
 
 
 def files_of(source: Source) -> list[Source]:
     """The Parquet files of a folder, or else the source itself."""
-    if not is_path(source) or not (folder := Path(source)).is_dir():
+    if not is_path(source) or not (folder := Path(source)).is_dir() or holds_detections(folder, {}):
         return [source]
     with parsing(folder, "Parquet"):
         files = sorted(file for file in folder.glob("[!._]*") if file.suffix.lower() == ".parquet")
@@ -243,9 +254,7 @@ def _stored(path: Path, parts: Collection[str], options: ReadOptions) -> Iterato
 def _task_with(task: Task, options: ReadOptions) -> Task:
     if options.get("task") not in (None, task.name):
         raise FaultsiftError(f"This is a {task} table, not a {options['task']} one. Leave out --task.")
-    settings: dict[str, Any] = {
-        name: options.get(name) for name in ("tolerance", "threshold") if options.get(name) is not None
-    }
+    settings: dict[str, Any] = {name: options.get(name) for name in JUDGING if options.get(name) is not None}
     if foreign := settings.keys() - {each.name for each in fields(task)}:
         raise FaultsiftError(f"A {task} table takes no {min(foreign)}. Leave it out.")
     return replace(task, **settings) if settings else task

@@ -50,6 +50,7 @@ class Outputs:
       not always the largest score, or for two classes a `threshold`;
     - the same with ``task="multilabel"`` and a `threshold`, or the sets of classes that were `predicted`;
     - a regression's `value` (N), with a `tolerance` such as ``0.5`` or ``"10%"``;
+    - with ``task="detection"``, ``boxes`` as torchvision's dicts, the pictures' ``size`` and an ``iou``;
     - any model's `output` as text, with any numeric `signals` that may tell of failure.
 
     A plug-in's task is named by `task`, and takes its own columns and options as further keywords.
@@ -396,12 +397,12 @@ def _what_was_said(
     given = {key: each for key, each in keywords.items() if each is not None}
     columns = {"probs", "logits", "value", "output", *(TASKS.get(str(task)).holds if task else ())}
     member = task_for(task, [key for key in given if key in columns])
-    own = member.checked_columns({key: given[key] for key in given if key in columns - {"output"}})
-    arrays = {name: read_only(array, given[name]) for name, array in own.items()}
+    classes = task.classes if isinstance(task, Task) else classes
+    own, classes = member.prepared({key: given[key] for key in given if key in columns - {"output"}}, classes)
+    arrays = {name: read_only(array, own[name]) for name, array in member.checked_columns(own).items()}
     if len({array.shape[: 2 if name in ("probs", "logits") else 1] for name, array in arrays.items()}) > 1:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
         raise FaultsiftError(f"The shapes disagree: {shapes}. Give each a row per input.")
-    classes = task.classes if isinstance(task, Task) else classes
     if (scores := arrays.get("probs", arrays.get("logits"))) is not None:
         classes = class_names(classes, scores.shape[1], first_label)
     elif classes is not None:  # a regression and a verdict have no use for them

@@ -77,7 +77,7 @@ def rank_columns(
     selector.tell(rows[known], labels[known])
     order = selector.next(len(pool) if budget is None else budget)
     scores = selector.scores()
-    said = pool.task.show_outputs(pool, order)
+    said = pool.task.brief_outputs(pool, order)
     return as_columns(pool.ids[order], np.arange(len(order)), said, None if scores is None else scores[order])
 
 

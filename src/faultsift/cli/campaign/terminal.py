@@ -35,6 +35,7 @@ _ANSWERS = {
     "some-classes": "Classes, or the starts of their names, with commas: the true ones.  /n: none.",
     "number": "A number: the true value.",
     "pass-fail": "f: it is wrong, with room for a note and the right output.",
+    "boxes": "Or type the true boxes, in the same form.",
     "text": "Or type the right answer.",
 }
 _LEASE = 900
@@ -174,7 +175,7 @@ def _meaning(reply: str, pool: "Outputs", name: str) -> str:
     try:
         label = task.parse(NO_CLASS_TEXT if reply == "/n" else reply)
     except FaultsiftError:
-        if task.widget in ("number", "text"):
+        if not task.choices:
             raise
         parts = reply.split(",") if task.many_classes else [reply]
         found = [_completed(part.strip(), task.choices) for part in parts]

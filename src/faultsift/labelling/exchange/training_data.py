@@ -20,6 +20,7 @@ from faultsift.core.wording import counted
 from faultsift.labelling.answers import Label, list_labels
 from faultsift.labelling.arguments import labeller
 from faultsift.labelling.audit.sampling import GONE
+from faultsift.labelling.exchange.coco import export_coco, is_coco
 from faultsift.labelling.exchange.exporting import label_columns
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import over
@@ -59,7 +60,10 @@ def export_training_data(
                     f"Left out the audit's {counted(count, 'input')}, to measure the next model. "
                     "--with-audit adds them."
                 )
-    write_training_data(path, table, pool, folders)
+    if path and is_coco(path, pool):
+        export_coco(path, pool, dict(zip(table["id"], table["label"], strict=True)))
+    else:
+        write_training_data(path, table, pool, folders)
 
 
 def training_table(pool: Outputs, labels: Array, answers: Sequence[Label]) -> pd.DataFrame:
@@ -71,7 +75,7 @@ def training_table(pool: Outputs, labels: Array, answers: Sequence[Label]) -> pd
         table["input"] = labelled.input
     if labelled.messages is not None:
         table["messages"] = pd.Series(labelled.messages, dtype=object)
-    table["label"] = pool.task.show_all(labels[rows]) if pool.task.choices else labels[rows]
+    table["label"] = pool.task.show_all(labels[rows]) if pool.value is None else labels[rows]
     table[pool.task.output_title] = pool.task.show_outputs(labelled)
     table["fault"] = labelled.faults
     about = pd.DataFrame(label_columns(answers), dtype=object).drop(columns=["label", "predicted", "fault"])

@@ -9,11 +9,10 @@ from typing import Any, cast
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.storage.identity import difference, identify
 from faultsift.outputs.read import read_resolved
-from faultsift.outputs.readers.options import ReadOptions
+from faultsift.outputs.readers.options import JUDGING, ReadOptions
 from faultsift.outputs.storage.format import KEY, is_ours, open_parquet
 from faultsift.outputs.table import Outputs
 
-_JUDGING = ("tolerance", "threshold")
 _MOST_READINGS = 20
 
 
@@ -74,5 +73,5 @@ def _own_judging(pool: Path) -> dict[str, Any]:
     with suppress(FaultsiftError, OSError):
         if is_ours(file := open_parquet(next(pool.glob("*.parquet"), pool))):
             task = json.loads(file.schema_arrow.metadata[KEY]).get("task", {})
-            return {key: task[key] for key in _JUDGING if task.get(key) is not None}
+            return {key: task[key] for key in JUDGING if task.get(key) is not None}
     return {}

@@ -130,9 +130,7 @@ def _responses(table: RawTable, name: str, row: int, cell: Any, task: Task) -> I
     if isinstance(cell, list) and cell and all(isinstance(each, dict) and "user_id" in each for each in cell):
         for each in cell:
             yield _single(values(each, task.classes), task), as_text(each["user_id"]), each.get("status")
-    elif (
-        task.widget == "text" and table.unit != "task"
-    ):  # it may be any text, or a structure of the task's own
+    elif task.is_typed and table.unit != "task":  # it may be any text, or a structure of the task's own
         yield as_written, None, None
     else:
         found = [

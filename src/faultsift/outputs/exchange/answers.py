@@ -18,6 +18,7 @@ from faultsift.outputs.exchange.seen import check_seen, pool_seen
 from faultsift.outputs.matching.pairing import UNPAIRED
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.column import quoted
+from faultsift.outputs.readers.detections import true_boxes
 from faultsift.outputs.readers.names import ID_NAMES, key
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.readers.raw import RawTable
@@ -155,6 +156,8 @@ class LabelsFile:
         return replace(self.table, columns={name: cells}).texts(name)
 
     def _read(self, source: Source, options: ReadOptions) -> RawTable:
+        if is_path(source) and (boxes := true_boxes(Path(source), self._pool.content)) is not None:
+            return boxes
         form = format_of(Path(source)) if is_path(source) else None
         if form == "parquet" and is_ours(open_parquet(Path(source))):
             stored = read_outputs(source)  # by name, since its class numbers need not be the pool's

@@ -34,6 +34,9 @@ ANSWER_ROLES = {
 }
 """The roles that only a labels file has, beside ``id`` and ``label``."""
 
+JUDGING = ("tolerance", "threshold", "iou")
+"""The options that say what a fault is."""
+
 Columns: TypeAlias = str | Mapping[str, str | Sequence[str]]
 """Columns by role, as a mapping or as ``id=key,probs=p*``. ``classes`` gives names in place of columns."""
 
@@ -51,6 +54,8 @@ class ReadOptions(TypedDict, total=False):
     task: str | None
     tolerance: float | str | None
     threshold: float | Sequence[float] | None
+    iou: float | None
+    images: str | None
 
 
 def parse_columns(columns: Columns | None) -> dict[str, str | Sequence[str]]:

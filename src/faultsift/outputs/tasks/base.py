@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Label: TypeAlias = int | float | str | tuple[Any, ...]
 """One input's truth: a class's or a verdict's number, a value, a text, or several things such as classes."""
 
-Widget: TypeAlias = Literal["one-class", "some-classes", "number", "pass-fail", "text"]
+Widget: TypeAlias = Literal["one-class", "some-classes", "number", "pass-fail", "text", "boxes"]
 
 NO_GROUP = -1
 
@@ -82,6 +82,8 @@ class Task(ABC):
     """Whether a label is one class's number, and a row of `probs` sums to 1."""
     many_classes: ClassVar[bool] = False
     """Whether a label is a set of classes, each with a probability of its own."""
+    open_classes: ClassVar[bool] = False
+    """Whether labels and predictions hold classes by name, so that two tables' lists of them may differ."""
     judges_output: ClassVar[bool] = False
     """Whether an answer is about the output that was seen. Otherwise it holds for any model."""
 
@@ -106,11 +108,21 @@ class Task(ABC):
         return self.classes
 
     @property
+    def is_typed(self) -> bool:
+        """Whether an answer is free text, which only `parse` understands."""
+        return not self.choices and self.widget != "number"
+
+    @property
     def output_title(self) -> str:
         """The heading over what the model said."""
         return "output" if "output" in self.holds else "predicted"
 
     # Its columns, and their storage
+
+    @classmethod
+    def prepared(cls, columns: Mapping[str, Any], classes: Any) -> tuple[Mapping[str, Any], Any]:
+        """A caller's own columns and the classes, for a task in which each depends on the other."""
+        return columns, classes
 
     @classmethod
     def checked_columns(cls, columns: Mapping[str, Any]) -> dict[str, Array]:
@@ -238,6 +250,14 @@ class Task(ABC):
     def show_outputs(self, pool: Predictions, rows: Any = slice(None)) -> list[str]:
         """What the model said for some rows, as text."""
         return [text or "" for text in self.show_all(pool.predicted[rows])]
+
+    def brief_outputs(self, pool: Predictions, rows: Any = slice(None)) -> list[str]:
+        """`show_outputs` for a ranked list or a caption. It may leave out what `parse` would need."""
+        return self.show_outputs(pool, rows)
+
+    def measures(self, pool: Predictions) -> dict[str, Array]:
+        """Numbers or flags that describe each row's output, by the names that slices give them."""
+        return {}
 
     def output_groups(self, pool: Predictions) -> Ints:
         """A number from 0 that inputs with the same prediction share. All 0 where predictions are free."""

@@ -1,0 +1,60 @@
+"""A detector's mean average precision."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from faultsift.core.arrays import Array, Bools, Floats
+from faultsift.metrics.base import METRICS, Case, Metric
+from faultsift.outputs.boxes import EXTRA, assign, compared
+from faultsift.outputs.table import Outputs
+from faultsift.outputs.tasks.detection import Detection, boxes_of
+
+_IOUS, _RECALLS = np.linspace(0.5, 0.95, 10), np.linspace(0, 1, 101)
+_MOST_BOXES = 100
+
+
+@METRICS.register("map")
+@dataclass(frozen=True)
+class Map(Metric):
+    """COCO's mAP: over the classes, IoUs from 0.5 to 0.95, and all scores. It needs every label."""
+
+    needs_all_labels = True
+
+    @classmethod
+    def suits(cls, pool: Outputs) -> bool:
+        return "boxes" in pool.task.holds
+
+    def terms(self, pool: Outputs, labels: Array) -> tuple[float, int]:
+        """The sum of the classes' average precisions, and the number of classes that have objects."""
+        task, cells = Detection(pool.classes), boxes_of(pool)
+        objects = Counter(each[0] for label in labels for each in label if not each[5])
+        found: dict[str, list[tuple[float, Bools, Bools]]] = {name: [] for name in objects}
+        ids = [name.zfill(20) if name.isdecimal() else name for name in pool.ids]
+        for row in np.argsort(ids):  # equal scores go by their pictures' ids
+            said, crowds, seen = task.objects(cells[row]), [each[5] for each in labels[row]], Counter[str]()
+            shares = np.multiply(*compared(said, labels[row]))
+            taken = np.array([assign(shares, crowds, iou) for iou in _IOUS], np.int64).T
+            hits, extras = ~np.array([*crowds, True])[taken], taken == EXTRA
+            for (name, *_), *box in zip(said, np.sort(cells[row]["score"])[::-1], hits, extras, strict=True):
+                seen[name] += 1
+                if name in found and seen[name] <= _MOST_BOXES:
+                    found[name].append(tuple(box))
+        ranked = {
+            name: list(map(np.array, zip(*boxes, strict=True))) for name, boxes in found.items() if boxes
+        }
+        return sum(_average_precision(objects[name], *each) for name, each in ranked.items()), len(objects)
+
+    def cases(self, pool: Outputs, labels: Array) -> Sequence[Case]:
+        return [Case(0, 1, 0.5), Case(1, 1, 0.5)]
+
+
+def _average_precision(count: int, scores: Floats, hits: Bools, extras: Bools) -> float:
+    """Of one class with `count` objects. `hits` and `extras` are boxes × IoUs."""
+    order = np.argsort(-scores, kind="stable")
+    right, wrong = hits[order].cumsum(axis=0).T, extras[order].cumsum(axis=0).T
+    best = np.maximum.accumulate((right / np.maximum(right + wrong, 1))[:, ::-1], axis=1)[:, ::-1]
+    curves = zip(np.pad(best, ((0, 0), (0, 1))), right / count, strict=True)
+    return float(np.mean([precisions[recalls.searchsorted(_RECALLS)] for precisions, recalls in curves]))

@@ -1,0 +1,198 @@
+"""A detector's files as a pool, and files of true boxes as a table of labels."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from faultsift.core.arrays import Array, Floats, Ints
+from faultsift.core.errors import FaultsiftError, listing
+from faultsift.core.progress import note
+from faultsift.outputs.boxes import as_boxes, by_picture, check_boxes
+from faultsift.outputs.checks import FileError, RowError, located, parsing, shown
+from faultsift.outputs.content import Content
+from faultsift.outputs.readers import box_files as files
+from faultsift.outputs.readers.formats.base import Format
+from faultsift.outputs.readers.options import ReadOptions, parse_columns
+from faultsift.outputs.readers.raw import RawTable
+from faultsift.outputs.table import Outputs
+from faultsift.outputs.tasks.detection import Detection, numbered
+
+if TYPE_CHECKING:
+    from faultsift.outputs.readers.box_files import Listing
+
+_RESULTS, _DICTS = ("image_id", "category_id", "bbox"), ("boxes", "labels", "scores")
+_DATA_SET = re.compile(r'\s*\{.*"(images|annotations|categories)"\s*:\s*\[', re.DOTALL)
+_NO_ATTRIBUTES = {"file_name", "width", "height", "coco_url", "flickr_url"}
+
+
+def holds_detections(source: Any, options: ReadOptions) -> bool:
+    """Whether this is COCO's results, torchvision's dicts as JSON, or a folder of YOLO's or VOC's files."""
+    if not isinstance(source, str | os.PathLike) or options.get("task") not in (None, Detection.name):
+        return False
+    if (path := Path(source)).is_dir():
+        return not any(path.glob("*.parquet")) and bool(files.box_files(path))
+    head = _head(path)
+    if parse_columns(options.get("columns")).keys() - {"classes"} or not head:
+        return False
+    return _has(head, _RESULTS) or _has(head, _DICTS) or bool(options.get("images") and head.strip() == "[]")
+
+
+def read_detections(path: Path, options: ReadOptions) -> Outputs:
+    """A row for every picture in ``images``, and for every other that has a file."""
+    stated = parse_columns(options.get("columns")).get("classes")
+    names = list(map(str.strip, stated.split(","))) if isinstance(stated, str) else stated
+    judging: Any = {"task": Detection.name} | {key: options.get(key) for key in ("threshold", "iou")}
+    if not path.is_dir() and _has(_head(path), _DICTS):
+        return _from_dicts(path, names, judging)
+    found = files.read_folder(path, scored=True) if path.is_dir() else files.read_coco(path)
+    images = Path(options.get("images") or path)
+    if images != path:
+        listed = files.read_pictures(images) if images.is_dir() else files.read_coco(images, boxes=False)
+        found.pictures, found.categories = _joined(found, listed), found.categories or listed.categories
+    elif not found.pictures or found.convention == files.SHARES:
+        raise FileError(
+            f"{path} holds a detector's boxes, and leaves out the pictures in which it found none. Name them "
+            "all with --images (images= in Python): their folder, or a COCO file such as instances.json."
+        )
+    pictures, categories = found.pictures, dict(enumerate(names)) if names else found.categories
+    with located(path, found.place):
+        if None in found.scores:
+            raise RowError(found.scores.index(None), "the box has no score. True boxes go in --labels.")
+        named = [categories.get(each, each) for each in found.classes] if categories else found.classes
+        order = {name: name for name in categories.values()} or None
+        if order and (unknown := [each for each in set(named) if each not in order]):
+            problem = f"the class {shown(unknown[0])} is none of {listing(categories)}. Number them alike."
+            raise RowError(named.index(unknown[0]), problem)
+        (numbers, classes), sizes = numbered(named, order), files.sizes_of(pictures)
+        boxes, rows = _checked(found, sizes, found.scores, numbers)
+    columns = dict.fromkeys(key for each in pictures.values() for key in each if key not in _NO_ATTRIBUTES)
+    return Outputs(
+        boxes=by_picture(boxes, rows, len(pictures)),
+        size=sizes,
+        classes=classes,
+        ids=list(pictures),
+        input=_paths(pictures, images, path),
+        attributes={key: [each.get(key) for each in pictures.values()] for key in columns} or None,
+        provenance={"categories": {name: number for number, name in categories.items()}},
+        **judging,
+    )
+
+
+def true_boxes(path: Path, pool: Content) -> RawTable | None:
+    """The labels in a COCO file, or in a folder of YOLO's or VOC's files. None for any other file or pool."""
+    if not isinstance(task := pool.task, Detection) or not (path.is_dir() or _DATA_SET.match(_head(path))):
+        return None
+    found = files.read_folder(path, scored=False) if path.is_dir() else files.read_coco(path)
+    pictures, sizes = found.pictures, files.sizes_of(found.pictures)
+    if path.is_dir() and (own := pool.column("size")) is not None:
+        inputs = pool.text("input")
+        stems = () if inputs is None else (PurePath(each or "").stem for each in inputs)
+        known = dict(zip(pool.texts["ids"].values, own, strict=True)) | dict(zip(stems, own, strict=False))
+        sizes = np.reshape([known.get(*each) for each in zip(pictures, sizes, strict=True)], (-1, 2))
+    with located(path, found.place):
+        boxes, rows = _checked(found, sizes, 1, 0)
+    ours = {number: name for name, number in pool.provenance.get("categories", {}).items()}
+    ours = ours or ({} if all(map(str.isdecimal, task.classes)) else dict(enumerate(task.classes)))
+    by_number = not ours and set(task.classes).isdisjoint(found.categories.values())
+    names = [str(each if by_number else (found.categories or ours).get(each, each)) for each in found.classes]
+    if strange := sorted(set(names).difference(task.classes)):
+        if found.convention != files.SHARES and set(task.classes).isdisjoint(
+            [*names, *found.categories.values()]
+        ):
+            raise FaultsiftError(
+                f"Its classes are {listing(strange)}, and the pool's {listing(task.classes)}. Rename them."
+            )
+        note(f"{path}: the detector has no class {listing(strange)}, so all such objects count as missed.")
+    labels: list[list[Any]] = [[] for _ in pictures]
+    for row, name, place, crowd in zip(rows, names, boxes["place"].tolist(), found.crowds, strict=True):
+        labels[row].append((name, *place, crowd))
+    columns = {"id": list(pictures), "label": list(map(task.show, labels))}
+    if any(named := [each.get("file_name") for each in pictures.values()]):
+        columns["input"] = named
+    return RawTable(path, columns, range(1, len(pictures) + 1), "picture")
+
+
+def _head(path: Path) -> str:
+    with suppress(OSError, ValueError, EOFError, FaultsiftError):  # the file's own reader will tell
+        if {".json", ".jsonl"} & set(map(str.lower, path.suffixes)):
+            with Format(encoding="utf-8").open_text(path) as file:
+                return file.read(1 << 18)
+    return ""
+
+
+def _has(head: str, keys: tuple[str, ...]) -> bool:
+    """Whether the first record of a file has all these `keys`."""
+    with suppress(ValueError):
+        first = json.JSONDecoder().raw_decode(head.lstrip("[ \t\r\n"))[0]
+        return isinstance(first, dict) and first.keys() >= set(keys)
+    return False
+
+
+def _from_dicts(path: Path, classes: Any, judging: Mapping[str, Any]) -> Outputs:
+    with parsing(path, "JSON"), located(path, lambda row: f"record {row + 1}"):
+        text = files.read_text(path).strip()
+        records = (
+            json.loads(text) if text[0] == "[" else list(map(json.loads, filter(None, text.split("\n"))))
+        )
+        pictures = {at: {"file_name": each.get("input")} | each for at, each in enumerate(records)}
+        ids = [each.get("id", each.get("image_id", at)) for at, each in enumerate(records)]
+        inputs = [each["file_name"] for each in pictures.values()]
+        sizes = files.sizes_of({str(at): each for at, each in pictures.items()})
+        return Outputs(
+            boxes=records,
+            size=sizes,
+            ids=ids,
+            input=inputs if any(inputs) else None,
+            classes=classes,
+            **judging,
+        )
+
+
+def _joined(found: "Listing", listed: "Listing") -> dict[str, dict[str, Any]]:
+    """The `listed` pictures, and any others that were `found` in files of their own."""
+    aliases = _aliases(listed.pictures) if found.pictures else {}
+    return listed.pictures | {name: each for name, each in found.pictures.items() if name not in aliases}
+
+
+def _aliases(pictures: Mapping[str, Mapping[str, Any]]) -> dict[Any, int]:
+    """Rows by id, and by a file's name with and without its ending. COCO numbers 000042.jpg as 42."""
+    rows: dict[Any, int] = {}
+    for row, each in enumerate(pictures.values()):
+        if name := each.get("file_name"):
+            rows[name] = rows[os.path.splitext(os.path.basename(name))[0]] = row  # noqa: PTH119, PTH122
+    rows |= {int(name): row for row, name in enumerate(pictures) if name.isdecimal()}
+    return rows | {name: row for row, name in enumerate(pictures)}
+
+
+def _checked(found: "Listing", sizes: Floats, scores: Any, numbers: Any) -> tuple[Array, Ints]:
+    """The boxes in pixels, and the row of each one's picture."""
+    try:
+        rows = np.fromiter(map(_aliases(found.pictures).__getitem__, found.owners), np.int64)
+    except KeyError as error:
+        problem = f"the picture {shown(error.args[0])} is not in the list of pictures. Give its own list."
+        raise RowError(found.owners.index(error.args[0]), problem) from None
+    places, sizes = found.places, sizes[rows]
+    if found.convention == files.SHARES:
+        if (unknown := np.isnan(sizes[:, 0])).any():
+            raise RowError(int(unknown.argmax()), "its picture's size is unknown. Give it with --images.")
+        places = np.hstack([(places[:, :2] - places[:, 2:] / 2) * sizes, places[:, 2:] * sizes]).round(4)
+    check_boxes(boxes := as_boxes(places, scores, numbers), sizes, found.convention)
+    return boxes, rows
+
+
+def _paths(pictures: Mapping[str, Mapping[str, Any]], images: Path, pool: Path) -> list[str | None] | None:
+    """From beside the `pool`. A COCO file's pictures are sought beside it, and where COCO keeps them."""
+    names = [each.get("file_name") for each in pictures.values()]
+    if not any(names):
+        return None
+    split, above = images.name.split(".")[0].rpartition("_")[2], images.absolute().parent
+    folders = [images, above, above / "images", above.parent / split, above.parent / "images" / split]
+    folder = next((each for each in folders if (each / next(filter(None, names))).is_file()), None)
+    start = "." if folder is None else os.path.relpath(folder, pool.absolute().parent)
+    return names if start == "." else [name and os.path.join(start, name) for name in names]  # noqa: PTH118

@@ -1,0 +1,188 @@
+"""Detectors' files, from reading to the gate."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image
+
+import faultsift as fs
+from faultsift.outputs.exchange.labels import read_labelled
+from tests.streets import write_streets
+
+IMAGES = ("--images", "instances.json")
+
+
+def labelled(**options):
+    return read_labelled("detections.json", "instances.json", images="instances.json", **options)
+
+
+def one_picture(*boxes):
+    cell = {"boxes": [b[:4] for b in boxes], "labels": [b[4] for b in boxes], "scores": [b[5] for b in boxes]}
+    return fs.Outputs(task="detection", boxes=[cell], classes=["cat", "dog"], size=(100, 100))
+
+
+@pytest.mark.parametrize(("seed", "threshold", "iou"), [(0, 0.5, 0.5), (1, 0.8, 0.75)])
+def test_counts_and_map_equal_those_of_pycocotools(seed, threshold, iou):
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    write_streets(seed=seed)
+    truth = COCO("instances.json")
+    peer = COCOeval(truth, truth.loadRes("detections.json"), "bbox")
+    peer.evaluate(), peer.accumulate(), peer.summarize()
+    pool, at = labelled(threshold=threshold, iou=iou), round((iou - 0.5) / 0.05)
+    expected = np.zeros((3, len(pool)))
+    for each in filter(lambda each: each and each["aRng"] == [0, 1e10], peer.evalImgs):
+        counted = (np.array(each["dtScores"]) >= threshold) & ~each["dtIgnore"][at].astype(bool)
+        hits = (counted & (each["dtMatches"][at] > 0)).sum()
+        misses = (each["gtIgnore"] == 0).sum() - hits
+        expected[:, pool.row_of[str(each["image_id"])]] += hits, misses, counted.sum() - hits
+    assert expected.sum(axis=1).all()
+    np.testing.assert_array_equal(pool.task.counts(pool.predicted, pool.labels)[:3], expected)
+    campaign, (hits, misses, extras) = fs.Campaign(pool), expected.sum(axis=1)
+    assert campaign.estimate("map").value == pytest.approx(peer.stats[0], abs=1e-12)
+    assert campaign.estimate("recall").value == pytest.approx(hits / (hits + misses))
+    assert campaign.estimate("precision").value == pytest.approx(hits / (hits + extras))
+    assert campaign.estimate("f1").value == pytest.approx(2 * hits / (2 * hits + misses + extras))
+
+
+@pytest.mark.parametrize(
+    ("answer", "fault"),
+    [
+        ("cat at 10,10 size 20x22", None),
+        ("cat at 0,0 size 90x90 crowd", None),
+        ("dog at 0,0 size 90x90 crowd", "extra"),
+        ("nothing", "extra"),
+        ("dog at 10,10 size 20x20", "misnamed"),
+        ("cat at 20,10 size 20x20", "misplaced"),
+        ({"boxes": [[10, 10, 30, 30], [50, 50, 60, 60]], "labels": [0, "dog"]}, "missed"),
+    ],
+)
+def test_fault_types(answer, fault):
+    pool = one_picture((10, 10, 30, 30, 0, 0.9), (50, 50, 60, 60, 1, 0.2)).with_labels([answer])
+    (group,) = pool.task.fault_groups(pool.predicted, pool.labels)
+    assert (pool.task.name_group(group) if pool.faults[0] else None) == fault
+    assert fs.rank(pool, "product").iloc[0].tolist()[2:] == ["1 cat", pytest.approx(1 - 0.9 * 0.8)]
+
+
+def test_boxes_are_stored_as_lists_and_judged_anew_under_another_threshold():
+    write_streets()
+    labelled().save("pool.parquet")
+    assert "score" in pq.read_schema("pool.parquet").field("boxes").type.value_type.names
+    again, strict = fs.read_outputs("pool.parquet", threshold=0.9, iou=0.7), labelled(threshold=0.9, iou=0.7)
+    assert again.to_pandas().equals(strict.to_pandas()) and strict.faults.sum() > labelled().faults.sum()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"bbox": [10, 10, -5, 5]}, "record 3: the box has a width or height below zero"),
+        ({"bbox": [300, 200, 390, 290]}, "record 3: the box reaches outside its picture of 400×300"),
+        ({"bbox": [1, 2, 3]}, r"\$\[2\].bbox"),
+        ({"score": 97}, "record 3: the score is not from 0 to 1"),
+        ({"image_id": 999}, "record 3: the picture '999' is not in the list"),
+        ({"category_id": 0}, "record 3: the class '0' is none of 3, 7"),
+    ],
+)
+def test_a_wrong_box_is_refused_with_its_row(change, message):
+    _, results = write_streets()
+    results[2] |= change
+    Path("detections.json").write_text(json.dumps(results))
+    with pytest.raises(fs.FaultsiftError, match=f"detections.json.*{message}"):
+        labelled()
+
+
+@pytest.mark.parametrize(
+    "convert", [lambda x, y, w, h: [x, y, x + w, y + h], lambda *box: [n / 400 for n in box]]
+)
+def test_another_convention_is_refused(convert, cli):
+    _, results = write_streets()
+    assert "--images" in cli("rank", "detections.json").err
+    Path("detections.json").write_text(
+        json.dumps([each | {"bbox": convert(*each["bbox"])} for each in results])
+    )
+    assert "read here as COCO's" in cli("rank", "detections.json", *IMAGES).err
+
+
+def voc(*objects):
+    edges = "<bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox>"
+    body = "".join(f"<object><name>{name}</name>{edges.format(*box)}</object>" for name, *box in objects)
+    return f"<annotation>{body}</annotation>"
+
+
+SAID = {
+    "yolo": {"out/a.txt": "1 0.2 0.5 0.2 0.4 0.9\r\n\r\n", "out/classes.txt": "cat\nhot dog\n"},
+    "text": {"out/a.txt": "hot dog 0.9 20 30 60 70"},
+    "voc": {"out/comp4_det_test_hot dog.txt": "a 0.9 20 30 60 70\n"},
+    "dicts": {
+        "out.jsonl": '{"id": "a", "width": 200, "height": 100, "boxes": [[20, 30, 60, 70]], '
+        '"labels": ["hot dog"], "scores": [0.9]}\n'
+        '{"id": "b", "width": 200, "height": 100, "boxes": [], "labels": [], "scores": []}\n'
+    },
+}
+TRUE = {
+    "yolo": {
+        "true/a.txt": "0 0.2 0.5 0.2 0.4",
+        "true/b.txt": "1 0.5 0.5 1 1",
+        "true/classes.txt": "hot dog\ncat",
+    },
+    "text": {"true/a.txt": "hot dog 20 30 60 70", "true/b.txt": "cat 0 0 200 100"},
+    "voc": {"true/a.xml": voc(("hot dog", 20, 30, 60, 70)), "true/b.xml": voc(("cat", 0, 0, 200, 100))},
+}
+
+
+@pytest.mark.parametrize("true", TRUE)
+@pytest.mark.parametrize("said", SAID)
+def test_every_format_gives_the_same_pool(said, true):
+    for name, text in (SAID[said] | TRUE[true] | {"pictures/.keep": ""}).items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    for name in "ab":
+        Image.new("RGB", (200, 100)).save(f"pictures/{name}.jpg")
+    pool = read_labelled(Path(min(SAID[said])).parts[0], "true", images="pictures")
+    assert pool.task.show_outputs(pool) == ["hot dog at 20,30 size 40x40", "nothing"]
+    assert pool.task.show_all(pool.labels) == ["hot dog at 20,30 size 40x40", "cat at 0,0 size 200x100"]
+    assert said == "dicts" or pool.input.tolist() == ["pictures/a.jpg", "pictures/b.jpg"]
+
+
+def test_answers_come_from_a_coco_file_and_go_back_as_one(cli):
+    truth, _ = write_streets()
+    assert len(cli("rank", "detections.json", *IMAGES).out.splitlines()) == 61
+    assert cli("inspect", "detections.json", *IMAGES, "--json").json()["task"] == "detection"
+    assert cli("campaign", "next", "detections.json", *IMAGES, "--count", 5).code == 0
+    assert cli("gate", "detections.json", "--require", "map >= 0.1").code == 4
+    assert cli("campaign", "import", "detections.json", "instances.json").code == 0
+    assert [cli("gate", "detections.json", "--require", f"map >= {bar}").code for bar in (0.1, 0.9)] == [0, 3]
+    assert cli("campaign", "export", "detections.json", "--given", "--out", "answers.json").code == 0
+
+    def boxes(file):
+        return sorted((a["image_id"], a["category_id"], a["bbox"], a["iscrowd"]) for a in file["annotations"])
+
+    exported = json.loads(Path("answers.json").read_text())
+    assert boxes(exported) == boxes(truth) and len(exported["images"]) == 60
+
+
+def test_the_gate_says_what_it_assumes_of_misses_and_assumes_nothing_from_few_labels():
+    write_streets(500)
+    pool = labelled()
+    campaign, truth = fs.Campaign(pool.without_labels()), dict(zip(pool.ids, pool.labels, strict=True))
+    exact = fs.Campaign(pool).estimate("recall").value
+    for count, verdict in ((60, "undecided"), (140, "pass")):
+        campaign.record({name: truth[name] for name in campaign.audit(count, metric="recall")})
+        (check,) = campaign.decide(require="recall >= 0.3").checks
+        assert check.verdict == verdict and check.interval.low <= exact <= check.interval.high
+    assert "assuming that no unlabelled picture has over" in check.summary
+    assert not campaign.estimate("precision:car").assumes
+
+
+def test_a_detector_that_finds_less_is_a_drop_in_recall():
+    write_streets(200)
+    old, new = labelled().without_labels(), labelled(threshold=0.95)
+    campaign = fs.Campaign(new.without_labels(), baseline=old)
+    campaign.record(dict(zip(new.ids[:150], new.labels[:150], strict=True)))
+    exact = fs.Campaign(new).estimate("recall").value - fs.Campaign(labelled()).estimate("recall").value
+    assert (change := campaign.change(metric="recall")).low <= exact <= change.high < 0
+    assert campaign.decide(require="drop(recall) <= 0.02", drop=0.02).verdict == "fail"
