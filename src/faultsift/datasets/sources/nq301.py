@@ -1,6 +1,6 @@
 """Answers to 301 of the Natural Questions, judged by people and by GPT-4."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from faultsift.datasets.base import DATASETS
@@ -35,7 +35,7 @@ class Nq301(ReplySource):
     systems = ("all",)
 
     def replies(self, store: Downloader) -> Iterator[Reply]:
-        def rows(file: Remote, last: str) -> Iterator[list[str]]:
+        def rows(file: Remote, last: str) -> Iterable[list[str]]:
             columns = ("id", "Model answer", "Acceptable?", last)
             return read_csv(store.fetch(file).read_bytes(), file.path, columns, delimiter="\t")
 

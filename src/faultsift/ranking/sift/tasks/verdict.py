@@ -33,7 +33,7 @@ def forecast(sources: Sources) -> Forecast:
     if reference is None and not any(prior_of(name).mean for name in evidence):
         scores = []  # of unknown direction, they would only bring the inputs with usual values first
     evidence["failure"] = np.ones(len(pool))
-    log_odds = sum(prior_of(name).mean * values for name, values in evidence.items())
+    log_odds = _prior_odds(evidence)
     if reference is not None:
         known = _measures(reference, words=sources.words is not None)
         theirs = {names[name]: normal_scores(known[name], measured[name]) for name in names if name in known}
@@ -43,7 +43,7 @@ def forecast(sources: Sources) -> Forecast:
         for name, opinion in sources.opinions(guesses, truths).items():
             evidence[f"{name} warning"] = opinion[:, 0] - opinion.mean()
     witnessed = _witnessed(sources, evidence)
-    log_odds = log_odds + sum(prior_of(name).mean * values for name, values in witnessed.items())
+    log_odds = log_odds + _prior_odds(witnessed)
     evidence |= witnessed
     scores += sources.witnesses.confirmed
     chance = expit(log_odds).astype(np.float32)
@@ -56,6 +56,10 @@ def forecast(sources: Sources) -> Forecast:
     signals = {name: for_faults(values, 2) for name, values in evidence.items()}
     vectors = np.column_stack(scores).astype(np.float32) if scores else None
     return Forecast(candidates, signals, {}, vectors, {})
+
+
+def _prior_odds(signals: Signals) -> Floats:
+    return np.asarray(sum(prior_of(name).mean * values for name, values in signals.items()))
 
 
 def _witnessed(sources: Sources, evidence: Signals) -> Signals:
@@ -76,7 +80,8 @@ def _echoes(pool: Outputs) -> Signals:
         if len(rows := np.flatnonzero(reasons != "")):
             given = [""] * len(rows) if pool.input is None else without_preambles(pool.input[rows])
             shares = overlap(reasons[rows].tolist(), pool.task.show_outputs(pool, rows), given)
-            echoes[f"echo: {name}"] = np.bincount(rows, shares - shares.mean(), len(pool))
+            echoes[f"echo: {name}"] = echo = np.zeros(len(pool))
+            echo[rows] = shares - shares.mean()
     return echoes
 
 
