@@ -30,7 +30,7 @@ class StockAnswers(RefittedRanker):
 
     It learns the true class, or for other tasks fault or pass, from the signals and the leading axes of the
     trace, layers, encoder's view and words; without any, from the model's scores. Its chance of a fault is
-    `pooled` with that of stock-reference, or else with the model's own.
+    `pooled` with that of stock-reference, or else with the model's own. Opinions and grades join both.
     """
 
     tasks = ANY_TASK
@@ -39,12 +39,19 @@ class StockAnswers(RefittedRanker):
         return (ReferenceVote(),)
 
     def prepare(self, evidence: Evidence) -> Fit:
+        from scipy.special import expit, logit
         from sklearn.linear_model import LogisticRegression
+
+        from faultsift.ranking.sift.witnesses import Witnesses
 
         pool, prior = evidence.pool, evidence.result(ReferenceVote())["doubt"]
         views = [leading_axes(view, _WIDTH) for view in (vectors(pool), words(pool)) if view is not None]
         if signals := pool.content.frames.get("signals"):
             views.append(standardised(as_matrix(signals)))
+        witnesses = evidence.once(Witnesses, lambda: Witnesses.of(pool))
+        if said := witnesses.disputes | witnesses.grades:
+            views.append(np.column_stack(list(said.values())))
+            prior = expit(logit(prior.clip(1e-6, 1 - 1e-6)) + said.get("disputes", 0) + said.get("grades", 0))
         features = np.hstack(views or [pool.probs if "probs" in pool.task.holds else prior[:, None]])
 
         def fit(rows: Ints, outcomes: Ints) -> Floats:
