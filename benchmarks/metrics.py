@@ -13,6 +13,7 @@ import json
 import logging
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +38,9 @@ from tests.labelling.pools import holds, judge, rare_filter, slipping, two_model
 
 LABELS = 300
 RUNS = 200
-GATE_RUNS = 100
+HELD_RUNS = 100
+GATE_RUNS = 30
+"""Those two are for each pool."""
 Pools = dict[str, tuple[Outputs, str]]
 
 
@@ -163,31 +166,28 @@ def every_metric(pools: Pools) -> Iterator[tuple[str, Outputs, str, Outputs | No
 
 def promises(pools: Pools) -> Iterator[Figure]:
     """The watched bounds only ever narrow, so the last look has passed if any before it has."""
-    held: dict[str, list] = {}
-    passed: dict[str, list] = {}
+    held, passed, cells = defaultdict(list), defaultdict(list), []
     for name, pool, text, old in every_metric(pools):
         trial, gate = Trial(pool, text, old), Trial(pool, text, old, GATE_FLOOR)
         key = f"change in {trial.metric.name}" if old else trial.metric.name
-        runs = [holds(trial.estimate(trial.run(seed)), trial.truth) for seed in range(RUNS)]
-        held.setdefault(key, []).append((100 * np.mean(runs), name))
-        looks = [
-            gate.estimate(gate.run(seed, [20] * 5 + [50] * 4 + [100] * 3), anytime=True)
-            for seed in range(GATE_RUNS)
-        ]
-        better = [
-            one.low - gate.truth if gate.metric.higher_is_better else gate.truth - one.high for one in looks
-        ]
-        passed.setdefault(key, []).append((100 * np.mean(np.array(better) > 1e-9), name))
-    how = f'The worst metric and pool, over {RUNS} audits of {LABELS}. "+ 3 %" adds confident faults: '
-    worst = {key: min(found) for key, found in held.items()}
-    how += "; ".join(f"{key} {share:.1f} ({name})" for key, (share, name) in worst.items())
-    yield Figure("95 % intervals that hold", min(worst.values())[0], "%", "at least", 94, f"{how}.")
-    worst = {key: max(found)[0] for key, found in passed.items()}
+        key += " + 3 %" if name.endswith("%") else ""
+        runs = [holds(trial.estimate(trial.run(seed)), trial.truth) for seed in range(HELD_RUNS)]
+        held[key] += runs
+        cells.append((100 * np.mean(runs), f"{key}, {name.removesuffix(' + 3 %')}"))
+        for seed in range(GATE_RUNS):
+            look = gate.estimate(gate.run(seed, [20] * 5 + [50] * 4 + [100] * 3), anytime=True)
+            beyond = look.low - gate.truth if gate.metric.higher_is_better else gate.truth - look.high
+            passed[key].append(beyond > 1e-9)
+    held, passed = ({key: 100 * np.mean(runs) for key, runs in one.items()} for one in (held, passed))
     how = (
-        f"The same, over {GATE_RUNS} audits of 600 labels in 12 rounds, with a look after each: {each(worst)}"
+        f"The worst metric, over {HELD_RUNS} audits of {LABELS} labels on each pool; errors are on one made-up "
+        f'pool, and a change is from a noisy copy. "+ 3 %" adds confident faults: {each(held)} The worst on '
+        f"any one pool: {min(cells)[0]:.3g} ({min(cells)[1]})."
     )
+    yield Figure("95 % intervals that hold", min(held.values()), "%", "at least", 94, how)
+    how = f"The worst metric, over {GATE_RUNS} audits of 600 labels in 12 rounds on each pool: {each(passed)}"
     yield Figure(
-        "Gates that ever pass a bar just beyond the truth", max(worst.values()), "%", "at most", 5, how
+        "Gates that ever pass a bar just beyond the truth", max(passed.values()), "%", "at most", 5, how
     )
 
 
@@ -228,7 +228,7 @@ def segments() -> Iterator[Figure]:
     shops = pool.attributes["shop"].to_numpy()
     worst = min(1 - pool.faults[shops == shop].mean() for shop in "abcd")
     passes = []
-    for seed in range(GATE_RUNS):
+    for seed in range(HELD_RUNS):
         campaign = Campaign(pool.without_labels(), "gini", seed=seed)
         for _ in range(12):
             if (
@@ -236,7 +236,7 @@ def segments() -> Iterator[Figure]:
             ) == "undecided":
                 judge(campaign, pool, campaign.audit(50))
         passes.append(verdict == "pass")
-    how = f"{GATE_RUNS} campaigns on four made-up segments, with a look after every 50 of 550 labels."
+    how = f"{HELD_RUNS} campaigns on four made-up segments, with a look after every 50 of 550 labels."
     yield Figure(
         "Gates that pass with one segment just below the bar", 100 * np.mean(passes), "%", "at most", 5, how
     )

@@ -91,6 +91,7 @@ def test_an_open_requirement_takes_the_whole_batch_by_default(cli):
         "a.csv",
     )
     assert POOL.predicted[pd.read_csv("a.csv")["id"]].tolist() == [1] * 40
+    assert "Required      precision:rare >= 0.5: unknown" in cli("campaign", "status", "pool.parquet").out
 
 
 def test_an_aimed_audit_is_unbiased_and_beats_a_plain_sample():

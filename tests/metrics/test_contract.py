@@ -9,7 +9,7 @@ from sklearn import metrics as peer
 
 import faultsift as fs
 from faultsift.metrics.base import METRICS, metric_for
-from tests.labelling.pools import TASKS, holds, judge, two_models
+from tests.labelling.pools import TASKS, holds, judge, rare_filter, two_models
 
 COSTS = '{"cat": {"dog": 10, "cat": -1}}'
 
@@ -166,3 +166,14 @@ def test_a_table_of_costs_outlives_its_file():
     campaign = fs.Campaign(pool, "random", require="cost:costs.yaml <= 5")
     Path("costs.yaml").unlink()
     assert campaign.decide().checks[0].interval.value == pytest.approx(known(f"cost:{COSTS}", pool))
+
+
+@pytest.mark.parametrize("hidden", [0, 1])
+def test_a_class_that_is_never_predicted_may_or_may_not_occur(hidden):
+    two = rare_filter(3000, share=0.5, skill=3)
+    labels = np.where(np.arange(3000) < hidden, 2, two.labels)
+    pool = fs.Outputs(probs=np.c_[two.probs * 0.999, np.full(3000, 0.001)], labels=labels)
+    campaign = fs.Campaign(pool.without_labels(), "random")
+    judge(campaign, pool, campaign.audit(300, metric="macro-f1"))
+    found = campaign.estimate("macro-f1")
+    assert holds(found, peer.f1_score(labels, pool.predicted, average="macro")) and found.low > 0.55

@@ -28,7 +28,8 @@ Each figure is a ratio to a peer measured in the same run, or a bound that we se
 prints them all, `python -m benchmarks.NAME` one group, and `make bench FLAGS=--publish` rewrites this page.
 None uses a GPU, and ratios of times can move by a third between processors. `audit` and `deciding` were
 given published models' outputs through `FAULTSIFT_POOLS`, and `suspects` the files that its help names.
-Without those, the first two make up their pools and the last is skipped."""
+Without those, the first two make up their pools and the last is skipped. `metrics` was given public data
+through `FAULTSIFT_DATA`, and makes up its pools without it."""
 
 
 def write_pages(docs: Path) -> list[Path]:

@@ -38,19 +38,27 @@ def status(
 
     Example: faultsift campaign status pool.parquet
     """
+    from faultsift.labelling.goals import check_kept
     from faultsift.labelling.opening import open_campaign
 
     with open_campaign(
         pool, file, baseline=baseline, no_baseline=no_baseline, create=False, ranking=False, **reading
     ) as campaign:
         state, types = campaign.status(confidence, anytime), campaign.kinds()
+        checks = check_kept(campaign.assess(), campaign.requirements, confidence)
         has_modes = campaign.pool.task.judges_output or any(each.note for each in campaign.labels())
         modes = campaign.failure_modes(confidence).to_dict("records") if types and has_modes else []
     if json:
-        found = {"kinds": list(map(asdict, types)), "failure_modes": modes}
+        found = {
+            "kinds": list(map(asdict, types)),
+            "failure_modes": modes,
+            "require": [one.name for one in checks],
+        }
         print_json({"method": campaign.method, **asdict(state), **found})
         return
     print_status(state)
+    for check in checks:
+        print(printable(f"{'Required':<14}{check.name}: {check.summary}"))
     if modes:
         print()
         _print_modes(modes, state.accuracy.supported)

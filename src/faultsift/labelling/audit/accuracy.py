@@ -59,7 +59,7 @@ class Audited(Interval):
 
     def text(self, form: str = ".1%") -> str:
         """In words, with no figure that the labels do not support. `form` is a format such as the default."""
-        if self.high - self.low < 1e-12:
+        if self.high - self.low <= 1e-12 * form.endswith("%"):
             return f"{self.value:{form.replace('1%', '2%')}}, exactly"
         level = f"at {self.confidence * 100:g}% confidence" + (", however often you look" * self.anytime)
         if self.supported:

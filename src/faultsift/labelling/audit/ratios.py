@@ -23,6 +23,8 @@ from faultsift.labelling.audit.sampling import Aim
 
 _LABELS_A_RATIO = 10
 """Until each of several ratios has about this many audit labels, their weights lean on the guesses."""
+_FEWEST_FOR_SEVERAL = 30
+"""With fewer audit labels in all, only the certain bounds of several ratios are given."""
 _PLAUSIBLE = 1.5
 """Standard errors."""
 _PRECISION = 1e-5
@@ -88,7 +90,7 @@ class Ratio:
     def certain(self) -> tuple[float, float]:
         """The bounds that hold whatever the missing labels are. Both are NaN if nothing is counted."""
         low, high = (side * _least_ratios(side * self._cases[:, 0], self._cases[:, 1]) for side in (1, -1))
-        sure = self._cases[:, 1].min(axis=0).any(axis=-1)
+        sure = self._kinds[1]
         if np.isnan(low).all(axis=1).any():
             return math.nan, math.nan
         lows = [_least_mean(*each) for each in zip(low, sure, strict=True)]
@@ -101,7 +103,7 @@ class Ratio:
 
     def bound(self, side: int, tail: float, *, anytime: bool) -> float:
         """The lower bound if `side` is -1, and the upper if 1."""
-        if not len(self._reading.sample.rows):
+        if self._audited < (1 if self._base[0].size == 1 else _FEWEST_FOR_SEVERAL):
             return self.certain[side > 0]
         total = self._reading.lower if side > 0 else self._reading.upper
         pilots = self._pilots(side)
@@ -121,7 +123,7 @@ class Ratio:
         low, high = (self.bound(side, tail_of(confidence), anytime=anytime) for side in (-1, 1))
         loss = self._losses(self._weights(self.value))[0]
         found = self._reading.described(Interval(self.value, low, high), loss, confidence, anytime=anytime)
-        return found if self.open.any() else replace(found, supported=True)
+        return replace(found, supported=found.supported or low == high)
 
     def aim(self, floor: float) -> Aim:
         """Where the value is least known. Each row's variance is raised as if by a chance of `floor`."""
@@ -136,17 +138,27 @@ class Ratio:
         return np.concatenate([cases, np.broadcast_to(self._settled, cases.shape[:-1])[..., None]], axis=-1)
 
     @cached_property
+    def _kinds(self) -> tuple[Bools, Bools, Bools]:
+        """Which of several ratios have a numerator of 0, which surely count some input, and which may."""
+        above, below = self._cases[:, 0], self._cases[:, 1]
+        zero = ~above.any(axis=(0, -1)) & (self._base[0].size > 1)
+        return zero, below.min(axis=0).any(axis=-1), below.any(axis=(0, -1))
+
+    @cached_property
     def _reading(self) -> Reading:
         spread = self._aim(self._tangent(self._base + self._guess.sum(axis=-1)), 0.01).spread
         return Reading(self._audit, self.live, disputes=self._change, spread=spread)
+
+    @property
+    def _audited(self) -> int:
+        return int(np.count_nonzero(self._terms.known[self._reading.drawn]))
 
     @cached_property
     def _totals(self) -> Floats:
         """Near enough to weigh several ratios by. With few labels for each, they stay near the guesses."""
         totals, sample = self._base + self._guess.sum(axis=-1), self._reading.sample
         weights = sample.counted + np.bincount(sample.rows.clip(min=0), sample.weights, len(self.live))
-        count = np.count_nonzero(self._terms.known[self._reading.drawn])
-        trust = count / (count + _LABELS_A_RATIO * totals.shape[-1])
+        trust = self._audited / (self._audited + _LABELS_A_RATIO * totals.shape[-1])
         totals += trust * (self._guess - self._expected) @ (weights[self.live] - 1).clip(min=0)
         return self._possible(totals)
 
@@ -165,13 +177,17 @@ class Ratio:
     def _possible(self, totals: Floats) -> Floats:
         return totals.clip(self._cases.min(axis=0).sum(axis=-1), self._cases.max(axis=0).sum(axis=-1))
 
-    def _tangent(self, totals: Floats, value: float | None = None) -> Floats:
-        """Weights under which the terms total 0 if the metric is `value`, by default that of the `totals`."""
-        counted = totals[1] >= min(0.5, totals[1].max(axis=1).min())
-        weights = counted / totals[1].clip(min=1e-9) / counted.sum(axis=1, keepdims=True)
-        ratios = totals[0] / totals[1].clip(min=1e-9)
+    def _tangent(self, totals: Floats, value: float | None = None, side: int = 0) -> Floats:
+        """Weights under which the terms total 0 if the metric is `value`, by default that of the `totals`.
+
+        A class that is never found adds 0 if it occurs at all, which only a bound against it assumes.
+        """
+        zero, sure, possible = self._kinds
+        free = ~zero & (sure | (totals[1] >= np.minimum(0.5, (totals[1] * ~zero).max(axis=1, keepdims=True))))
+        count = (free | (zero & (sure | (possible & (side * self._signs < 0))))).sum(axis=1, keepdims=True)
+        weights, ratios = np.array([free / count.clip(min=1), totals[0]]) / totals[1].clip(min=1e-9)
         if value is not None:  # the rarest ratios are the least known, and take most of the difference
-            shares = weights * counted.sum(axis=1, keepdims=True) / weights.sum()
+            shares = weights * count / max(weights.sum(), 1e-100)
             ratios = ratios + self._signs * shares * (value - (self._signs * weights * totals[0]).sum())
         return self._signs * weights * np.array([np.ones_like(ratios), -ratios])
 
@@ -216,7 +232,7 @@ class Ratio:
             return low
 
         def spare(value: float) -> float:
-            loss, guess, allowed = self._losses(self._tangent(totals, value))
+            loss, guess, allowed = self._losses(self._tangent(totals, value, side))
             return allowed - total(loss, guess)
 
         if not self._limits[:, 1].any():  # no label moves a denominator, so `spare` falls as the value rises
