@@ -180,7 +180,7 @@ def promises(pools: Pools) -> Iterator[Figure]:
             passed[key].append(beyond > 1e-9)
     held, passed = ({key: 100 * np.mean(runs) for key, runs in one.items()} for one in (held, passed))
     how = (
-        f"The worst metric, over {HELD_RUNS} audits of {LABELS} labels on each pool; errors are on one made-up "
+        f"The worst metric, over {HELD_RUNS} audits of {LABELS} labels on each pool. Errors are on a made-up "
         f'pool, and a change is from a noisy copy. "+ 3 %" adds confident faults: {each(held)} The worst on '
         f"any one pool: {min(cells)[0]:.3g} ({min(cells)[1]})."
     )
