@@ -69,7 +69,7 @@ def watch(pool: Outputs, truth: np.ndarray) -> tuple[float, float, float]:
     for seed in range(WATCHED_RUNS):
         free, rounds, drawn = everything.copy(), [], 0
         while drawn < 1000:
-            count = max(20, int(0.1 * drawn))
+            count = max(10, int(0.1 * drawn))
             rounds.append(sampler.draw(everything, free, count, round_generator(seed, len(rounds))))
             if drawn < 500 <= drawn + count and seed < 30:
                 begun, known = replace(rounds[-1], used=500 - drawn), ~free
