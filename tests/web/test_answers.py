@@ -110,3 +110,10 @@ def test_the_class_that_got_worse_is_named_once_the_labels_show_it(tmp_path):
 def test_mistakes_are_explained(web, path, status, words):
     reply = web.get(f"{MAIN}/{path}")
     assert reply.status_code == status and words in reply.json()["error"]
+
+
+def test_attributes_that_are_cut_say_so(tmp_path):
+    attributes = {f"a{number}": ["x" * (200 + number)] for number in range(102)}
+    with client(tmp_path, Outputs(probs=[[0.5, 0.5]], attributes=attributes)) as web:
+        shown = web.get(f"{MAIN}/input?id=0").json()["attributes"]
+    assert (shown["a0"], shown["a1"], shown["…"]) == ("x" * 200, "x" * 200 + "…", "2 more attributes")

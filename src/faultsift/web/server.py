@@ -4,6 +4,7 @@ import html
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import Context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -58,4 +59,5 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
         timeout_graceful_shutdown=_LAST_WORDS,
     )
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        # Each request is work of its own: to the guard of writers, it must not be part of the command's.
+        Context().run(uvicorn.Server(config).run, [listener])

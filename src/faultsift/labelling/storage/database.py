@@ -55,6 +55,9 @@ class Event:
 class Database:
     """The file at `path`, made if it is missing; or memory, without a path. Use it one thread at a time."""
 
+    _stamp: tuple[int, ...]
+    _is_writable: bool
+
     def __init__(self, path: StrPath | None) -> None:
         self.path = None if path is None else Path(path).absolute()
         self.name = "the campaign" if path is None else str(path)

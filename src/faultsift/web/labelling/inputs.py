@@ -185,11 +185,17 @@ def _attributes(pool: Outputs, row: int) -> dict[str, str]:
     values = {} if pool.kind is None else {"kind": pool.kind[row]}
     if (frame := pool.content.frames.get("attributes")) is not None:
         values |= {name: frame[name][row].as_py() for name in frame.column_names[:_ATTRIBUTES]}
+        if (more := frame.num_columns - _ATTRIBUTES) > 0:
+            values["…"] = counted(more, "more attribute")
     return {
-        name: f"{value:.7g}" if isinstance(value, float) and value % 1 else text[:_LONGEST_ATTRIBUTE]
+        name: f"{value:.7g}" if isinstance(value, float) and value % 1 else _brief(text)
         for name, value in values.items()
         if (text := as_text(value)) is not None
     }
+
+
+def _brief(text: str) -> str:
+    return text if len(text) <= _LONGEST_ATTRIBUTE else text[:_LONGEST_ATTRIBUTE] + "…"
 
 
 def _answer(pool: Outputs, row: int, answer: Label) -> ShownAnswer:
