@@ -71,6 +71,14 @@ PRIORS = {
     "references' distance": Prior(1.0, 0.5),
     "references' bias": Prior(0.3, 0.5, signed=True),
     "references' error": Prior(0.7, 0.5, signed=True),
+    # Detection, beside a verdict's.
+    "boxes": Prior(0.1, 0.4),
+    "faint boxes": Prior(0.0, 0.4),
+    "small boxes": Prior(0.1, 0.4),
+    "overlap": Prior(0.1, 0.4),
+    "no box": Prior(0.5, 1.5),
+    "unconfirmed": Prior(0.0, 2.0),
+    "overlooked": Prior(0.0, 2.0),
     # Verdicts.
     "failure": Prior(-1.8, 1.0),
     "log-probability": Prior(-1.1, 0.9),

@@ -18,7 +18,7 @@ from faultsift.ranking.sift.neighbours import neighbour_graph, neighbours_probs
 from faultsift.ranking.sift.opinions import dissent
 from faultsift.ranking.sift.sources import Parts, Sources
 from faultsift.ranking.sift.space import Axes, on_sphere
-from faultsift.ranking.sift.tasks import classification, multilabel, regression, verdict
+from faultsift.ranking.sift.tasks import boxes, classification, multilabel, regression, verdict
 
 _SCORES_ALONE = 0.3
 """What the model's view is worth without a trace."""
@@ -27,6 +27,7 @@ _FORECASTS = {
     ("probs", "distribution"): classification.forecast,
     ("probs", "chances"): multilabel.forecast,
     ("value", "allowance"): regression.forecast,
+    ("boxes",): boxes.forecast,
 }
 """By the columns that each reads. Any other task is forecast as pass or fail."""
 
