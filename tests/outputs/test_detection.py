@@ -156,7 +156,7 @@ def test_answers_come_from_a_coco_file_and_go_back_as_one(cli):
     assert cli("gate", "detections.json", "--require", "map >= 0.1").code == 4
     assert cli("campaign", "import", "detections.json", "instances.json").code == 0
     assert [cli("gate", "detections.json", "--require", f"map >= {bar}").code for bar in (0.1, 0.9)] == [0, 3]
-    assert cli("campaign", "export", "detections.json", "--given", "--out", "answers.json").code == 0
+    assert cli("campaign", "export", "detections.json", "--out", "answers.json").code == 0
 
     def boxes(file):
         return sorted((a["image_id"], a["category_id"], a["bbox"], a["iscrowd"]) for a in file["annotations"])
@@ -186,3 +186,34 @@ def test_a_detector_that_finds_less_is_a_drop_in_recall():
     exact = fs.Campaign(new).estimate("recall").value - fs.Campaign(labelled()).estimate("recall").value
     assert (change := campaign.change(metric="recall")).low <= exact <= change.high < 0
     assert campaign.decide(require="drop(recall) <= 0.02", drop=0.02).verdict == "fail"
+
+
+def test_suspects_are_the_pictures_whose_sure_objects_were_left_out():
+    truth, results = write_streets(300)
+    truth["annotations"] = [each for each in truth["annotations"] if not each["iscrowd"]]
+    results[:] = [each | {"score": 0.99} for each in truth["annotations"]]
+    lost = [truth["annotations"].pop(at)["image_id"] for at in (400, 200, 0)]
+    Path("instances.json").write_text(json.dumps(truth))
+    Path("detections.json").write_text(json.dumps(results))
+    found = fs.suspects(labelled()).query("score >= 0.5")
+    assert sorted(map(int, found["id"])) == sorted(lost)
+
+
+def test_slices_use_the_size_of_the_boxes():
+    sides = np.linspace(5, 80, 400)
+    boxes = [{"boxes": [[0, 0, side, side]], "labels": ["cat"], "scores": [0.9]} for side in sides]
+    labels = ["nothing" if side < 20 else cell for side, cell in zip(sides, boxes, strict=True)]
+    found = fs.slices(fs.Outputs(task="detection", boxes=boxes, labels=labels))
+    assert "box's side" in found["description"].iloc[0]
+
+
+def test_sift_uses_another_detector_with_other_classes():
+    truth, _ = write_streets(200)
+    pool, true = labelled(), [each | {"score": 1} for each in truth["annotations"] if not each["iscrowd"]]
+    Path("other.json").write_text(json.dumps(true))
+    Path("fewer.json").write_text(json.dumps(truth | {"categories": truth["categories"][1::-1]}))
+    helped = pool.with_opinion(fs.read_outputs("other.json", images="fewer.json"))
+    alone, with_opinion = (
+        fs.evaluate(each, "sift", repeats=1)["apfd_normalized"].item() for each in (pool, helped)
+    )
+    assert with_opinion > max(0.9, alone)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, logsumexp, softmax
+from scipy.special import expit, log_softmax, logit, logsumexp, softmax
 
 from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
@@ -28,23 +28,46 @@ def suspects(pool: Outputs, labels: Any = None, *, seed: int = 0) -> pd.DataFram
     """Every labelled input, likeliest wrong label first, as ``rank, id, label, suggested, score``.
 
     Args:
-        pool: A classifier's outputs on inputs that it was not trained on.
+        pool: A classifier's or a detector's outputs on inputs that it was not trained on.
         labels: Answers by id, laid over the pool's own labels.
         seed: The seed of ties, and of the encoder's landmarks.
 
     ``score`` runs from 0 to 1, and a label is doubted from 0.5. It falls with the model's probability of the
     label (Northcutt et al.'s self-confidence), allows for each class's usual confidence, and draws on like
-    inputs if the pool has an ``encoded`` view. ``suggested`` is the likeliest other class.
+    inputs if the pool has an ``encoded`` view. ``suggested`` is the likeliest other class, or a
+    detector's own boxes.
     """
     given = given_labels(pool, labels)
-    if not pool.task.one_class:
+    if not (pool.task.one_class or "boxes" in pool.task.holds):
         raise FaultsiftError(
-            f"suspects suits a classifier's pool, not a {pool.task} one. slices, rank and campaigns suit any."
+            f"suspects suits a classifier's pool or a detector's, not a {pool.task} one. "
+            "slices, rank and campaigns suit any."
         )
     rows = np.flatnonzero(pool.task.labelled(given))
     if not len(rows):
         raise FaultsiftError("There are no labels to check. Add a label column, or give --labels.")
-    rng, beliefs = np.random.default_rng(seed), pool.log_probs[rows]
+    rng, labelled = np.random.default_rng(seed), given[rows]
+    if pool.task.one_class:
+        odds, suggested = _doubted_classes(pool, given, rows, rng)
+    else:
+        from faultsift.explain.box_suspects import doubted_boxes
+
+        odds, suggested = logit(doubted_boxes(pool.take(rows), labelled)), pool.predicted[rows]
+    order = np.lexsort((rng.random(len(rows)), -odds))
+    return pd.DataFrame(
+        {
+            "rank": np.arange(1, len(rows) + 1),
+            "id": pool.ids[rows[order]],
+            "label": pool.task.show_all(labelled[order]),
+            "suggested": pool.task.show_all(suggested[order]),
+            "score": expit(odds[order]),
+        }
+    ).astype({"id": "str"})
+
+
+def _doubted_classes(pool: Outputs, given: Ints, rows: Ints, rng: np.random.Generator) -> tuple[Floats, Ints]:
+    """For the labelled `rows`, the log-odds that each label is wrong, and the likeliest other class."""
+    beliefs = pool.log_probs[rows]
     named = given[rows] >= 0  # and not "none of these"
     is_label = given[rows, None] == np.arange(len(pool.classes))
     enough = named.sum() >= _ENOUGH
@@ -63,16 +86,7 @@ def suspects(pool: Outputs, labels: Any = None, *, seed: int = 0) -> pd.DataFram
     if enough:
         doubted, falling = _count_doubted(np.exp(beliefs), is_label), np.sort(odds)[::-1]
         odds -= np.r_[falling[0] + 1, falling, falling[-1] - 1][doubted : doubted + 2].mean()
-    order = np.lexsort((rng.random(len(rows)), -odds))
-    return pd.DataFrame(
-        {
-            "rank": np.arange(1, len(rows) + 1),
-            "id": pool.ids[rows[order]],
-            "label": pool.task.show_all(given[rows[order]]),
-            "suggested": pool.task.show_all(suggested[order]),
-            "score": expit(odds[order]),
-        }
-    ).astype({"id": "str"})
+    return odds, suggested
 
 
 def _class_shifts(beliefs: Floats, is_label: Bools) -> Floats:

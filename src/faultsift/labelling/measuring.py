@@ -87,8 +87,10 @@ class Measure:
         """Where it is least known. No row's outcome is taken to have a chance below `floor`."""
         if self._terms is None:
             return Aim(np.zeros(len(scope)), scope * 1.0)
-        ratio = self._ratio(scope)
-        return Aim(*np.zeros((2, len(scope)))) if math.isnan(ratio.certain[0]) else ratio.aim(floor)
+        if math.isnan((ratio := self._ratio(scope)).certain[0]):
+            return Aim(*np.zeros((2, len(scope))))
+        aim = ratio.aim(floor)
+        return replace(aim, risks=np.arange(len(scope)) * 1.0) if self._metric.in_runs(self._pool) else aim
 
     def _ratio(self, scope: Bools) -> Ratio:
         assert self._terms is not None

@@ -96,6 +96,10 @@ class Metric(ABC):
         """The `terms` that most rows will turn out to have. The audit samples only how far they are off."""
         return self.terms(pool, pool.predicted)
 
+    def in_runs(self, pool: Outputs) -> bool:
+        """Whether neighbouring rows tell more of a row than the `cases` do, so that strata should be runs."""
+        return False
+
     def finish(self, ratio: float) -> float:
         """The figure for a ratio of the totals. It must rise with it."""
         return ratio

@@ -60,6 +60,11 @@ class OfBoxes(Metric):
         said = self._expected(pool)[0]
         return self.formula.ratio(said, 0 * said, 0 * said)
 
+    def in_runs(self, pool: Outputs) -> bool:
+        """In a video, an object that is missed stays missed for many frames, and no score shows it."""
+        counts = np.fromiter(map(len, boxes_of(pool)), np.float64)
+        return bool(len(pool) > 1 and np.mean(np.diff(counts) ** 2) < counts.var())
+
     def cases(self, pool: Outputs, labels: Array) -> Sequence[Case]:
         """The extremes, and four milder cases that have the mean and variance of the expected errors."""
         (said, misses, extras), room = self._expected(pool), self._room(pool, labels)

@@ -77,7 +77,8 @@ def export(
     out: Annotated[
         Path | None,
         typer.Option(
-            help="CSV, or standard output. With --inputs also `.jsonl`, `.parquet` or an image folder."
+            help="CSV, or standard output. With --inputs also `.jsonl`, `.parquet` or an image folder. "
+            "For a detector, `.json` is COCO's format."
         ),
     ] = None,
     inputs: Annotated[
@@ -106,7 +107,8 @@ def export(
 
     load_plugins(plugins)
     check_distinct(out, pool)
-    if not (inputs or given):
+    is_json = out is not None and out.suffix.lower() == ".json" and not absent
+    if not (inputs or given or is_json):
         export_campaign(pool, file, csv_path(out), absent=absent)
     elif absent:
         raise FaultsiftError(
@@ -114,6 +116,8 @@ def export(
         )
     else:
         with open_campaign(pool, file, create=False, ranking=False) as campaign:
+            if is_json and not (inputs or given or "boxes" in campaign.pool.task.holds):
+                csv_path(out)
             campaign.export(out, inputs=inputs, given=given, with_audit=with_audit)
 
 
