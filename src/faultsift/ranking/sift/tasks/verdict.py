@@ -74,7 +74,7 @@ def _witnessed(sources: Sources, evidence: Signals) -> Signals:
 
 def _echoes(pool: Outputs) -> Signals:
     """How much of each grader's reason is in the output. A reason often names what was expected."""
-    echoes = {}
+    echoes: Signals = {}
     for name, column in pool.content.named("reasons").items():
         reasons = np.array([as_text(reason) or "" for reason in column.to_pylist()], dtype=object)
         if len(rows := np.flatnonzero(reasons != "")):
