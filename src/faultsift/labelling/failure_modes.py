@@ -21,6 +21,8 @@ OTHER = "other, or not explained"
 _MOST_LISTED = 10
 _SMALLEST = 0.005
 """A listed mode stands for at least this share of the number of faults found."""
+_FRAGMENT = 0.05
+"""A group with less than this share of the faults found may be part of any other."""
 _EXAMPLES = 5
 _USUAL_REPLIES = 3000
 _QUOTED = re.compile(r"""(?<!\w)(['"]).+?\1(?!\w)""")
@@ -48,6 +50,8 @@ def failure_modes(
     modes = [mode for mode in modes if size(mode[1]) >= _SMALLEST * len(rows)]
     other = np.setdiff1d(rows, np.concatenate([rows[:0], *(group for _, group in modes)]))
     explained = faults & ~np.isin(first, other)
+    small = [group for _, group in modes if len(group) < _FRAGMENT * len(rows)]
+    fragments = faults & np.isin(first, np.concatenate([rows[:0], *small]))
     modes += [(OTHER, other)] if len(other) else []
     total, table = sum(size(group) for _, group in modes), []
     for name, group in modes:
@@ -55,7 +59,7 @@ def failure_modes(
         # The faults that are not explained may be like those that are.
         among = faults if group is other else explained
         low = _share(members, faults, now.doubts, now.audit).bound(-1, tail, anytime=False)
-        high = _share(members, among, now.doubts, now.audit).bound(1, tail, anytime=False)
+        high = _share(members | fragments, among, now.doubts, now.audit).bound(1, tail, anytime=False)
         examples = pool.ids[group[:_EXAMPLES]].tolist()
         table.append((name, int(members.sum()), share, min(low, share), max(high, share), examples))
     return pd.DataFrame(table, columns=["description", "faults", "share", "low", "high", "examples"])
