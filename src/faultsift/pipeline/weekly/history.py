@@ -14,7 +14,7 @@ from faultsift.reporting.build import chart, table
 from faultsift.reporting.section import Block, Section, Series
 
 Entry = dict[str, Any]
-"""How one model stood on one pool. It changes with the answers, until the campaign is carried on."""
+"""How one model stood on one pool. It changes with the answers, until the next step."""
 
 _BOUNDS = "The bounds hold however often they are looked at."
 
@@ -23,7 +23,10 @@ def with_today(
     history: list[Entry], campaign: Campaign, carry: int, decision: Decision, params: Any
 ) -> list[Entry]:
     """The `history`, ending in the entry of the pool that the campaign came to with the event `carry`."""
-    earlier, status = [entry for entry in history if entry["carry"] != carry], campaign.status()
+    step = carry, params["model"]
+    earlier, status = history, campaign.status()
+    if history and (history[-1]["carry"], history[-1]["model"]) == step:
+        earlier = history[:-1]
     batch = status.batches[-1] if status.batches else None
     is_new = batch and batch.number not in (entry["batch"] for entry in earlier)
     entry = {
@@ -88,7 +91,10 @@ def _history(history: list[Entry]) -> Iterator[Block]:
         for step, entry in enumerate(history, 1)
     )
     yield table(
-        "history", "History", rows, "A step is new data or a new model. Drift is how new inputs differed."
+        "history",
+        "History",
+        rows,
+        "A step is new data, a new model or a release. Drift is how new inputs differed.",
     )
     for name in history[-1]["metrics"]:
         points = {step: entry["metrics"].get(name) for step, entry in enumerate(history, 1)}

@@ -38,6 +38,7 @@ def campaign_job(name: str, campaign: CampaignParams, subjects: Subjects) -> Job
     settings["model"] = (
         f"{params.model} {digest(model_identity(params))[:6]}" if params.model else str(params.outputs)
     )
+    settings["model"] += ", released" if old is pool else ""
     inputs = {"pool": pool, **({"baseline": old} if old else {})}
     code = [RANKERS.module(campaign.method), *map(METRICS.module, METRICS.names())]
     return Job("campaign", name, "faultsift.pipeline.weekly.stage:run", settings, inputs, code=code)

@@ -5,6 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import write_json, write_text
 from faultsift.core.jobs import JobContext
@@ -111,14 +113,23 @@ def _decide(campaign: Campaign, params: Any) -> Decision:
 
 def _batch(campaign: Campaign, size: int, *, is_open: bool) -> list[str]:
     """Those that are still out, and then new ones: the audit's while the gate is open, or likely faults."""
+    ids, now, out = campaign.outstanding(BATCH_FILE), campaign.assess(), campaign.leases()
+    if (wanted := size - len(ids)) <= 0:
+        return ids
     if is_open:
-        now, out = campaign.assess(), campaign.leases()
         fixed = (name for name in now.fixed or () if name in now.pool.row_of and name not in out)
-        campaign.claim([name for name in fixed if not now.audit.known[now.pool.row_of[name]]], by=BATCH_FILE)
-    for share in (1, 0) if is_open else (_AUDIT_SHARE,):
-        if (wanted := size - len(campaign.outstanding(BATCH_FILE))) > 0:
-            campaign.next(wanted, audit_share=share, by=BATCH_FILE)
-    return campaign.outstanding(BATCH_FILE)
+        new = [name for name in fixed if not now.audit.known[now.pool.row_of[name]]][:wanted]
+        new = campaign.claim(new, by=BATCH_FILE)
+        new += campaign.audit(wanted - len(new), by=BATCH_FILE)
+    else:  # of the whole pool, so that new inputs join the history's figures
+        new = campaign.audit(round(wanted * _AUDIT_SHARE), among=now.pool.ids, by=BATCH_FILE)
+    new += campaign.next(wanted - len(new), by=BATCH_FILE)
+    if not new:
+        return ids
+    np.random.default_rng([campaign.seed, len(new)]).shuffle(new)
+    with campaign.transaction():  # the audit must know the order in which people will see them
+        campaign.release(by=BATCH_FILE)
+        return campaign.claim(ids + new, by=BATCH_FILE)
 
 
 def _report(context: JobContext, campaign: Campaign, gate: Section) -> None:
