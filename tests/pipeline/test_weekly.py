@@ -292,3 +292,61 @@ def test_short_settings_give_a_report_or_an_error():
     Path("params.yaml").write_text("version: 1")
     with pytest.raises(FaultsiftError, match="would produce nothing"):
         make_plan()
+
+
+NETWORK = """
+from torch import nn
+
+def build():
+    return nn.Sequential(nn.Flatten(), nn.Linear(3 * 4 * 4, 2))
+"""
+
+
+def test_a_released_network_keeps_its_weights_and_a_replaced_picture_is_captured_again():
+    import torch
+    from PIL import Image
+    from safetensors.torch import save_file
+
+    def weights(sign):
+        weight = sign * torch.tensor([[-1.0], [1.0]]).repeat(1, 48)
+        save_file({"1.weight": weight, "1.bias": sign * torch.tensor([24.0, -24.0])}, "net.safetensors")
+
+    def picture(number, shade):
+        Image.new("RGB", (4, 4), (shade, shade, number)).save(f"data/{number}.png")
+
+    Path("data").mkdir()
+    Path("net.py").write_text(NETWORK)
+    weights(1)
+    for number in range(1, 5):
+        picture(number, 255)
+    settings({"match": "id"}, model="net.py:build", weights="net.safetensors", data="data")
+    run()
+    promote(fresh(make_plan), None, force=True)
+
+    weights(-1)
+    picture(0, 255)
+    picture(2, 0)
+    run()
+    with campaign() as opened:
+        assert opened.baseline.predicted.tolist() == [1, 1, 0, 1, 1]
+        assert opened.pool.predicted.tolist() == [0, 0, 1, 0, 0]
+    assert len(list(Path("data").iterdir())) == 5
+
+
+def test_a_gate_that_stops_still_leaves_the_report_and_says_what_to_set():
+    def save(rows):
+        probs = np.tile([[0.9, 0.1], [0.2, 0.8]], (100, 1))
+        fs.Outputs(probs=probs, input=[f"item {n}" for n in range(200)]).take(rows).save("scores.parquet")
+
+    save(slice(0, 50))
+    settings(outputs="scores.parquet")
+    run()
+    promote(fresh(make_plan), None, force=True)
+    save(slice(0, 200))
+    run()
+    assert gate()["verdict"] == "undecided"
+    assert "`allow_missing: true` under `campaign`" in gate()["checks"][0]["summary"]
+    assert Path("results/model/report.html").exists()
+    settings({"allow_missing": True}, outputs="scores.parquet")
+    run()
+    assert gate()["verdict"] == "pass"
