@@ -69,7 +69,7 @@ def _nodes(file: Path) -> Iterator[ast.AST]:
 def _texts(file: Path) -> set[str]:
     """The texts in a file's code, but for the names of logs: what is opened for appending."""
     nodes = list(_nodes(file))
-    logs = [node for node in nodes if isinstance(node, ast.Call) and _appends(node)]
+    logs: list[ast.AST] = [node for node in nodes if isinstance(node, ast.Call) and _appends(node)]
     names = {each.id for node in logs for each in ast.walk(node) if isinstance(each, ast.Name)}
     logs += [node for node in nodes if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in names]
     texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
