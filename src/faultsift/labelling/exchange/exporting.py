@@ -16,7 +16,7 @@ from faultsift.outputs.exchange.answers import Answer
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.exchange.seen import SEEN, seen_cell
 
-_AUDIT_VERSION = 1
+_AUDIT_VERSION = 2
 _OPTIONAL = ("note", "correction")
 
 
