@@ -1,5 +1,6 @@
 """Run a model once over its inputs, and keep what it said."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
@@ -26,6 +27,7 @@ from faultsift.grading.journal import Journal
 from faultsift.grading.run import GraderChoice, find_grader, with_grades
 from faultsift.networks.activations.hooks import ModuleCall, list_calls
 from faultsift.networks.inference.checkpoint import ResumeCache
+from faultsift.networks.inference.detectors import BoxPredictor, detects, stand_in
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice
 from faultsift.networks.inference.estimators import plain_predictor
 from faultsift.networks.inference.hosted import HostedPredictor
@@ -81,6 +83,7 @@ def capture(
     task: str | None = None,
     tolerance: float | str | None = None,
     threshold: Any = None,
+    iou: float | None = None,
     judge: GraderChoice | None = None,
     max_new_tokens: int | None = None,
     samples: int = 0,
@@ -103,7 +106,7 @@ def capture(
     texts, into what the model takes; for a transformers model it may be its tokenizer or image processor.
     `encode` adds the `encoded` column, as `faultsift.encode` does: True, or an encoder.
 
-    `task`, `tolerance` and `threshold` are as in `Outputs`, for a model that does not declare its task. With
+    `task`, `tolerance`, `threshold` and `iou` are as in `Outputs`, for a model that declares no task. With
     a `judge`, a grader as in `faultsift.grade`, the data's labels are the expected outputs, and the pool gets
     grades and no labels. A language model writes up to `max_new_tokens`, and `samples` more replies, drawn
     with `seed`, give the signal ``agreement``.
@@ -114,7 +117,7 @@ def capture(
         model,
         Source(inputs, labels, ids, image_size, text_column, label_column, columns, encoding, rows),
         Running(weights, preprocess, layer, layers, batch_size, device, encode),
-        Meaning(classes, first_label, task, tolerance, threshold, judge),
+        Meaning(classes, first_label, task, tolerance, threshold, judge, iou),
         Decoding(max_new_tokens, samples, seed),
     )
     if path is None:
@@ -146,6 +149,7 @@ class Meaning(NamedTuple):
     tolerance: float | str | None = None
     threshold: Any = None
     judge: GraderChoice | None = None
+    iou: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +170,8 @@ class Capture:
             return kind(**{name: options.pop(name) for name in kind._fields if name in options})
 
         running, meaning, decoding = group(Running), group(Meaning), group(Decoding)
+        if foreign := options.keys() - Source._fields:
+            raise FaultsiftError(f"capture takes no --{min(foreign)}. Leave it out.")
         return cls(model, Source(inputs, **options), running, meaning, decoding)
 
     def collect(self) -> Outputs:
@@ -219,7 +225,10 @@ class Capture:
             raise FaultsiftError("`weights` goes with a model's name. Load them into a model that you hold.")
         pipeline = GivenPipeline.of(model)
         model, preprocess = with_preprocess(model, running.preprocess, self.source.inputs, meaning.classes)
-        feed = self.source.feed(model, preprocess, judged=bool(meaning.judge))
+        if detects(model, task):
+            task, feed = BoxPredictor.task, self.source.feed(None, stand_in)
+        else:
+            feed = self.source.feed(model, preprocess, judged=bool(meaning.judge))
         with evaluating(model, running.device) if isinstance(model, nn.Module) else ExitStack():
             if pipeline:
                 pipeline.hand_options(model, self.decoding)
@@ -240,7 +249,7 @@ class Capture:
             model.configure(self.decoding)
         elif not isinstance(model, HostedModel) and (self.decoding.samples or self.decoding.max_new_tokens):
             raise FaultsiftError("Only a language model takes samples and max-new-tokens. Leave them out.")
-        if isinstance(model, nn.Module) and not isinstance(model, ReplyModel):
+        if isinstance(model, nn.Module) and not (isinstance(model, ReplyModel) or detects(model, task)):
             if "output" in task_kind(task).holds:
                 raise FaultsiftError(
                     "The model gives scores, not texts to judge. Leave out the judge and task."
@@ -251,6 +260,8 @@ class Capture:
             raise FaultsiftError(
                 "Only a torch model that gives scores has layers to capture. Leave them out."
             )
+        if detects(model, task):
+            return BoxPredictor(model, preprocess, running.batch_size)
         if isinstance(model, ReplyModel | HostedModel):
             if task and "output" not in task_kind(task).holds:
                 raise FaultsiftError(f"The model replies with texts, so its task is verdict, not {task}.")
@@ -324,11 +335,14 @@ class _TableBuilder:
                 columns.pop("predicted", None)
             elif np.ndim(columns.get("predicted", 0)) == 1:
                 columns["predicted"] = np.array(self.mapping.classes, dtype=object)[columns["predicted"]]
+        if "boxes" in results:
+            columns |= {"boxes": list(map(json.loads, results["boxes"])), "classes": self._box_classes}
         with located(f"The outputs for {self.feed.name}", chunk.place):
             outputs = Outputs(
                 **{"encoded": chunk.encoded} | columns,
                 tolerance=self.meaning.tolerance,
                 threshold=self.meaning.threshold,
+                iou=self.meaning.iou,
                 task=self.predictor.task,
                 ids=chunk.ids,
                 input=[getattr(text, "messages", text) for text in chunk.inputs]
@@ -347,12 +361,26 @@ class _TableBuilder:
         with located(f"The labels of {self.feed.name}", chunk.place):
             return self._labelled(outputs, chunk)
 
+    @cached_property
+    def _box_classes(self) -> Sequence[object]:
+        """Every chunk needs the same, and the first may not show them all."""
+        classes = self.meaning.classes
+        if (
+            classes := getattr(self.predictor.model, "classes", None) if classes is None else classes
+        ) is None:
+            raise FaultsiftError(
+                "The detector does not name its classes. Give them with --classes (classes=)."
+            )
+        return list(classes)
+
     def _labelled(self, outputs: Outputs, chunk: Chunk) -> Outputs:
         if self.judge is not None:
             if not outputs.task.judges_output:
                 raise FaultsiftError(f"A judge is for texts, and this is {outputs.task}. Leave it out.")
             return _graded(outputs, self.judge, chunk.labels, self.journal)
-        if chunk.labels is None or (self.feed.from_folders and not outputs.classes):
+        if chunk.labels is None or (
+            self.feed.from_folders and (outputs.task.is_typed or not outputs.classes)
+        ):
             return outputs
         if outputs.task.one_class and self.mapping:
             return outputs.with_labels(self.mapping.labels(chunk), encoded=True)

@@ -98,7 +98,7 @@ class EncodingPredictor:
         seen = self._seen(chunk)
         self._encoder.load_for(seen)  # first, so that a missing encoder costs no run of the model
         results = self._predictor.run(chunk, advance)
-        judged = not results.keys() & {"logits", "probs", "value"}
+        judged = not results.keys() & {"logits", "probs", "value", "boxes"}
         return results | self._encoder.run(
             replace(seen, outputs=results["output"] if judged else None), no_progress
         )

@@ -6,6 +6,7 @@ from typing import Any
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.networks.hub import from_pretrained, load_transformers
 from faultsift.networks.pretrained.base import ImageModel, Pretrained, TextModel
+from faultsift.networks.pretrained.detector import Detector
 from faultsift.networks.pretrained.replies import QuestionAnswerer, ReplyModel, Tagger, TextGenerator
 from faultsift.networks.running.logits import classes_of, declared_task, task_kind
 from faultsift.outputs.classes import numbered
@@ -34,6 +35,7 @@ def load_pretrained(name: str) -> Pretrained:
     takes_images = type(config) in transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING
     head = (
         _replying_head(config.architectures or [])
+        or _detecting_head(config.architectures or [])
         or f"{'Image' if takes_images else 'Sequence'}Classification"
     )
     model, missing = load_transformers(getattr(transformers, f"AutoModelFor{head}"), name, config=config)
@@ -68,6 +70,8 @@ def wrap_pretrained(model: Any, processor: Any = None) -> Pretrained:
     processor = load_processor(model, model.name_or_path) if processor is None else processor
     if head := _replying_head([kind.__name__ for kind in type(model).__mro__]):
         return _REPLYING[head][1](model, processor)
+    if _detecting_head([kind.__name__ for kind in type(model).__mro__]):
+        return Detector(model, processor)
     classes = classes_of(model) or numbered(max(2, model.config.num_labels))
     classes = () if "value" in task_kind(declared_task(model)).holds else classes
     return (ImageModel if model.main_input_name == "pixel_values" else TextModel)(model, processor, classes)
@@ -80,11 +84,17 @@ def _check_supported(name: str, classes: list[str]) -> None:
     classifies = any(
         "ForSequenceClassification" in kind or "ForImageClassification" in kind for kind in known
     )
-    if known and not classifies and not _replying_head(known):
+    if known and not (classifies or _replying_head(known) or _detecting_head(known)):
         raise FaultsiftError(
             f"{name} is a {listing(known)}, without a trained head that classifies texts or pictures, tags, "
-            "answers or generates text. Capture a function that calls it, or use it with `faultsift encode`."
+            "detects, answers or generates text. Capture a function that calls it, or use it with "
+            "`faultsift encode`."
         )
+
+
+def _detecting_head(classes: list[str]) -> str | None:
+    finds = any(name.endswith("ForObjectDetection") for name in classes)
+    return "ObjectDetection" if finds else None
 
 
 def _replying_head(classes: list[str]) -> str | None:

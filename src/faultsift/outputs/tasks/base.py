@@ -157,6 +157,10 @@ class Task(ABC):
     def show(self, label: Label) -> str:
         """A label or a prediction as text that `parse` reads back."""
 
+    def brief(self, label: Label) -> str:
+        """A label for a caption. It may leave out what `parse` would need."""
+        return self.show(label)
+
     @abstractmethod
     def stack(self, labels: Sequence[Label | NoAnswer | None]) -> Array:
         """Parsed labels as one array."""
@@ -252,7 +256,7 @@ class Task(ABC):
         return [text or "" for text in self.show_all(pool.predicted[rows])]
 
     def brief_outputs(self, pool: Predictions, rows: Any = slice(None)) -> list[str]:
-        """`show_outputs` for a ranked list or a caption. It may leave out what `parse` would need."""
+        """`show_outputs`, as `brief` as a ranked list needs."""
         return self.show_outputs(pool, rows)
 
     def measures(self, pool: Predictions) -> dict[str, Array]:

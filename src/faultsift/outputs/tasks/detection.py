@@ -1,6 +1,7 @@
 """The detection task."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -137,6 +138,10 @@ class Detection(ObjectTask):
             texts.append(f"{name} at {left},{top} size {width}x{height}{' crowd' if crowd else ''}")
         return "; ".join(texts) or NOTHING
 
+    def brief(self, label: Any) -> str:
+        counts = Counter(name + " crowd" * crowd for name, *_, crowd in label)
+        return ", ".join(f"{count} {name}" for name, count in sorted(counts.items())) or NOTHING
+
     def compare(self, predicted: Any, label: Any, of: int | None) -> tuple[float, float, float, float]:
         hits, misses, extras = (
             sum(of is None or objects[at][0] == self.classes[of] for at in places)
@@ -222,6 +227,8 @@ def numbered(labels: Sequence[Any], classes: Iterable[object] | None) -> tuple[I
     """The numbers of `labels`, which are names or numbers, and the classes: by default those that occur."""
     distinct = sorted(set(labels), key=lambda each: (isinstance(each, str), each))
     names = list((distinct or ["object"]) if classes is None else classes)
+    repeats = Counter(names)  # as N/A is, where COCO's numbers have gaps
+    names = [f"{name} {at}" if repeats[name] > 1 else name for at, name in enumerate(names)]
     known: dict[Any, int] = {} if classes is None else {at: at for at in range(len(names))}
     known = {name: at for at, name in enumerate(names)} | known
     for label in distinct:

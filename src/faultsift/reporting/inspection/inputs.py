@@ -13,7 +13,7 @@ from faultsift.outputs.abridging import abridged, stock_phrases
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
 from faultsift.reporting.changes import LONGEST_TEXT, excerpts, shortened
-from faultsift.reporting.pictures import thumbnail
+from faultsift.reporting.pictures import BOX_LEGEND, thumbnail
 from faultsift.reporting.section import Example, Gallery
 
 _ORIGINAL = "original"
@@ -37,13 +37,17 @@ class InputViewer:
             examples = [self._example(*each) for each in captioned]
             has_pairs = any(len(each.images) + len(each.texts) == 2 for each in examples)
             caption = "In each pair the original comes first, then the input that was made from it."
-            yield Gallery(key=key, title=title, caption=caption if has_pairs else "", examples=examples)
+            if not has_pairs:
+                has_boxes = "boxes" in self.pool.task.holds and any(each.images for each in examples)
+                caption = BOX_LEGEND if has_boxes else ""
+            yield Gallery(key=key, title=title, caption=caption, examples=examples)
 
     def output(self, row: int, length: int) -> str:
-        return abridged(self.pool.task.show_outputs(self.pool, [row])[0], length)
+        return abridged(self.pool.task.brief_outputs(self.pool, [row])[0], length)
 
     def label(self, row: int) -> str | None:
-        return self.pool.task.show_all(self.pool.content.labels[[row]])[0]
+        (label,) = self.pool.task.unstack(self.pool.content.labels[[row]])
+        return None if label is None else self.pool.task.brief(label)
 
     def attributes(self, row: int) -> dict[str, str]:
         values = [(name, value) for name, value in self._record(row).items() if name != _ORIGINAL]
@@ -74,8 +78,9 @@ class InputViewer:
             caption=f"{start}id {pool.ids[row]}", facts=facts | with_titles(self.attributes(row), facts)
         )
         texts, own = [], None if pool.input is None else pool.input[row]
+        folders = [self.folder] if self.folder else []
         for shown in dict.fromkeys(filter(None, (self._original(row), own))):
-            if is_picture(shown) and (image := thumbnail(shown, [self.folder] if self.folder else [])):
+            if is_picture(shown) and (image := thumbnail(shown, folders, pool.take([row]))):
                 example.images.append(image)
             else:
                 texts.append(shown)

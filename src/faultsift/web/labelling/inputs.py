@@ -1,12 +1,14 @@
 """An input as a labeller sees it."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from faultsift.core.wording import counted
+from faultsift.datasets.pictures import open_picture
 from faultsift.labelling.answers import Label
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
@@ -85,6 +87,8 @@ class Input(InputContent):
     original: InputContent | None
     answer: ShownAnswer | None
     version: int
+    size: list[float] | None = None
+    """The picture's width and height, in the pixels in which its boxes are given."""
 
 
 def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input:
@@ -97,29 +101,40 @@ def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input
     if original:
         attributes.pop(ORIGINAL, None)
     differs = bool(served.disputed[row])
+    size = _size(served, row)
+    is_drawn = pool.task.widget in _CLASS_WIDGETS or size
     return Input(
         **vars(own),
         guesses=_guesses(pool, row),
-        predicted=pool.task.show_outputs(pool, [row])[0][:longest],
+        predicted=pool.task.brief_outputs(pool, [row])[0][:longest],
         agreement=_value(pool, pool.task.unstack(pool.predicted[[row]])[0]),
-        output=_output(pool, row, longest) if differs or pool.task.widget not in _CLASS_WIDGETS else None,
+        output=_output(pool, row, longest) if differs or not is_drawn else None,
         baseline=_output(old, old.row_of[name], longest) if old and differs else None,
         baseline_verdict=campaign.baseline_verdict(name) if differs and pool.task.judges_output else None,
         baseline_fault=_baseline_fault(served, row) if differs and state.answer else None,
         opinions={
-            model: each.task.show_outputs(each)[0][:longest]
+            model: each.task.brief_outputs(each)[0][:longest]
             for model, each in (pool.take([row]).opinions if pool.content.named("opinions") else {}).items()
         },
         attributes=attributes,
         original=original,
         answer=None if state.answer is None else _answer(pool, row, state.answer),
         version=state.version,
+        size=size,
     )
 
 
 def class_numbers(label: object) -> tuple[Any, ...]:
     """The one class or the several that a label names."""
     return label if isinstance(label, tuple) else (label,)
+
+
+def _size(served: ServedPool, row: int) -> list[float] | None:
+    """Where the pool has boxes and the picture is there. It may be served smaller."""
+    if (sizes := served.campaign.pool.column("size")) is not None and (path := served.picture_file(row)):
+        with suppress(OSError):
+            return list(open_picture(path).size) if np.isnan(sizes[row]).any() else sizes[row].tolist()
+    return None
 
 
 def _baseline_fault(served: ServedPool, row: int) -> bool | None:
@@ -170,7 +185,7 @@ def _guesses(pool: Outputs, row: int) -> list[Guess]:
 
 def _output(pool: Outputs, row: int, longest: int) -> list[TextPart]:
     """``[Ada](PER)`` is a span only in an output that is otherwise the input. Elsewhere it stays text."""
-    (text,) = pool.task.show_outputs(pool, [row])
+    (text,) = pool.task.brief_outputs(pool, [row])
     parts = _SPAN.split(text)
     plain = "".join(part for place, part in enumerate(parts) if place % 3 != 2)
     if pool.input is None or plain != pool.input[row] or len(plain) > longest:

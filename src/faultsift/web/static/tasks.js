@@ -2,6 +2,7 @@
 //   draw(input)  fills the controls, and returns what each key does
 //   confirm()    what Enter does
 import { notify } from "./alerts.js";
+import { boxes } from "./boxes.js";
 import { $, button, element, percent } from "./common.js";
 import { pool } from "./pool.js";
 import { enableSearch } from "./search.js";
@@ -146,4 +147,6 @@ function passFail(give) {
   };
 }
 
-export const startTask = { "one-class": oneClass, "some-classes": someClasses, number, text, "pass-fail": passFail }[pool.widget];
+const withClasses = (widget) => (give) => widget(give, { say, choicesFor, drawChoices, enableClasses });
+
+export const startTask = { boxes: withClasses(boxes), "one-class": oneClass, "some-classes": someClasses, number, text, "pass-fail": passFail }[pool.widget];
