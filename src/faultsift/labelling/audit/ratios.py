@@ -142,7 +142,7 @@ class Ratio:
         """Which of several ratios have a numerator of 0, which surely count some input, and which may."""
         above, below = self._cases[:, 0], self._cases[:, 1]
         zero = ~above.any(axis=(0, -1)) & (self._base[0].size > 1)
-        return zero, below.min(axis=0).any(axis=-1), below.any(axis=(0, -1))
+        return zero, below.min(axis=0).max(axis=-1) > 0, below.max(axis=(0, -1)) > 0
 
     @cached_property
     def _reading(self) -> Reading:
