@@ -53,7 +53,7 @@ def level(pool: fs.Outputs) -> np.ndarray:
         mistakes = (grader.missed, pool.faults & passed), (grader.false_alarms, ~pool.faults & ~passed)
         held = [holds(found, truth), *(holds(one, rows.sum()) for one, rows in mistakes)]
         runs.append([(found.value - truth) ** 2, found.high - found.low, *held])
-    (width, error), means = plain_sample(len(pool), int(pool.faults.sum())), np.mean(runs, axis=0)
+    (width, error), means = plain_sample(len(pool), int(pool.faults.sum()), LABELS), np.mean(runs, axis=0)
     return np.array([error / means[0], means[1] / width, *100 * means[2:]])
 
 
@@ -65,7 +65,7 @@ def powered(pool: fs.Outputs) -> float:
     for seed in range(RUNS):
         drawn, rest = np.split(np.random.default_rng(seed).permutation(len(pool)), [LABELS])
         errors.append(ppi_mean_pointestimate(right[drawn], grades[drawn], grades[rest]).item() - right.mean())
-    return plain_sample(len(pool), int(pool.faults.sum()))[1] / np.mean(np.square(errors))
+    return plain_sample(len(pool), int(pool.faults.sum()), LABELS)[1] / np.mean(np.square(errors))
 
 
 def change(old: fs.Outputs, new: fs.Outputs) -> tuple[float, float]:

@@ -391,3 +391,80 @@ def test_own_labels_that_the_audit_overturns_no_longer_count():
     campaign = fs.Campaign(pool.with_labels(flattering), "gini")
     judge(campaign, pool.with_labels(truth), campaign.audit(150))
     assert holds(campaign.accuracy(), np.mean(truth == pool.predicted))
+
+
+def test_labels_in_an_older_pool_judge_only_its_replies(cli):
+    old = replies("old", label="pass").rename(columns={"output": "response"})
+    save(old=old, new=replies("new"), same=replies("old"))
+    assert [
+        cli("gate", f"{name}.csv", "--labels", "old.csv", "--accuracy", 0.9).code for name in ("new", "same")
+    ] == [1, 0]
+
+
+@pytest.mark.parametrize("prompts", [5, 250])
+def test_repeated_prompts_with_plain_replies_are_no_copies(prompts):
+    rng = np.random.default_rng(0)
+    said = np.where(rng.random(SIZE) < 0.5 * (prompts > 5), "no", "yes")
+    labels = np.where(rng.random(SIZE) < 0.3, "fail", "pass")
+    pool = fs.Outputs(input=[f"prompt {row % prompts}" for row in range(SIZE)], output=said, labels=labels)
+    assert labelled_in_full(pool)[0] == SIZE
+
+
+@pytest.mark.parametrize("lost", [100, 850])
+def test_a_shift_in_files_of_one_length_is_noticed_but_a_sorted_file_is_not(lost):
+    def scores(accuracy, seed, rows, truth=TRUTH):
+        return fs.Outputs(probs=model(accuracy, seed, truth).to_numpy()[rows])
+
+    rows = np.arange(SIZE)
+    with pytest.raises(fs.FaultsiftError, match="where chance gives"):
+        fs.compare(scores(0.95, 1, np.delete(rows, lost)), scores(0.8, 2, rows[:-1]))
+    assert (
+        fs.compare(
+            scores(0.9, 1, rows, np.sort(TRUTH)), scores(0.7, lost, rows, np.sort(TRUTH))
+        ).change.inputs
+        == SIZE
+    )
+
+
+def test_fixes_are_known_from_the_pools_own_labels_too(cli):
+    bad, good = (model(accuracy, 1, id=IDS, label=CLASSES[TRUTH]) for accuracy in (0.8, 0.95))
+    save(v1=bad, v2=good, v3=bad)
+    cli("campaign", "next", "v1.csv", "--campaign", "review.sqlite", *RANDOM)
+    cli("campaign", "carry", "v2.csv", "v3.csv", "--campaign", "review.sqlite")
+    back = np.count_nonzero(fs.read_outputs(bad).faults & ~fs.read_outputs(good).faults)
+    assert (
+        f"{back} of {back} are back"
+        in cli("gate", "v3.csv", "--campaign", "review.sqlite", "--keep-fixed").out
+    )
+
+
+def test_rounded_predictions_and_other_units_prove_nothing(cli):
+    rng = np.random.default_rng(0)
+    truth = rng.normal(100, 10, 200)
+    new, old = (pd.DataFrame({"value": truth + rng.normal(0, noise, 200)}) for noise in (4, 1))
+    save(new=new.assign(label=truth), echo=new.assign(label=new["value"].round(2)), old=old, logs=np.log(old))
+    assert "own prediction" in cli("gate", "echo.csv", "--tolerance", 3, "--accuracy", 0.9).err
+    checks = ("gate", "new.csv", "--tolerance", 3, "--drop", 0.01, "--baseline")
+    assert "another scale" in cli(*checks, "logs.csv").err and cli(*checks, "old.csv").code == 3
+
+
+def test_swapped_columns_of_a_multi_label_baseline_are_noticed():
+    old, new = two_models("multilabel")
+    swapped = fs.Outputs(
+        logits=old.logits, classes=["dog", "cat", "owl"], task="multilabel", ids=old.ids, input=old.ids
+    )
+    with pytest.raises(fs.FaultsiftError, match="the new one calls"):
+        fs.compare(swapped, new.with_columns(input=new.ids))
+
+
+def test_equal_ids_and_labels_vouch_for_a_table_that_was_saved_again():
+    old, new = (model(0.9, seed, id=IDS, label=CLASSES[TRUTH], amount=np.arange(SIZE) / 7) for seed in (1, 2))
+    assert fs.compare(fs.read_outputs(old.round({"amount": 2})), fs.read_outputs(new)).change.inputs == SIZE
+
+
+def test_a_batch_with_answers_in_the_wrong_place_is_not_written_over(cli):
+    save(pool=model(0.9, 1, id=IDS))
+    again = ("campaign", "next", "pool.csv", "--out", "batch.csv", *RANDOM)
+    assert cli(*again).code == cli(*again).code == 0
+    pd.read_csv("batch.csv").assign(predicted="cat").to_csv("batch.csv", index=False)
+    assert "has been edited" in cli(*again).err

@@ -124,7 +124,7 @@ def check_answers(path: Path, new: Path | None = None) -> None:
         return
     others = [new, *now.sources] if new else now.sources
     # Looking at these files is no part of the work.
-    loss = Context().run(pkgutil.resolve_name(_FIND_LOSS), path, others, now.keepers)
+    loss = Context().run(pkgutil.resolve_name(_FIND_LOSS), path, others, now.keepers, _is_edited(path))
     if loss:
         raise FaultsiftError(f"{path} {loss}")
 
@@ -145,6 +145,13 @@ def _is_own_output(path: Path) -> bool:
         version, name, digest, latest = json.loads(_receipt(path).read_text())
         times = {time for keeper in work().keepers for time in keeper.history()}
         return (version, name, digest) == (1, work().name, _digest(path)) and times.issuperset(latest)
+    return False
+
+
+def _is_edited(path: Path) -> bool:
+    """Whether a command wrote `path`, and somebody has changed it since."""
+    with suppress(OSError, RuntimeError, ValueError):
+        return json.loads(_receipt(path).read_text())[2] != _digest(path)
     return False
 
 

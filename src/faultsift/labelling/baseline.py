@@ -17,6 +17,7 @@ from faultsift.outputs.matching.pairing import UNPAIRED, Match
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Label, NoAnswer, Task
 
+_FEWEST_VALUES = 20
 _FLOOR = 0.02
 """The least chance that a dispute is taken to have of being a fault of one model only."""
 
@@ -35,6 +36,18 @@ class Baseline:
         """The old model's for `rows`, under the new pool's ids."""
         self.missing: list[str] = old.ids[left_out(paired, len(pool))].tolist()
         """The old model's inputs that the new one may have failed on, since it has no output for them."""
+        self.has_other_scale = False
+        """Whether the middle halves of two regressions' values do not even overlap."""
+        if (
+            match is None
+            and old.value is not None
+            and pool.value is not None
+            and len(self.rows) >= _FEWEST_VALUES
+        ):
+            quartiles = np.quantile([old.value[self.old_rows], pool.value[self.rows]], [0.25, 0.75], axis=1)
+            self.has_other_scale = bool(
+                quartiles[0].max() > quartiles[1].min() and np.diff(quartiles, axis=0).all()
+            )
         self._renamed = old.classes != pool.classes
         self.disputed = np.zeros(len(pool), dtype=bool)
         """Where one model may be right and the other wrong."""

@@ -71,8 +71,8 @@ def carried(source: Database, path: StrPath | None, carry: Carry) -> Database:
         is_there = not difference(identity := identify(carry.pool), database.settings().get("pool", identity))
         if not (is_there and (carry.new_audit or carry.allow_missing)):
             raise FaultsiftError(
-                f"{path} exists, and may hold answers. Go on with that campaign, "
-                "or name it with --campaign to carry it on."
+                f"{path} exists, and may hold answers. Go on with that campaign. To bring later answers "
+                "over, `faultsift campaign export` them from the old pool, and import them into the new."
             )
         note(f"{path} was carried before, and goes on with its own answers.")
         _carry(database, Carry(carry.pool, carry.pool, carry.new_audit, "id", carry.allow_missing))
@@ -145,7 +145,8 @@ def _carry(database: Database, carry: Carry) -> None:
     if waiting := sum(bool(one["replies"]) for one in placed.absent):
         note(
             f"The file keeps {counted(waiting, 'answer')} for inputs, outputs or classes that are gone. "
-            "Such answers count again if those return, and `faultsift campaign export --all` writes them."
+            "Such answers count again if those return, and `faultsift campaign export --all` writes them. "
+            "If the inputs are the same and only written otherwise, carry NEW to NEW with --match id."
         )
 
 

@@ -32,6 +32,7 @@ def histories(state: State, rows: Collection[int] | None = None) -> tuple[list[H
         output, _, name = key.partition(":")
         verdicts[name][output] = verdict
     failed, fixed = (set(state.carried.get(name, ())) for name in ("failed", "fixed"))
+    failed |= {inputs.ids[row] for row in inputs.failing if state.first[row] not in state.answers}
     if rows is None:
         rows = [
             *state.answered_rows(),

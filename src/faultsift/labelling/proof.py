@@ -30,6 +30,11 @@ def check_whole(now: Assessment, goal: Goal, decision: Decision) -> None:
             f"The baseline has only {shared:,} of the pool's {counted(size, 'input')}, which says little of "
             f"the change. Run it on all of them, with the same ids. {_ON_PURPOSE}"
         )
+    if now.baseline and now.baseline.has_other_scale:
+        raise FaultsiftError(
+            "The baseline's values lie on another scale than the pool's, so it cannot but lose. "
+            "Give both in the same unit, or add --match id if they are (match= in Python)."
+        )
     missing = list(dict.fromkeys([*now.missing, *(now.baseline.missing if now.baseline else ())]))
     checks = zip(goal.requirements, decision.checks, strict=False)
     holds = all(_holds(one, check, shared if one.drop else size, len(missing)) for one, check in checks)

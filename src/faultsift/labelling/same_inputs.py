@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 
@@ -73,6 +73,7 @@ def _renamed(old: Task, new: Task, before: Sequence[str], after: Sequence[str]) 
     gone, came = (sorted(set(one.classes) - set(other.classes)) for one, other in ((old, new), (new, old)))
     if not old.one_class:
         yield from zip(gone, came, strict=False)
+        yield from _swapped(before, after) if old.many_classes else ()
         return
     pairs, olds, news = Counter(zip(before, after, strict=True)), Counter(before), Counter(after)
     for (one, other), count in pairs.most_common():
@@ -81,6 +82,22 @@ def _renamed(old: Task, new: Task, before: Sequence[str], after: Sequence[str]) 
             yield one, other
     for one, other in product(gone, came):
         if not one[-1:].isdigit() and SequenceMatcher(None, one.lower(), other.lower()).ratio() > _ALIKE:
+            yield one, other
+
+
+def _swapped(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Of a multi-label model's classes, those that go with another's column and not with their own."""
+    olds, news = ([text.split("; ") for text in texts] for texts in (before, after))
+    pairs = Counter(pair for both in zip(olds, news, strict=True) for pair in product(*both))
+    counts = [Counter(chain.from_iterable(each)) for each in (olds, news)]
+
+    def kappa(one: str, other: str) -> float:
+        chance = counts[0][one] * counts[1][other] / len(before)
+        return (pairs[one, other] - chance) / max((counts[0][one] + counts[1][other]) / 2 - chance, 1e-9)
+
+    for (one, other), count in pairs.most_common():
+        is_own = max(kappa(one, one), kappa(other, other)) >= _OWN_NAME
+        if count >= 2 * _FEWEST_ROWS and kappa(one, other) > 2 * _OWN_NAME and not is_own:
             yield one, other
 
 

@@ -1,7 +1,7 @@
 """What a campaign's file keeps of its pool, so that the answers can be exported or carried without it."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,7 +20,7 @@ from faultsift.outputs.tasks.base import Task
 _ROUNDING = 1e-3
 """How far a model's confidence in one input may move with its place in a batch."""
 _MOST_SAMPLES = 5
-"""A text with more rows than this, and several outputs, is taken for a template and not for an input."""
+"""A text on more rows than this is a template, unless a digest, a picture or scores vouch for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +36,13 @@ class Inputs:
     output: Array | None = None
     given: Array | None = None
     """The pool's own labels, if it is at hand."""
+    failing: Sequence[int] = ()
+    """The rows that those showed to be faults, if it is not."""
 
     @classmethod
     def of(cls, pool: Outputs) -> "Inputs":
-        sketch = Sketch.of(pool)
-        return cls(
-            pool.task, sketch, first_copies(pool, sketch), pool.predicted, pool.output, trusted_labels(pool)
-        )
+        sketch, given = Sketch.of(pool), trusted_labels(pool)
+        return cls(pool.task, sketch, first_copies(pool, sketch), pool.predicted, pool.output, given)
 
     @classmethod
     def from_json(cls, task: Task, kept: Mapping[str, Any]) -> "Inputs":
@@ -59,13 +59,15 @@ class Inputs:
         )
         sketch = Sketch(np.array(kept["ids"], dtype=object), marks, hints)
         first = np.array(kept["first"], dtype=np.int64)
-        return cls(task, sketch, first, predicted, None if output is None else np.array(output, dtype=object))
+        output = None if output is None else np.array(output, dtype=object)
+        return cls(task, sketch, first, predicted, output, None, kept.get("failing", ()))
 
     def to_json(self) -> dict[str, Any]:
         assert self.predicted is not None
         kept = {name: getattr(self, name) for name in ("ids", "first", "predicted", "output")}
         parts = {"marks": packed(self.sketch.marks), "hints": packed(self.sketch.hints)}
-        return kept | parts | {"dtype": self.predicted.dtype.name}
+        failing = self.failing if self.given is None else np.flatnonzero(self.faults(self.given))
+        return kept | parts | {"dtype": self.predicted.dtype.name, "failing": failing}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -116,8 +118,11 @@ def first_copies(pool: Outputs, sketch: Sketch) -> Ints:
     doubts: Floats = sketch.hints.get("doubt", none * 0.0)
     first = np.where(np.abs(doubts - doubts[first]) <= _ROUNDING, first, rows)
     sizes, varies = np.bincount(alike)[alike], np.bincount(alike, first != alike)[alike] > 0
-    is_template = varies & (sizes > _MOST_SAMPLES) & (digests == 0)
-    return rows if 2 * is_template.sum() > np.count_nonzero(sizes > 1) else np.where(is_template, rows, first)
+    has_picture = any(is_picture(str(column[0])) for column in pool.content.named("attributes").values())
+    is_vouched = ((doubts != 0) | (said.dtype.kind == "f") | has_picture | ("path" in marks)) & ~varies
+    if np.count_nonzero(varies & (digests == 0)) > max(len(pool) / 2, 2 * _MOST_SAMPLES):
+        return rows
+    return np.where((digests != 0) | is_vouched | (sizes <= _MOST_SAMPLES), first, rows)
 
 
 def first_equal(values: Array) -> Ints:

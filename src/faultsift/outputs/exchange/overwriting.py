@@ -19,8 +19,13 @@ _BESIDE = {"note", "notes", "correction", "baseline_label"}
 _SHOWN = {"rank", "predicted", "output", "score", "seen", *INPUT_NAMES}
 
 
-def find_loss(old: Path, others: Iterable[Path] = (), keepers: Iterable[Keeper] = ()) -> str | None:
-    """What is wrong with replacing `old`. Answers that the `others` or the `keepers` have are safe."""
+def find_loss(
+    old: Path, others: Iterable[Path] = (), keepers: Iterable[Keeper] = (), is_edited: bool = False
+) -> str | None:
+    """What is wrong with replacing `old`. Answers that the `others` or the `keepers` have are safe.
+
+    A batch that `is_edited` may have its answers anywhere, as over the predictions.
+    """
     try:
         answers = _answers(old)
     except FaultsiftError:
@@ -28,6 +33,10 @@ def find_loss(old: Path, others: Iterable[Path] = (), keepers: Iterable[Keeper] 
             return "cannot be read, and may hold answers. Write to another file, or remove it."
         return None
     with collected_notes():
+        if is_edited and not answers and _is_batch(old):
+            return (
+                "is a batch that has been edited. Put its answers under `label` and import it, or remove it."
+            )
         if not answers or any(keeper.holds(old) for keeper in keepers):
             return None
     for file in others:
@@ -38,6 +47,14 @@ def find_loss(old: Path, others: Iterable[Path] = (), keepers: Iterable[Keeper] 
     return (
         f"holds {counted(len(answers), 'answer')} that would be lost: not imported, nor in what is written. "
         "Import it with `faultsift campaign import` (--overwrite for corrections), or write to another file."
+    )
+
+
+def _is_batch(path: Path) -> bool:
+    return (
+        path.suffix.lower() in _SHEETS
+        and bool((table := read_table(path)).find("predicted", "output"))
+        and not table.find("rank")
     )
 
 

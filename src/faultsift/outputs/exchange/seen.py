@@ -26,7 +26,7 @@ from faultsift.outputs.matching.marks import (
 )
 from faultsift.outputs.matching.pairing import UNPAIRED, Mismatch, Sketch, verified
 from faultsift.outputs.pictures import is_picture
-from faultsift.outputs.readers.names import INPUT_NAMES
+from faultsift.outputs.readers.names import INPUT_NAMES, OUTPUT_NAMES
 from faultsift.outputs.readers.raw import RawTable
 
 SEEN = "seen"
@@ -142,12 +142,13 @@ def _repeated(table: RawTable, rows: Ints, pool: Content, marks: Marks) -> dict[
         texts = table.texts(name)
         if not any(text and is_picture(text) for text in (texts[0], inputs[0])):  # tools rename pictures
             parts["text"] = _alike(texts, inputs, rows, _shows_input)
-    if (
-        pool.task.judges_output
-        and pool.output is not None
-        and (name := table.find_nested(OUTPUT, "predicted"))
-    ):
-        parts[OUTPUT] = _alike(table.texts(name), pool.output, rows, shows_output)
+    if pool.task.judges_output and pool.output is not None:
+        names = {table.find_nested(alias) for alias in (*OUTPUT_NAMES, "predicted")} - pool.named(
+            "attributes"
+        ).keys()
+        found = [_alike(table.texts(name), pool.output, rows, shows_output) for name in names if name]
+        if found:  # of several such columns, the one that is most like the pool's
+            parts[OUTPUT] = max(found, key=lambda part: np.count_nonzero(part[0] == part[1][rows]))
     for name in marks.keys() & {OWN + name for name in table.names}:
         column = pa.chunked_array([table.texts(name.removeprefix(OWN))], pa.string())
         parts[name] = attribute_marks({name.removeprefix(OWN): column})[name], marks[name]

@@ -11,6 +11,7 @@ _SURE = 3.0
 _USUAL, _FAINT = 0.5, 0.2
 """Two models on the same inputs usually reach the first kappa, and nearly always the second."""
 _BINS = 4
+_FIRST_ROWS, _SUREST = 50, 0.99
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,7 @@ class Agreement:
         """Of equal values. Floats agree if they lie in the same quarter of their columns."""
         if not (count := len(one)):
             return cls(0, 0, 0, 0)
-        values = np.concatenate(
-            [_quarters(each) if each.dtype.kind == "f" else each for each in (one, other)]
-        )
-        codes = np.unique(values, return_inverse=True)[1].reshape(2, count)
+        codes = _codes(one, other)
         p, q = (np.bincount(each, minlength=codes.max() + 1) / count for each in codes)
         expected = float(p @ q)
         variance = max(expected + expected**2 - float((p * q) @ (p + q)), 0) / count
@@ -59,6 +57,23 @@ class Agreement:
 
     def text(self) -> str:
         return f"on {self.observed:.0%} of the rows, where chance gives {self.expected:.0%}"
+
+
+def chance_stretch(one: Array, other: Array) -> slice | None:
+    """The run of rows that most seems to agree by chance alone, if the evidence for that is strong."""
+    agree, chance = np.equal(*_codes(one, other)), Agreement.of(one, other).expected
+    usual = min(max(agree.mean(), agree[: max(len(agree) // 8, _FIRST_ROWS)].mean()), _SUREST)
+    if not 0 < chance < usual:
+        return None
+    odds = np.append(0, np.where(agree, np.log(chance / usual), np.log((1 - chance) / (1 - usual))).cumsum())
+    gains = odds - np.minimum.accumulate(odds)
+    stop = int(gains.argmax())
+    return slice(int(odds[: stop + 1].argmin()), stop) if gains[stop] > np.log(1000 * len(agree)) else None
+
+
+def _codes(one: Array, other: Array) -> Array:
+    values = np.concatenate([_quarters(each) if each.dtype.kind == "f" else each for each in (one, other)])
+    return np.unique(values, return_inverse=True)[1].reshape(2, -1)
 
 
 def _quarters(values: Array) -> Array:

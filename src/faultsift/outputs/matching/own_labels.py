@@ -23,6 +23,10 @@ def echoes_predictions(table: Table) -> bool:
         return False
     labels = pool.labels[known].astype(pool.predicted.dtype)
     echoes = [pool.predicted, *([pool.probs.argmax(axis=1)] if task.one_class else [])]
+    if labels.dtype.kind == "f":
+        echoes += [
+            pool.predicted.astype(np.float64).round(digits).astype(labels.dtype) for digits in range(1, 9)
+        ]
     return any(np.array_equal(labels, echo[known]) for echo in echoes)
 
 

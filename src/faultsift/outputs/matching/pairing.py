@@ -14,7 +14,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.content import Content
-from faultsift.outputs.matching.chance import Agreement
+from faultsift.outputs.matching.chance import Agreement, chance_stretch
 from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined, marks_of, may_vary
 
 Match: TypeAlias = Literal["id", "content"]
@@ -31,7 +31,6 @@ _FEW = 0.05
 _SAME_LABELS = 0.8
 """The kappa below which two files' labels differ by more than corrections."""
 _SEVERAL = 3
-_SHORTEST_TAIL = 100
 
 
 class Mismatch(FaultsiftError):
@@ -137,11 +136,12 @@ def verified(old: Sketch, new: Sketch, rows: Ints, *, strict: bool = True) -> Pa
         if strict or not is_proved or name in _PROOFS:
             other |= differ[name]
     if not is_proved and not other.all():
-        _check_parts(old, new, throughout, steady)
+        if new.is_numbered or not _have_the_same_labels(before, after):
+            _check_parts(old, new, throughout, steady)
         is_proved = sum(name.startswith(OWN) for name in steady) > 1 and _tells_apart(new, steady)
     before, after = before.take(~other), after.take(~other)
     if not _have_the_same_labels(before, after) and not is_proved and len(before):
-        _check_predictions(before, after, tails=len(old) != len(new) and new.is_numbered)
+        _check_predictions(before, after, may_shift=new.is_numbered)
     rows = rows.copy()
     rows[paired[other]] = UNPAIRED
     return Pairing(rows, throughout)
@@ -234,20 +234,19 @@ def _have_the_same_labels(old: Sketch, new: Sketch) -> bool:
     return labels.is_beyond_chance
 
 
-def _check_predictions(old: Sketch, new: Sketch, *, tails: bool) -> None:
-    """With `tails` the end is tested by itself too, since a row that was taken out shifts all after it."""
+def _check_predictions(old: Sketch, new: Sketch, *, may_shift: bool) -> None:
+    """Row numbers `may_shift` where a row was taken out, so their worst stretch is tested by itself too."""
     names = [name for name in ("said", "doubt") if name in old.hints and name in new.hints]
     for name in names:
         if old.hints[name].dtype.kind == "f" and _have_moved(old.hints[name], new.hints[name]):
             raise Mismatch("the same scores stand in other rows")
-    count = len(old)
-    while names:
-        found = [Agreement.of(old.hints[name][-count:], new.hints[name][-count:]) for name in names]
+    stretches = {"": slice(None)} if "said" in names else {}
+    if stretches and may_shift and (rows := chance_stretch(old.hints["said"], new.hints["said"])):
+        stretches[f"from about row {rows.start:,} to {rows.stop:,}, "] = rows
+    for where, rows in stretches.items():
+        found = [Agreement.of(old.hints[name][rows], new.hints[name][rows]) for name in names]
         if found[0].is_mere_chance and not any(each.is_beyond_chance for each in found):
-            where = "" if count == len(old) else f"in the last {count:,} rows, "
             raise Mismatch(f"{where}their predictions agree {found[0].text()}")
-        if not tails or (count := count // 2) < _SHORTEST_TAIL:
-            return
 
 
 def _have_moved(old: Array, new: Array) -> bool:
