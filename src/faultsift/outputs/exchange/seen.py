@@ -100,7 +100,8 @@ def check_seen(table: RawTable, rows: Ints, pool: Content) -> tuple[list[str | N
             _check_predicted(table, rows, pool)
     except Mismatch as error:
         problems[:] = f"the file seems to be about other inputs: {error}. {_CURE}"
-    return np.where(rows == UNPAIRED, None, problems).tolist(), is_shown
+    problems[rows == UNPAIRED] = None
+    return problems.tolist(), is_shown
 
 
 def _arrays(marks: Mapping[str, int]) -> dict[str, Array]:

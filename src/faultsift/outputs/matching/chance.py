@@ -65,7 +65,7 @@ def chance_stretch(one: Array, other: Array) -> slice | None:
     usual = min(max(agree.mean(), agree[: max(len(agree) // 8, _FIRST_ROWS)].mean()), _SUREST)
     if not 0 < chance < usual:
         return None
-    odds = np.append(0, np.where(agree, np.log(chance / usual), np.log((1 - chance) / (1 - usual))).cumsum())
+    odds = np.append(0, np.log(np.where(agree, chance / usual, (1 - chance) / (1 - usual))).cumsum())
     gains = odds - np.minimum.accumulate(odds)
     stop = int(gains.argmax())
     return slice(int(odds[: stop + 1].argmin()), stop) if gains[stop] > np.log(1000 * len(agree)) else None

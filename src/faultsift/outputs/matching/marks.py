@@ -37,7 +37,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 def marks_of(content: Content) -> dict[str, Array]:
     """The parts that a table's inputs have."""
-    marks = {}
+    marks: dict[str, Array] = {}
     if (inputs := content.text("input")) is not None:
         pictures = np.array([bool(text) and is_picture(text) for text in inputs], dtype=bool)
         whole = checksums(inputs)

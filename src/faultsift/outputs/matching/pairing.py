@@ -253,5 +253,5 @@ def _have_moved(old: Array, new: Array) -> bool:
     """Whether most of the numbers that changed are found, once, in another row."""
     values, counts = np.unique(new, return_counts=True)
     changed = old[old != new]
-    moved = np.count_nonzero(np.isin(changed, values[counts == 1]))
+    moved = int(np.isin(changed, values[counts == 1]).sum())
     return moved >= _SEVERAL and 3 * moved > 2 * len(changed)
