@@ -1,6 +1,9 @@
 """Detectors' files, from reading to the gate."""
 
+import base64
+import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -217,3 +220,56 @@ def test_sift_uses_another_detector_with_other_classes():
         fs.evaluate(each, "sift", repeats=1)["apfd_normalized"].item() for each in (pool, helped)
     )
     assert with_opinion > max(0.9, alone)
+
+
+def test_labels_follow_the_file_names_where_a_tool_has_numbered_the_pictures_anew():
+    truth, _ = write_streets()
+    Path("images").mkdir()
+    Path("images", truth["images"][0]["file_name"]).touch()
+    expected = labelled()
+    assert expected.input[0].startswith("images")
+    for each in truth["images"] + truth["annotations"]:
+        key = "image_id" if "bbox" in each else "id"
+        each[key] = (each[key] + 1) % 60
+    Path("tool.json").write_text(json.dumps(truth))
+    assert (fs.read_outputs("detections.json", images="instances.json").ids == expected.ids).all()
+    assert (
+        read_labelled("detections.json", "tool.json", images="instances.json").labels == expected.labels
+    ).all()
+    for each in truth["images"]:
+        each["file_name"] = f"other {each['file_name']}"
+    Path("tool.json").write_text(json.dumps(truth))
+    with pytest.raises(fs.FaultsiftError, match=r"tool\.json"):
+        read_labelled("detections.json", "tool.json", images="instances.json")
+
+
+def test_answers_keep_odd_names_and_refuse_what_is_no_box():
+    task = fs.Outputs(
+        task="detection", boxes=[{"boxes": [], "labels": [], "scores": []}], classes=["a; b at c"]
+    ).task
+    label = (("a; b at c", -1.5, 1e-07, 3.0, 4.0, True), ("new", 0.0, 0.0, 1.0, 1.0, False))
+    assert task.parse(task.show(label)) == label
+    for text in ("cat", "cat; dog at 1,1 size 2x2", "dog at 1,1 size -2x2", "dog at 1,1 size 2x2; cat"):
+        with pytest.raises(fs.FaultsiftError, match="is no box"):
+            task.parse(text)
+
+
+def test_the_report_draws_the_boxes_and_opens_with_their_figures():
+    Image.new("RGB", (100, 100)).save("a.png")
+    pool = one_picture((10, 10, 30, 30, 0, 0.9)).with_columns(input=["a.png"])
+    page = fs.report(pool.with_labels(["cat at 10,10 size 20x20; dog at 50,50 size 40x40"])).read_text()
+    assert "finds 50.0% of the objects, and 100.0% of its boxes" in page
+    drawn = Image.open(io.BytesIO(base64.b64decode(re.search(r'image/jpeg;base64,([^"]+)', page)[1])))
+    (red, green, _), (more_red, *_) = (
+        drawn.getpixel((round(2.7 * x), round(2.7 * y))) for x, y in ((10, 25), (50, 80))
+    )
+    assert green > 150 > red and more_red > 150
+
+
+def test_yolo_counts_through_the_categories_of_a_coco_file():
+    write_streets(1)
+    for folder, score in (("out", 0.9), ("true", "")):
+        Path(folder).mkdir()
+        Path(folder, "s0.txt").write_text(f"1 0.5 0.5 0.5 0.5 {score}")
+    pool = read_labelled("out", "true", images="instances.json")
+    assert pool.predicted[0] == pool.labels[0] == (("traffic light", 100, 75, 200, 150, False),)

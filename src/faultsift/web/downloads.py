@@ -19,11 +19,15 @@ class Csv(Response):
     media_type = "text/csv"
 
 
-def download(name: str, write: Callable[[Path], object]) -> Csv:
+def download(name: str, write: Callable[[Path], object], kind: str = "text/csv") -> Response:
     """What `write` puts at the path that it is given, for the browser to save as `name`."""
     with tempfile.TemporaryDirectory() as folder:
         write(path := Path(folder, name))
-        return Csv(path.read_bytes(), headers={"Content-Disposition": f'attachment; filename="{name}"'})
+        return Response(
+            path.read_bytes(),
+            media_type=kind,
+            headers={"Content-Disposition": f'attachment; filename="{name}"'},
+        )
 
 
 def picture(path: Path) -> Response:

@@ -1,5 +1,7 @@
 """A detector's boxes are checked by mouse and by keyboard."""
 
+import json
+
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -58,3 +60,7 @@ def test_by_keyboard(site, page):
 def test_enter_accepts(site, page):
     answer(page, "Enter")
     assert saved(site, page) == (False, site.campaign.pool.predicted[0])
+    with page.expect_download() as download:
+        page.click("#export")
+    exported = json.loads(download.value.path().read_text())
+    assert [each["bbox"] for each in exported["annotations"]] == [[100, 100, 400, 400], [1000, 100, 400, 400]]

@@ -156,8 +156,10 @@ class LabelsFile:
         return replace(self.table, columns={name: cells}).texts(name)
 
     def _read(self, source: Source, options: ReadOptions) -> RawTable:
-        if is_path(source) and (boxes := true_boxes(Path(source), self._pool.content)) is not None:
-            return boxes
+        if is_path(source):
+            boxes = true_boxes(Path(source), self._pool.content, trusts_ids=self._trusts_ids)
+            if boxes is not None:
+                return boxes
         form = format_of(Path(source)) if is_path(source) else None
         if form == "parquet" and is_ours(open_parquet(Path(source))):
             stored = read_outputs(source)  # by name, since its class numbers need not be the pool's

@@ -5,8 +5,8 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,13 +18,10 @@ from faultsift.outputs.checks import FileError, RowError, located, parsing, show
 from faultsift.outputs.content import Content
 from faultsift.outputs.readers import box_files as files
 from faultsift.outputs.readers.formats.base import Format
-from faultsift.outputs.readers.options import ReadOptions, parse_columns
+from faultsift.outputs.readers.options import JUDGING, ReadOptions, parse_columns
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.detection import Detection, numbered
-
-if TYPE_CHECKING:
-    from faultsift.outputs.readers.box_files import Listing
 
 _RESULTS, _DICTS = ("image_id", "category_id", "bbox"), ("boxes", "labels", "scores")
 _DATA_SET = re.compile(r'\s*\{.*"(images|annotations|categories)"\s*:\s*\[', re.DOTALL)
@@ -47,7 +44,7 @@ def read_detections(path: Path, options: ReadOptions) -> Outputs:
     """A row for every picture in ``images``, and for every other that has a file."""
     stated = parse_columns(options.get("columns")).get("classes")
     names = list(map(str.strip, stated.split(","))) if isinstance(stated, str) else stated
-    judging: Any = {"task": Detection.name} | {key: options.get(key) for key in ("threshold", "iou")}
+    judging: Any = {"task": Detection.name} | {key: options.get(key) for key in JUDGING}
     if not path.is_dir() and _has(_head(path), _DICTS):
         return _from_dicts(path, names, judging)
     found = files.read_folder(path, scored=True) if path.is_dir() else files.read_coco(path)
@@ -64,7 +61,7 @@ def read_detections(path: Path, options: ReadOptions) -> Outputs:
     with located(path, found.place):
         if None in found.scores:
             raise RowError(found.scores.index(None), "the box has no score. True boxes go in --labels.")
-        named = [categories.get(each, each) for each in found.classes] if categories else found.classes
+        named = _named(found, categories)
         order = {name: name for name in categories.values()} or None
         if order and (unknown := [each for each in set(named) if each not in order]):
             problem = f"the class {shown(unknown[0])} is none of {listing(categories)}. Number them alike."
@@ -84,23 +81,28 @@ def read_detections(path: Path, options: ReadOptions) -> Outputs:
     )
 
 
-def true_boxes(path: Path, pool: Content) -> RawTable | None:
+def true_boxes(path: Path, pool: Content, *, trusts_ids: bool) -> RawTable | None:
     """The labels in a COCO file, or in a folder of YOLO's or VOC's files. None for any other file or pool."""
     if not isinstance(task := pool.task, Detection) or not (path.is_dir() or _DATA_SET.match(_head(path))):
         return None
     found = files.read_folder(path, scored=False) if path.is_dir() else files.read_coco(path)
     pictures, sizes = found.pictures, files.sizes_of(found.pictures)
-    if path.is_dir() and (own := pool.column("size")) is not None:
-        inputs = pool.text("input")
-        stems = () if inputs is None else (PurePath(each or "").stem for each in inputs)
-        known = dict(zip(pool.texts["ids"].values, own, strict=True)) | dict(zip(stems, own, strict=False))
+    inputs, ids = pool.text("input"), pool.texts["ids"].values
+    stems = [] if inputs is None else list(map(_stem, inputs))
+    if stems and not trusts_ids:
+        _check_names(pictures, {name for name, stem in zip(ids, stems, strict=True) if stem}, set(stems))
+    if path.is_dir():
+        own = np.asarray(pool.column("size"))
+        known = dict(zip(ids, own, strict=True)) | dict(zip(stems, own, strict=False))
         sizes = np.reshape([known.get(*each) for each in zip(pictures, sizes, strict=True)], (-1, 2))
     with located(path, found.place):
         boxes, rows = _checked(found, sizes, 1, 0)
     ours = {number: name for name, number in pool.provenance.get("categories", {}).items()}
     ours = ours or ({} if all(map(str.isdecimal, task.classes)) else dict(enumerate(task.classes)))
-    by_number = not ours and set(task.classes).isdisjoint(found.categories.values())
-    names = [str(each if by_number else (found.categories or ours).get(each, each)) for each in found.classes]
+    by_number = not ours and set(task.classes).isdisjoint(map(task.spelt, found.categories.values()))
+    categories = {} if by_number else found.categories or ours
+    names = list(map(str, _named(found, categories)))
+    names = list(map({name: task.spelt(name) for name in set(names)}.__getitem__, names))
     if strange := sorted(set(names).difference(task.classes)):
         if found.convention != files.SHARES and set(task.classes).isdisjoint(
             [*names, *found.categories.values()]
@@ -116,6 +118,28 @@ def true_boxes(path: Path, pool: Content) -> RawTable | None:
     if any(named := [each.get("file_name") for each in pictures.values()]):
         columns["input"] = named
     return RawTable(path, columns, range(1, len(pictures) + 1), "picture")
+
+
+def _named(found: files.Listing, categories: Mapping[Any, str]) -> list[Any]:
+    """Each box's class. YOLO counts from 0 through the `categories`, whatever their ids."""
+    if found.convention == files.SHARES:
+        categories = dict(enumerate(categories.values()))
+    names = {str(number): name for number, name in categories.items()} | dict(categories)
+    return [names.get(each, each) for each in found.classes]
+
+
+def _check_names(pictures: Mapping[str, Mapping[str, Any]], ids: set[str], stems: set[str]) -> None:
+    """Data sets number their pictures alike, so an id proves nothing against a file's name."""
+    for name, each in pictures.items():
+        if name in ids and (stem := _stem(each.get("file_name"))) and stem not in stems:
+            raise FaultsiftError(
+                f"Its picture {name} is {shown(each['file_name'])}, and the pool's is another. "
+                "If the files were only renamed, give --match id."
+            )
+
+
+def _stem(path: str | None) -> str:
+    return (path or "").replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0]
 
 
 def _head(path: Path) -> str:
@@ -154,7 +178,7 @@ def _from_dicts(path: Path, classes: Any, judging: Mapping[str, Any]) -> Outputs
         )
 
 
-def _joined(found: "Listing", listed: "Listing") -> dict[str, dict[str, Any]]:
+def _joined(found: files.Listing, listed: files.Listing) -> dict[str, dict[str, Any]]:
     """The `listed` pictures, and any others that were `found` in files of their own."""
     aliases = _aliases(listed.pictures) if found.pictures else {}
     return listed.pictures | {name: each for name, each in found.pictures.items() if name not in aliases}
@@ -165,12 +189,12 @@ def _aliases(pictures: Mapping[str, Mapping[str, Any]]) -> dict[Any, int]:
     rows: dict[Any, int] = {}
     for row, each in enumerate(pictures.values()):
         if name := each.get("file_name"):
-            rows[name] = rows[os.path.splitext(os.path.basename(name))[0]] = row  # noqa: PTH119, PTH122
+            rows[name] = rows[_stem(name)] = row
     rows |= {int(name): row for row, name in enumerate(pictures) if name.isdecimal()}
     return rows | {name: row for row, name in enumerate(pictures)}
 
 
-def _checked(found: "Listing", sizes: Floats, scores: Any, numbers: Any) -> tuple[Array, Ints]:
+def _checked(found: files.Listing, sizes: Floats, scores: Any, numbers: Any) -> tuple[Array, Ints]:
     """The boxes in pixels, and the row of each one's picture."""
     try:
         rows = np.fromiter(map(_aliases(found.pictures).__getitem__, found.owners), np.int64)

@@ -35,7 +35,8 @@ CORNERS = "left, top, right and bottom, in pixels"
 
 _NUMBER = r"\d+(?:\.\d*)?(?:e[-+]?\d+)?"
 _OBJECT = re.compile(
-    rf"\s*([^;]+?) at (-?{_NUMBER}), ?(-?{_NUMBER}) size ({_NUMBER})[x×]({_NUMBER})( crowd)?\s*(?:;|$)"
+    rf"(?:^|(?<=;))\s*(.{{1,200}}?) at (-?{_NUMBER}), ?(-?{_NUMBER}) size ({_NUMBER})[x×]({_NUMBER})"
+    r"( crowd)?\s*(?:;|$)"
 )
 _NEAR = 0.1
 """The least IoU at which a box is misplaced, and not an extra one beside a miss."""
@@ -64,8 +65,10 @@ class Detection(ObjectTask):
 
     def __post_init__(self) -> None:
         for name, value in (("threshold", self.threshold), ("IoU", self.iou)):
-            if not isinstance(value, int | float) or not 0 <= value <= 1 or not self.iou:
-                raise FaultsiftError(f"The {name} is {value}. Give one number from 0 to 1, such as 0.5.")
+            if not isinstance(value, int | float) or not 0 < value <= 1:
+                raise FaultsiftError(
+                    f"The {name} is {value}. Give one number above 0 and up to 1, such as 0.5."
+                )
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -123,13 +126,19 @@ class Detection(ObjectTask):
             return nothing
         if (text := str(answer).strip()).casefold() == NOTHING:
             return ()
-        if rest := _OBJECT.sub("", text):
+        found = _OBJECT.findall(text)
+        broken = "".join(name for name, *_ in found if ";" in name and name not in self.classes)
+        if rest := _OBJECT.sub("", text) or broken:
             raise FaultsiftError(
                 f"{shown(rest)} is no box. Write each with its top left corner, as in "
                 f"'{self.classes[0]} at 10,20 size 30x40', with semicolons between them, or write {NOTHING}."
             )
-        found = _OBJECT.findall(text)
-        return tuple((name, *map(float, place), bool(crowd)) for name, *place, crowd in found)
+        return tuple((self.spelt(name), *map(float, place), bool(crowd)) for name, *place, crowd in found)
+
+    def spelt(self, name: str) -> str:
+        """A class as the detector spells it. One that it lacks stays as it is, and is always missed."""
+        alike = (each for each in self.classes if each.casefold() == name.casefold())
+        return name if name in self.classes else next(alike, name)
 
     def show(self, label: Any) -> str:
         texts = []

@@ -12,6 +12,7 @@ from faultsift.labelling.audit.accuracy import Audited
 from faultsift.labelling.decision import Check, Decision, Goal, decide
 from faultsift.labelling.goals import Texts, checked_requirements
 from faultsift.labelling.judging import Agreement, agreements
+from faultsift.labelling.measuring import Estimate
 from faultsift.labelling.proof import check_not_echoed, check_whole
 from faultsift.labelling.thresholds import Curves, Threshold
 from faultsift.metrics.base import metric_for
@@ -36,6 +37,7 @@ class Measures:
     recall: Audited | None = None
     precision: Audited | None = None
     curve: Sequence[Threshold] = ()
+    of_boxes: Sequence[Estimate] = ()
 
     def sentences(self) -> Iterator[str]:
         """What the report opens with."""
@@ -43,6 +45,9 @@ class Measures:
             verdict, checks = self.decision.verdict, self.decision.checks
             state = {"pass": "met", "fail": "not met", "undecided": "still open"}[verdict]
             yield f"Requirements {state}: {'; '.join(one.name for one in checks if one.verdict == verdict)}."
+        if self.of_boxes:
+            recall, precision = map(_share, self.of_boxes[:2])
+            yield f"The detector finds {recall} of the objects, and {precision} of its boxes are right."
         if self.leads and self.recall and self.precision:
             yield (
                 f"The model finds {_share(self.recall)} of the inputs of the class {self.name} (recall), "
@@ -56,6 +61,9 @@ class Measures:
                 for one in self.decision.checks
             )
             yield table("requirements", "Requirements", rows, "As faultsift gate decides them.")
+        if self.of_boxes:
+            figures = ({"Metric": one.metric, "Value": one.text()} for one in self.of_boxes)
+            yield table("boxes", "The boxes", figures, "A picture is a fault if any of its boxes is.")
         if self.graders:
             mistakes = (
                 {"Grader": one.grader, "Mistake": name, "How many": found.text(), "Among": found.among}
@@ -90,6 +98,10 @@ def measure(now: Assessment, require: Texts) -> Measures:
     decision = _decision(now, Goal(requirements)) if requirements else None
     graders = agreements(now, 0.95) if now.audit.known.any() else []
     pool, everything = now.pool, np.ones(len(now.pool), dtype=bool)
+    if "boxes" in pool.task.holds and now.audit.known.any():
+        names = ["recall", "precision", "f1", *(["map"] if now.audit.known.all() else [])]
+        figures = [now.estimate(metric_for(name, pool), everything, 0.95, anytime=False) for name in names]
+        return Measures(decision, graders, of_boxes=[one for one in figures if isinstance(one, Estimate)])
     if not (pool.task.one_class or pool.task.many_classes) or not now.audit.known.any():
         return Measures(decision, graders)
     named = [one.metric.subject for one in requirements if one.metric.takes == "CLASS"]

@@ -162,6 +162,8 @@ def _names_class(served: ServedPool, name: str) -> Callable[[str], bool]:
     pool = served.campaign.pool
     if name not in pool.classes:
         raise FaultsiftError(f"There is no class {shown(name)}. {suggest(name, pool.classes)}")
+    if "boxes" in pool.task.holds:
+        return cache(lambda text: text.startswith(f"{name} at ") or f"; {name} at " in text)
     number = pool.classes.index(name)
     return cache(lambda text: number in class_numbers(pool.task.parse(text)))
 

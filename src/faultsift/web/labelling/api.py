@@ -134,6 +134,14 @@ def export_labels(served: Pool) -> Response:
     return download("labels.csv", served.campaign.export)
 
 
+@router.get("/{pool}/coco.json")
+def export_boxes(served: Pool) -> Response:
+    """A detector's answers as a COCO file."""
+    if "boxes" not in served.campaign.pool.task.holds:
+        raise HTTPException(404, "This pool has no boxes. Export its labels.csv.")
+    return download("coco.json", served.campaign.export, "application/json")
+
+
 @router.get("/{pool}/images/{row}", response_class=Response, responses=_PICTURES)
 def image(served: Pool, row: int) -> Response:
     """The image of the input in this row. An upload has only those in its zip."""

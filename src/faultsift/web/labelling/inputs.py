@@ -214,13 +214,14 @@ def _brief(text: str) -> str:
 
 
 def _answer(pool: Outputs, row: int, answer: Label) -> ShownAnswer:
-    task, value, fault_type = pool.task, None, None
+    task, text, value, fault_type = pool.task, answer.label, None, None
     if answer.fault is not None:
         value = _value(pool, label := task.parse(answer.label))
+        text = task.brief(label)
         (group,) = task.fault_groups(pool.predicted[[row]], task.stack([label])).tolist()
         fault_type = task.name_group(group) if answer.fault else None
     return ShownAnswer(
-        answer.label, value, answer.fault, fault_type, answer.by, answer.time, answer.note, answer.correction
+        text, value, answer.fault, fault_type, answer.by, answer.time, answer.note, answer.correction
     )
 
 

@@ -2,9 +2,10 @@
 import { $, element, plural } from "./common.js";
 import { pool } from "./pool.js";
 
-const BOX = /\s*([^;]+?) at ([^,]+),(\S+) size ([^x]+)x([^\s;]+)( crowd)?/g;
+const BOX = /(?:^|; )(.+?) at ([-\d.e+]+),(\S+) size ([^x]+)x([^\s;]+)( crowd)?/g;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const LEAST_DRAG = 5;
+const OFFERED = 5;
 const STEPS = 100; // of an arrow key, across the picture
 
 const read = (text) => [...text.matchAll(BOX)].map(([, name, x, y, w, h, crowd]) => ({ name, x: +x, y: +y, w: +w, h: +h, crowd: crowd ?? "" }));
@@ -97,7 +98,7 @@ export function boxes(give, { say, choicesFor, drawChoices, enableClasses }) {
         frame = picture.nextSibling;
       }
       redraw();
-      const offered = choicesFor(input, [...new Set([...all.map(({ name }) => name), usual])].slice(0, 10));
+      const offered = choicesFor(input, [...new Set([...all.map(({ name }) => name), usual])].slice(0, OFFERED));
       return { ...drawChoices(offered, rename, () => ({})), j: turn(1), k: turn(-1), x: reject, delete: reject, a: add, n: none };
     },
   };
