@@ -31,6 +31,8 @@ def settle(campaign, pool, step=50, **asked):
         ("recall >= 0.5", "Name the class.*other, rare"),
         ("recall:rare >= 80", "from 0 to 1"),
         ("recall:rare > 0.8", "no requirement"),
+        ("recall:rare <= 0.8", "a worse model. Write recall:rare >= 0.8"),
+        ('cost:{"rare": {"other": 9}} >= 1', "a worse model.*<= 1"),
         ("macro-f1:rare >= 0.5", "takes nothing"),
         ("mean:shop <= 3", "no numeric attribute 'shop'.*ms"),
         ("accuracy >= 0.9 by town", "no attribute 'town'.*shop, ms"),
@@ -75,6 +77,29 @@ def test_following_the_gates_advice_reaches_the_true_verdict(step, code, cli):
         assert len(batch) and cli("campaign", "import", "my pool.parquet", "batch.csv").code == 0
         result, spent = cli("gate", "my pool.parquet"), spent + len(batch)
     assert result.code == code and spent <= 800 and all(text in result.out for text in wanted)
+
+
+def test_the_gates_advice_reads_the_file_as_the_gate_did(cli):
+    pd.DataFrame({"id": POOL.ids, "toxicity": POOL.probs[:, 1]}).to_csv("pool.csv", index=False)
+    gate = ["gate", "pool.csv", "--columns", "probs=toxicity,classes=other,rare", "--threshold", 0.9]
+    advice = cli(*gate, "--require", "recall:rare >= 0.6").err.split("`")[1]
+    assert cli(*shlex.split(advice)[1:]).code == 0 and cli(*gate).code == 4
+    assert fs.Campaign(
+        fs.read_outputs("pool.csv", columns=gate[3], threshold=0.9), path="pool.campaign.sqlite"
+    ).outstanding()
+
+
+def test_a_mean_has_a_drop_only_if_its_name_says_which_way_is_worse():
+    old, new = (
+        fs.Outputs(output=["a", "b"], input=["c", "d"], attributes={"latency_ms": [n, n], "rating": [n, n]})
+        for n in (5, 2)
+    )
+    campaign = fs.Campaign(new, "random", baseline=old)
+    (check,) = campaign.decide(require="drop(mean:latency_ms) <= 1").checks
+    assert (check.verdict, check.summary) == ("pass", "the change is -3, exactly")
+    with pytest.raises(fs.FaultsiftError, match="better or worse"):
+        campaign.decide(require="drop(mean:rating) <= 1")
+    assert campaign.decide(require="mean:rating >= 4").verdict == "fail"
 
 
 def test_an_open_requirement_takes_the_whole_batch_by_default(cli):
@@ -124,7 +149,7 @@ def test_inputs_without_the_attribute_are_a_segment_and_those_without_the_class_
     assert (
         campaign.decide(require="recall:1 >= 0.5 by n")
         .checks[0]
-        .summary.startswith("1 of 2 segments fail. The worst, n = (missing)")
+        .summary.startswith("1 of 2 segments fail. It counts no input in n = 2. The worst, n = (missing)")
     )
     assert campaign.estimate("accuracy", where={"n": [1, 2.0]}).value == 1
 

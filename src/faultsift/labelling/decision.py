@@ -109,7 +109,7 @@ class Goal:
 
 def decide(now: Assessment, goal: Goal) -> Decision:
     """See `Campaign.decide`."""
-    checks = [_joined(one, _segments(now, one, goal.confidence)) for one in goal.requirements]
+    checks = [_joined(now, one, goal.confidence) for one in goal.requirements]
     if goal.bars_collapse:
         checks += [check for check, _ in _collapses(now, goal.confidence)]
     if goal.keep_fixed:
@@ -185,18 +185,23 @@ def _labels_needed(found: Audited, bar: float, unknown: Bools) -> int:
     return min(max(int(float(f"{more:.2g}")), _FEWEST_MORE, found.unanswered), left)
 
 
-def _joined(wanted: Requirement, segments: Sequence[tuple[Check, Aim | None]]) -> Check:
+def _joined(now: Assessment, wanted: Requirement, confidence: float) -> Check:
     """One check for all the segments, which tells of the worst."""
-    checks, name = [check for check, _ in segments], _printable(wanted.title or str(wanted))
+    checks = [check for check, _ in _segments(now, wanted, confidence)]
+    name = _printable(wanted.title or str(wanted))
     if not checks:
         return Check(name, "fail", f"There is no {_printable(str(wanted.metric))}: it counts no input.", 0)
     verdict = _worst(checks)
     alike = [one for one in checks if one.verdict == verdict]
     alike.sort(key=lambda one: one.interval.value if one.interval else 0, reverse=not wanted.at_least)
     summary, found, needed = alike[0].summary, alike[0].interval, sum(one.labels_needed for one in alike)
+    if wanted.drop and not wanted.title:  # or a gain of +3% would read as a drop of 3%
+        summary = f"the change is {summary}"
     if wanted.by:
         state = {"pass": "pass", "fail": "fail", "undecided": "are open"}[verdict]
         others = f" Also {listing(one.name for one in alike[1:])}" if alike[1:] and verdict != "pass" else ""
+        if empty := sorted(wanted.segments(now.pool).keys() - {one.name for one in checks}):
+            state += f". It counts no input in {listing(empty)}"
         summary = f"{len(alike)} of {len(checks)} segments {state}. The worst, {alike[0].name}: {summary}"
         summary = _printable(f"{summary}.{others}" if others else summary)
     if verdict == "undecided" and found:

@@ -94,6 +94,14 @@ def _read(text: str, pool: Outputs) -> Requirement:
     bar = float(f"{float(parts['bar']) / (100 if parts['percent'] else 1):.12g}")
     if drop and at_least:
         raise FaultsiftError(f"{text!r} asks for a worse model. Write drop({metric}) <= {abs(bar):g}.")
+    if drop and not metric.has_direction:
+        raise FaultsiftError(
+            f"Nothing says whether a higher {metric} is better or worse, so it has no drop. "
+            f"Give it a bar, as in '{metric} >= 4' or '{metric} <= 4'."
+        )
+    if not drop and metric.name != "mean" and at_least != metric.higher_is_better:
+        sign = ">=" if metric.higher_is_better else "<="
+        raise FaultsiftError(f"{text!r} asks for a worse model. Write {metric} {sign} {bar:g}.")
     if metric.is_share and not -drop <= bar <= 1:
         raise FaultsiftError(
             f"In {text!r}, the bar must be a number from 0 to 1, or a percentage such as 90%."

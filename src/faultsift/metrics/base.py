@@ -56,6 +56,11 @@ class Metric(ABC):
     def suits(cls, pool: Outputs) -> bool:
         return True
 
+    @property
+    def has_direction(self) -> bool:
+        """Whether `higher_is_better` is known, and no mere guess."""
+        return True
+
     def resolve(self, pool: Outputs) -> "Metric":
         """Itself, in the form that a campaign remembers. Refuses a subject that the `pool` lacks."""
         if self.subject and not self.takes:

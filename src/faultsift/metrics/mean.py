@@ -7,7 +7,10 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats
 from faultsift.metrics.base import METRICS, Case, Metric, check_subject
+from faultsift.outputs.readers.names import MEASURE_WORDS, words
 from faultsift.outputs.table import Outputs
+
+_BURDENS = MEASURE_WORDS | {"delay", "memory", "loss", "error", "errors"}
 
 
 @METRICS.register("mean")
@@ -17,6 +20,11 @@ class Mean(Metric):
 
     takes = "ATTRIBUTE"
     higher_is_better = is_share = False
+
+    @property
+    def has_direction(self) -> bool:
+        """More latency is worse, but more of a score or a rating may well be better."""
+        return bool(words(self.subject) & _BURDENS)
 
     @classmethod
     def suits(cls, pool: Outputs) -> bool:

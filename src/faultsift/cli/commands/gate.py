@@ -102,6 +102,7 @@ def command(
             ("campaign", file),
             ("baseline", baseline),
             *(("plugin", path) for path in plugins or ()),
+            *((name.replace("_", "-"), _typed(value)) for name, value in reading.items()),
         ]
         flags += [("require", text) for text in ([] if campaign else texts)]
         flags += [
@@ -114,3 +115,7 @@ def command(
         again = "without --labels" if labels else "again"
         note(f"Get labels with `{command}`. Fill them in, run `faultsift campaign import`, and ask {again}.")
     raise typer.Exit(EXIT_CODES[decision.verdict])
+
+
+def _typed(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
