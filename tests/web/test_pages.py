@@ -8,7 +8,7 @@ from tests.web.serving import client
 def test_every_page_loads_only_what_the_app_has(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with client(tmp_path, made_up(labelled=False)) as web:
-        pool_pages = [f"/pools/main/{page}" for page in ("grid", "review", "slices", "suspects")]
+        pool_pages = [f"/pools/main/{page}" for page in ("decide", "grid", "review", "slices", "suspects")]
         for path in ("/", *pool_pages, "/pools", "/art", "/art/compare", "/results", "/api"):
             page = web.get(path)
             assert page.status_code == 200 and "default-src 'self'" in page.headers["content-security-policy"]

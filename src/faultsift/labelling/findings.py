@@ -1,6 +1,6 @@
 """What a campaign's labels show: figures, decisions and explanations."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from faultsift.labelling.audit.accuracy import Accuracy, Audited
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.decision import Decision
 from faultsift.labelling.explaining import SliceFinder, list_suspects
-from faultsift.labelling.goals import Texts, ask
+from faultsift.labelling.goals import Texts, ask, checked_requirements
 from faultsift.labelling.judging import Agreement, agreement
 from faultsift.labelling.requirements import segment
 from faultsift.labelling.status import Status, summarise
@@ -112,6 +112,16 @@ class Findings:
         """Those that it remembers."""
         with self._log.reading():
             return self._log.database.settings().get("require", [])
+
+    def change_requirements(self, add: Texts = (), remove: Collection[str] = ()) -> list[str]:
+        """Remember more requirements, and forget some of `requirements`. Returns those that remain."""
+        added = checked_requirements(add, self.pool, self._baseline.outputs if self._baseline else None)
+        with self._log.editing():
+            texts = [
+                one for one in dict.fromkeys([*self.requirements, *map(str, added)]) if one not in remove
+            ]
+            self._log.database.remember(require=texts)
+        return texts
 
     def threshold(self, promise: str, confidence: float = 0.95, anytime: bool = False) -> Threshold:
         """The threshold with most recall that provably keeps ``"precision:hate >= 0.9"``, or the reverse."""

@@ -9,7 +9,7 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audited, tail_of
 from faultsift.labelling.audit.ratios import Ratio, Terms
-from faultsift.labelling.requirements import read_requirements
+from faultsift.labelling.requirements import Requirement, read_requirements
 from faultsift.metrics.base import ClassMetric
 from faultsift.metrics.precision import Precision
 from faultsift.metrics.recall import Recall
@@ -114,12 +114,17 @@ class Curves:
         return np.unique(self._counts[self._counts.searchsorted(counts).clip(max=len(self._counts) - 1)])
 
 
+def can_promise(wanted: Requirement) -> bool:
+    """Whether a threshold can be chosen for it."""
+    is_whole = wanted.at_least and not (wanted.by or wanted.where or wanted.drop)
+    return is_whole and wanted.metric.name in ("precision", "recall")
+
+
 def find_threshold(now: Assessment, promise: str, confidence: float, *, anytime: bool) -> Threshold:
     """See `Campaign.threshold`."""
     tail_of(confidence)
     for one in read_requirements(str(promise), now.pool):
-        is_whole = one.at_least and not (one.by or one.where)
-        if is_whole and isinstance(one.metric, ClassMetric) and one.metric.name in ("precision", "recall"):
+        if can_promise(one) and isinstance(one.metric, ClassMetric):
             return Curves(now, one.metric.subject).best(one.metric, one.bar, confidence, anytime=anytime)
     raise FaultsiftError(
         f"A threshold cannot promise {promise!r}. Ask for 'precision:CLASS >= 0.9' or 'recall:CLASS >= 0.9'."

@@ -12,7 +12,7 @@ from faultsift.web.access import Access
 from faultsift.web.art import api as art_api
 from faultsift.web.art.queue import ExperimentQueue
 from faultsift.web.guard import Guard
-from faultsift.web.labelling import answers_api, explain_api, upload_api
+from faultsift.web.labelling import answers_api, decide_api, explain_api, upload_api
 from faultsift.web.labelling import api as labelling_api
 from faultsift.web.labelling.pools import PoolStore
 from faultsift.web.refusals import Refusal, explain_errors
@@ -37,7 +37,7 @@ def create_app(store: PoolStore, access: Access, plugins: Sequence[Path] = ()) -
         responses={"4XX": {"model": Refusal}},
     )
     app.state.store, app.state.queue = store, queue
-    for module in (labelling_api, answers_api, explain_api, upload_api, art_api, reports, pages):
+    for module in (labelling_api, answers_api, decide_api, explain_api, upload_api, art_api, reports, pages):
         app.include_router(module.router)
     explain_errors(app)
     app.add_middleware(Guard, access=access, upload_limit=store.upload_limit)

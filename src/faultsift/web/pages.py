@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
 from faultsift.core.options import option_defaults
+from faultsift.metrics.base import METRICS
 from faultsift.outputs.classes import NO_CLASS_TEXT, UNSURE_TEXT
 from faultsift.outputs.readers.options import ROLES
 from faultsift.outputs.tasks.base import TASKS
@@ -19,7 +20,7 @@ from faultsift.web.reports import list_reports
 
 router = APIRouter(include_in_schema=False)
 
-_POOL_PAGES = ("label", "grid", "review", "slices", "suspects", "change")
+_POOL_PAGES = ("label", "decide", "grid", "review", "slices", "suspects", "change")
 _TYPES = {".css": "text/css", ".js": "text/javascript"}
 
 
@@ -37,15 +38,24 @@ def pools(store: Pools) -> Response:
 @router.get("/pools/{pool}")
 @router.get("/pools/{pool}/{page}")
 def pool_page(served: Pool, request: Request, page: str = "label") -> Response:
-    pool = {**asdict(served.describe()), "widget": served.campaign.pool.task.widget}
+    outputs = served.campaign.pool
+    pool = {**asdict(served.describe()), "widget": outputs.task.widget}
     classifies = pool["widget"] == "one-class"
     suits = {"grid": classifies, "suspects": classifies, "change": pool["baseline"]}
     pages = [name for name in _POOL_PAGES if suits.get(name, True)]
     if page not in pages:
         raise HTTPException(404, f"This pool has no such page. It has: {', '.join(pages)}.")
-    settings = {**pool, "noClass": NO_CLASS_TEXT, "unsure": UNSURE_TEXT}
+    score = "Pass rate" if outputs.task.judges_output else "Accuracy"
     return render(
-        f"{page}.html", pool=pool, settings=settings, page=page, pages=pages, query=request.query_params
+        f"{page}.html",
+        pool=pool,
+        settings={**pool, "noClass": NO_CLASS_TEXT, "unsure": UNSURE_TEXT, "score": score},
+        score=score,
+        metrics=[one for one in map(METRICS.get, METRICS.names()) if one.suits(outputs)],
+        attributes=list(outputs.content.named("attributes")),
+        page=page,
+        pages=pages,
+        query=request.query_params,
     )
 
 

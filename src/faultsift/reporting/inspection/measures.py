@@ -14,10 +14,11 @@ from faultsift.labelling.goals import Texts, checked_requirements
 from faultsift.labelling.judging import Agreement, agreements
 from faultsift.labelling.measuring import Estimate
 from faultsift.labelling.proof import check_not_echoed, check_whole
-from faultsift.labelling.thresholds import Curves, Threshold
+from faultsift.labelling.requirements import Requirement
+from faultsift.labelling.thresholds import Curves
 from faultsift.metrics.base import metric_for
 from faultsift.reporting.build import chart, series, table
-from faultsift.reporting.section import Block, Cell
+from faultsift.reporting.section import Block, Cell, Chart
 
 _UNBALANCED = 3
 """A pool is unbalanced if its commonest class is this many times as large as its rarest."""
@@ -36,7 +37,7 @@ class Measures:
     """Whether it matters more than the accuracy."""
     recall: Audited | None = None
     precision: Audited | None = None
-    curve: Sequence[Threshold] = ()
+    curves: Chart | None = None
     of_boxes: Sequence[Estimate] = ()
 
     def sentences(self) -> Iterator[str]:
@@ -78,19 +79,8 @@ class Measures:
             )
             caption = "On the whole pool, by people's answers, with 95 % intervals." + "".join(bars)
             yield table("graders", "The graders' mistakes", mistakes, caption, format=",d")
-        if len(self.curve) > 1 and self.recall:
-            lines = (
-                series(name.title(), {one.value: _cell(getattr(one, name)) for one in reversed(self.curve)})
-                for name in ("precision", "recall")
-            )
-            caption = f"An input is flagged if its probability of {self.name} reaches the threshold."
-            if self.recall.low < self.recall.high:
-                caption += (
-                    f" The bands are 95 % intervals, from {counted(self.recall.audited, 'audit label')}, "
-                    "and hold for one threshold at a time."
-                )
-            title = f"Precision and recall of {self.name}"
-            yield chart("thresholds", title, "Threshold", "Share", lines, caption)
+        if self.curves:
+            yield self.curves
 
 
 def measure(now: Assessment, require: Texts) -> Measures:
@@ -104,8 +94,7 @@ def measure(now: Assessment, require: Texts) -> Measures:
         return Measures(decision, graders, of_boxes=[one for one in figures if isinstance(one, Estimate)])
     if not (pool.task.one_class or pool.task.many_classes) or not now.audit.known.any():
         return Measures(decision, graders)
-    named = [one.metric.subject for one in requirements if one.metric.takes == "CLASS"]
-    name = named[0] if named else _rare_class(now)
+    name = leading_class(now, requirements)
     if name is None and len(pool.classes) != 2:
         return Measures(decision, graders)
     leads, name = name is not None, pool.classes[1] if name is None else name
@@ -113,8 +102,33 @@ def measure(now: Assessment, require: Texts) -> Measures:
         now.estimate(metric_for(f"{kind}:{name}", pool), everything, 0.95, anytime=False)
         for kind in ("recall", "precision")
     )
-    curve = Curves(now, name).points(_POINTS, 0.95) if recall.audited or now.audit.known.all() else []
-    return Measures(decision, graders, name, leads, recall, precision, curve)
+    return Measures(decision, graders, name, leads, recall, precision, threshold_chart(now, name))
+
+
+def leading_class(now: Assessment, requirements: Sequence[Requirement]) -> str | None:
+    """The first that a requirement names, or else the rare one."""
+    named = [one.metric.subject for one in requirements if one.metric.takes == "CLASS"]
+    return named[0] if named else _rare_class(now)
+
+
+def threshold_chart(now: Assessment, name: str) -> Chart | None:
+    """The precision and recall of a class, once there is an audit."""
+    everything = np.ones(len(now.pool), dtype=bool)
+    recall = now.estimate(metric_for(f"recall:{name}", now.pool), everything, 0.95, anytime=False)
+    points = Curves(now, name).points(_POINTS, 0.95) if recall.audited or now.audit.known.all() else []
+    if len(points) < 2:
+        return None
+    lines = (
+        series(kind.title(), {one.value: _cell(getattr(one, kind)) for one in reversed(points)})
+        for kind in ("precision", "recall")
+    )
+    caption = f"An input is flagged if its probability of {name} reaches the threshold."
+    if recall.low < recall.high:
+        caption += (
+            f" The bands are 95 % intervals, from {counted(recall.audited, 'audit label')}, "
+            "and hold for one threshold at a time."
+        )
+    return chart("thresholds", f"Precision and recall of {name}", "Threshold", "Share", lines, caption)
 
 
 def _decision(now: Assessment, goal: Goal) -> Decision:

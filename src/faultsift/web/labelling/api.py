@@ -29,6 +29,7 @@ class NextRequest(Params):
     audit_share: float | None = Field(
         None, ge=0, le=1, description="The share drawn at random. By default the server's."
     )
+    steer: float = Field(0, ge=0, le=1, description="The share chosen to search for slices.")
     by: By = None
     holder: Holder = None
     keep: list[str] | None = Field(None, description="With it, the holder lets go of all but these first.")
@@ -166,7 +167,7 @@ def _choose(served: ServedPool, wanted: NextRequest) -> list[str]:
             return campaign.claim([name for name in unsure if name not in passed][: wanted.count], **taker)
     if not wanted.alike:
         share = served.audit_share if wanted.audit_share is None else wanted.audit_share
-        return campaign.next(wanted.count, audit_share=share, **taker)
+        return campaign.next(wanted.count, audit_share=share, steer=wanted.steer, **taker)
     if not (first := campaign.next(1, **taker)):
         return []
     groups = pool.task.output_groups(pool)

@@ -1,7 +1,7 @@
 """The API that says what the model gets wrong. Each endpoint's docstring is its manual."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
@@ -85,6 +85,12 @@ def fault_types(served: Pool, count: Count = 20) -> ShownFaultTypes:
         for one in found[:count]
     ]
     return ShownFaultTypes(len(found), shown)
+
+
+@router.get("/{pool}/modes")
+def failure_modes(served: Pool) -> list[dict[Any, Any]]:
+    """The faults found, grouped by notes, graders' reasons and replies, with their shares of all faults."""
+    return served.campaign.failure_modes().to_dict("records")
 
 
 @router.get("/{pool}/slices")

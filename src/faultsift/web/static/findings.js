@@ -1,18 +1,11 @@
 // An experiment's tables, charts and downloads.
-import { $, element } from "./common.js";
+import { $ } from "./common.js";
+import { loadPlotly } from "./plots.js";
 import { request } from "./requests.js";
-
-let plotting; // Plotly is large, so it is loaded only for the first chart
-
-// `request` sees to a server that is away, and leaves Plotly in the browser's cache.
-async function load(src) {
-  await request(src, { as: "blob", doing: "The charts are not loaded." });
-  await new Promise((onload) => document.head.append(element("script", { src, onload, onerror: () => onload(load(src)) })));
-}
 
 async function drawCharts() {
   if (!$("findings").querySelector(".plot")) return;
-  await (plotting ??= Promise.all([load("/static/plotly.min.js"), load("/static/charts.js")]));
+  await loadPlotly();
   for (const plot of $("findings").querySelectorAll(".plot")) drawChart(plot, JSON.parse(plot.nextElementSibling.textContent));
 }
 

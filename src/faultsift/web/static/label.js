@@ -1,31 +1,44 @@
-// The labelling page: the ranker's choices, or random inputs of a slice, or those that were skipped.
+// The labelling page: the ranker's choices, or inputs that settle the decision, search for slices or test one, or were skipped.
 import { isAlerting } from "./alerts.js";
 import { onAnswer, pauseAnswers, prepare, showInput, showMessage } from "./answering.js";
+import { isSettled, verdictWords } from "./checks.js";
 import { $, button, element, plural } from "./common.js";
 import { endpoint, pages, pool } from "./pool.js";
 import { followProgress } from "./progress.js";
 import { Queue } from "./queue.js";
-import { request } from "./requests.js";
+import { LONG_PATIENCE, request } from "./requests.js";
 import { resent, take } from "./saving.js";
 import { outcomeBadge, reviewOf } from "./views.js";
 
 const asked = new URLSearchParams(location.search);
-const [slice, again] = [asked.get("slice"), asked.has("skipped")];
+const [slice, again, settling, searching] = [asked.get("slice"), ...["skipped", "settle", "search"].map((name) => asked.has(name))];
+let decision = null;
 let status = null; // since the last change
 let message; // the sentence on the stage, where there is no input
 let latest; // the input that was last saved
 
 const ASKED_AGAIN = "This one was skipped. It was drawn at random for the audit, where a gap widens the interval, so it is asked once more. Skip it again if you cannot tell.";
 
+// A search begins with ordinary labels, most of them random. Choosing its inputs is slow, so they come in batches.
+const SEARCH = { after: 100, share: 0.6, batch: 25 };
+
+async function howToChoose() {
+  if (!searching) return { slice, audit_share: settling ? 1 : $("share").value / 100 };
+  const { labelled, given } = await request(endpoint("status"));
+  return { audit_share: SEARCH.share, steer: labelled + given + queue.inputs.length >= SEARCH.after ? 1 : 0 };
+}
+
 const takeSkipped = (wanted) => take(() => ({ ...wanted(), skipped: queue.given.map(({ input }) => input.id) }));
 
 async function takeNext(wanted) {
-  const inputs = await take(() => ({ ...wanted(), slice, audit_share: $("share").value / 100 }));
+  const how = await howToChoose();
+  const inputs = await take(() => ({ ...wanted(), ...how }), searching ? LONG_PATIENCE : undefined);
   return inputs.map((input) => (input.answer?.fault === null ? { ...input, remark: ASKED_AGAIN } : input));
 }
 
 const queue = new Queue({
   source: again ? takeSkipped : takeNext,
+  batch: searching ? SEARCH.batch : 1,
   changed: draw,
   saved: (input) => {
     [latest, status] = [input, null];
@@ -37,18 +50,24 @@ const refresh = followProgress((heard) => {
   status = heard;
   if (status.left > 0 && !slice && !again && !isAlerting()) queue.fill(); // others may have let inputs go
   draw();
+}, (heard) => {
+  decision = heard;
+  draw();
 });
 
+const isDecided = () => settling && decision && (isSettled(decision) || !decision.verdict);
 const link = (href, words) => element("a", { className: "button", href }, words);
 
 // Why there is no input: a title, a sentence, and perhaps a button.
 function absence() {
+  if (isDecided()) return [...verdictWords(decision), link(`${pages}/decide`, "See the decision")];
   if (!queue.exhausted || !status || queue.isSaving) return ["Choosing…", "On a large pool this can take a moment."];
   if (slice) return ["No more in this slice", "Each of its inputs is answered or out.", link(`${pages}/slices`, "Back to the slices")];
   const skips = status.unsure ? `${plural(status.unsure, "input was", "inputs were")} skipped.` : "";
   const offer = skips && link(`${pages}?skipped`, `Go through ${status.unsure === 1 ? "it" : "them"} again`);
   if (again && status.unsure && !queue.given.length) return ["Nothing is free", "Others are going through the skipped inputs.", link(pages, "Go on labelling")];
   if (again && status.left) return ["That was the last one", skips || "No skipped input is left.", link(pages, "Go on labelling")];
+  if (status.left && settling && !status.outstanding) return ["The audit is done", "No free input can settle more.", element("div", { className: "row" }, offer, link(`${pages}/decide`, "See the decision"))];
   if (status.left && pool.baseline && $("share").value === "100") return ["The audit is done", "No disputed input is free. Lower the audit share to go on."];
   if (status.left) return ["Choosing…", "On a large pool this can take a moment."];
   if (!status.outstanding) return ["All done", skips || "Every input has an answer. Export the labels as CSV.", offer];
@@ -71,11 +90,12 @@ function drawLast() {
 
 function drawTally() {
   const judged = queue.given.filter(({ input }) => input.answer && input.answer.fault !== null);
-  $("tally").textContent = judged.length ? `: ${plural(judged.length, "label")} so far` : "";
+  const needed = settling && decision?.verdict === "undecided" ? `, and about ${plural(decision.labels_needed, "more", "more")} to go` : "";
+  $("tally").textContent = judged.length ? `: ${plural(judged.length, "label")} so far${needed}` : "";
 }
 
 function draw() {
-  const [input] = queue.inputs;
+  const [input] = isDecided() ? [] : queue.inputs;
   const words = input ? [] : absence();
   if (input) showInput(input);
   else if (words[1] !== message) showMessage(...words);
@@ -83,7 +103,7 @@ function draw() {
   message = words[1];
   queue.inputs.forEach(prepare);
   drawLast();
-  if (slice) drawTally();
+  if ($("tally")) drawTally();
   pauseAnswers(queue.undoing);
   $("undo").disabled = !queue.given.length || isAlerting();
 }

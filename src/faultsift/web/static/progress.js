@@ -1,6 +1,7 @@
-// The panel beside the input: faults, accuracy and fault types. It follows other labellers too.
+// The panel beside the input: requirements, faults, accuracy and fault types. It follows other labellers too.
+import { checkRow, decisionAddress } from "./checks.js";
 import { $, badge, coalesced, element, percent, plural, whole } from "./common.js";
-import { basis, drawChange, isExact, write, writeEstimate } from "./figures.js";
+import { basis, drawChange, gauge, isExact, write, writeEstimate } from "./figures.js";
 import { endpoint } from "./pool.js";
 import { glance } from "./requests.js";
 import { briefView, reviewOf } from "./views.js";
@@ -42,7 +43,7 @@ function drawAccuracy({ accuracy, labelled, inputs, change }) {
   const idle = change && !audited && "The audit is drawn where the models differ, so it measures the change instead.";
   write("audit", exact ? "Exact: every input has a label." : idle || basis(accuracy));
   $("gauge").hidden = !supported;
-  for (const [name, share] of Object.entries({ value, low, high })) $("gauge").style.setProperty(`--${name}`, percent(share, 2));
+  gauge({ value, low, high }, $("gauge"));
 }
 
 function drawType({ name, faults, examples }) {
@@ -51,8 +52,8 @@ function drawType({ name, faults, examples }) {
   return element("li", { className: pictured ? "pictures" : "" }, element("p", {}, element("strong", { dir: "auto" }, name), badge(whole(faults))), ...links);
 }
 
-// Returns a function that brings the panel up to date. `heard` is given every status.
-export function followProgress(heard) {
+// Returns a function that brings the panel up to date. `heard` is given every status, and `decided` every decision.
+export function followProgress(heard, decided) {
   let counts = "";
   let rows = new Map(); // a type that has not changed keeps its element, and so its pictures
 
@@ -67,6 +68,14 @@ export function followProgress(heard) {
     write("more-types", total ? (more ? `And ${plural(more, "rarer type")}.` : "") : "Faults are grouped here as you find them.");
   }, 1000);
 
+  const refreshDecision = coalesced(async () => {
+    const decision = await glance(decisionAddress());
+    if (!decision) return;
+    $("checks").replaceChildren(...decision.checks.map((check) => checkRow(check, { brief: true })));
+    write("to-decide", decision.requirements.length ? "See the decision" : "Say what the model must reach");
+    decided(decision);
+  }, 1000);
+
   const refresh = coalesced(async () => {
     const status = await glance(endpoint("status", { anytime: true }));
     if (!status) return; // the labelling side reports a server that is away
@@ -76,6 +85,7 @@ export function followProgress(heard) {
     heard(status);
     const now = `${status.faults}/${status.spent}`;
     if (now !== counts) refreshTypes();
+    refreshDecision();
     counts = now;
   }, 200);
 

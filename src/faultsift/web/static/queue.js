@@ -11,8 +11,9 @@ export class Queue {
   undoing = false;
 
   // `source(wanted)` fetches inputs, as `take` does. `changed()` follows every change, and `saved(input)` those on disk.
-  constructor({ source, changed, saved }) {
-    Object.assign(this, { source, changed, saved });
+  // At least a `batch` is fetched at a time.
+  constructor({ source, changed, saved, batch = 1 }) {
+    Object.assign(this, { source, changed, saved, batch });
   }
 
   get isSaving() {
@@ -23,7 +24,7 @@ export class Queue {
     if (this.inputs.length >= HELD) return;
     let count, known;
     const handed = await this.source(() => {
-      count = Math.max(HELD - this.inputs.length, 1);
+      count = Math.max(HELD - this.inputs.length, this.batch);
       known = this.inputs.map(({ id }) => id);
       return { count, keep: known };
     });

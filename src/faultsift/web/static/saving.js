@@ -62,11 +62,11 @@ export function save(answers) {
 }
 
 // More inputs. `wanted()` gives the request when its turn comes; whatever it does not `keep` is let go.
-export function take(wanted) {
+export function take(wanted, patience) {
   holding = true;
   return inTurn(() => {
     const { keep, ...rest } = wanted();
-    return request(endpoint("next"), { body: { ...rest, keep: [...keep, ...unsaved(), ...returned.splice(0)], by: labeller(), holder } });
+    return request(endpoint("next"), { body: { ...rest, keep: [...keep, ...unsaved(), ...returned.splice(0)], by: labeller(), holder }, patience });
   });
 }
 

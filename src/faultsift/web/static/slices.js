@@ -1,5 +1,6 @@
 // Where the model fails much more often, the worst first.
 import { $, badge, element, percent, plural, whole } from "./common.js";
+import { gauge } from "./figures.js";
 import { endpoint, pages } from "./pool.js";
 import { LONG_PATIENCE, request } from "./requests.js";
 import { briefView, reviewOf } from "./views.js";
@@ -12,10 +13,8 @@ const STATES = {
 };
 
 function bar(title, value, low, high) {
-  const gauge = element("div", { className: "gauge" }, element("i"));
-  for (const [name, share] of Object.entries({ value, low, high })) gauge.style.setProperty(`--${name}`, percent(share, 2));
   const interval = low < high && element("small", {}, ` ${percent(low)} to ${percent(high)}`);
-  return [element("span", {}, title), gauge, element("span", {}, element("strong", {}, percent(value)), interval)];
+  return [element("span", {}, title), gauge({ value, low, high }), element("span", {}, element("strong", {}, percent(value)), interval)];
 }
 
 function example(input) {
@@ -47,5 +46,8 @@ function card({ description, size, labelled, faults, rate, low, high, elsewhere,
 
 const slices = await request(endpoint("slices"), { patience: LONG_PATIENCE });
 $("slices").replaceChildren(...slices.map(card));
-$("nothing").hidden = slices.length > 0;
-$("nothing").firstChild.textContent = "No group stands out in the labels so far. Slices usually show after a hundred labels or more.";
+const isFound = slices.some(({ status }) => status !== "cleared");
+$("advice").firstChild.textContent = isFound
+  ? "Other slices may hide among the inputs that the model is sure of."
+  : "No group stands out in the labels so far. Plain labelling can miss one, so search: it takes about 300 labels in all.";
+Object.assign($("hunt"), { hidden: false, className: isFound ? "button" : "button primary" });

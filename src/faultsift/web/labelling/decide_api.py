@@ -1,0 +1,77 @@
+"""The API that says whether the model is good enough. Each endpoint's docstring is its manual."""
+
+import re
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from faultsift.core.errors import FaultsiftError
+from faultsift.core.params import Params
+from faultsift.labelling.decision import Goal, decide
+from faultsift.labelling.goals import checked_requirements
+from faultsift.labelling.proof import check_whole
+from faultsift.labelling.thresholds import can_promise
+from faultsift.metrics.base import metric_for
+from faultsift.reporting.inspection.measures import leading_class, threshold_chart
+from faultsift.web.labelling.dependencies import Pool
+
+_NAMES_A_FILE = re.compile(r"\s*(drop\s*\(\s*)?cost\s*:(?!\s*\{)", re.IGNORECASE)
+
+router = APIRouter(prefix="/api/pools", tags=["Deciding"])
+
+
+class RequirementsRequest(Params):
+    add: list[str] = Field([], max_length=100, description='Such as "recall:hate >= 0.8 by shop".')
+    remove: list[str] = Field([], description="As the campaign lists them.")
+
+
+@router.post("/{pool}/requirements")
+def change_requirements(served: Pool, wanted: RequirementsRequest) -> list[str]:
+    """Add and remove requirements, which the campaign remembers and its audit follows. Returns them all."""
+    if any(map(_NAMES_A_FILE.match, wanted.add)):
+        raise FaultsiftError('Write the table of costs itself, such as {"hate": {"ok": 10}}.')
+    return served.campaign.change_requirements(wanted.add, wanted.remove)
+
+
+@router.get("/{pool}/decision")
+def decision(
+    served: Pool,
+    allow_collapse: Annotated[bool, Query(description="As for the gate.")] = False,
+    allow_missing: Annotated[bool, Query(description="As for the gate.")] = False,
+) -> dict[str, Any]:
+    """As by faultsift gate --json, with the requirements. There is no verdict if it is `refused`."""
+    campaign = served.campaign
+    now, texts = campaign.assess(), campaign.requirements
+    shown: dict[str, Any] = {"requirements": texts, "checks": [], "verdict": None, "refused": None}
+    try:
+        if requirements := checked_requirements(texts, campaign.pool, campaign.baseline):
+            found = decide(now, goal := Goal(requirements, allow_collapse=allow_collapse))
+            shown |= found.to_json()
+            for check, one in zip(shown["checks"], requirements, strict=False):
+                check["requirement"] = vars(one) | {"metric": str(one.metric), "share": one.metric.is_share}
+            if not allow_missing:
+                check_whole(now, goal, found)
+    except FaultsiftError as error:
+        shown |= {"verdict": None, "refused": str(error)}
+    return shown
+
+
+@router.get("/{pool}/thresholds")
+def thresholds(
+    served: Pool,
+    name: Annotated[str | None, Query(alias="class", description="By default as in a report.")] = None,
+) -> dict[str, Any]:
+    """One class's precision and recall by threshold, and the best threshold for each requirement on them."""
+    campaign, pool = served.campaign, served.campaign.pool
+    now, requirements = (
+        campaign.assess(),
+        checked_requirements(campaign.requirements, pool, campaign.baseline),
+    )
+    if not (pool.task.one_class or pool.task.many_classes):
+        raise FaultsiftError("Only a classifier has thresholds.")
+    name = name or leading_class(now, requirements) or pool.classes[-1]
+    subject = metric_for(f"recall:{name}", pool).subject
+    promises = [str(one) for one in requirements if can_promise(one) and one.metric.subject == subject]
+    proven = {text: campaign.threshold(text, anytime=True) for text in promises}
+    return {"class": subject, "chart": threshold_chart(now, subject), "proven": proven}
