@@ -32,6 +32,7 @@ MODELS = {  # a task's arguments for one row; a right and a wrong answer; the wr
     "multilabel": ({"probs": [0.8, 0.2]}, {"classes": ["a", CUT]}, "a", f"a; {CUT}", [1, 1, 0, 1]),
     "regression": ({"value": 2.0}, {"tolerance": 0.5}, "2.25", "5", [0, 1, 1, 3]),
     "verdict": ({"output": CUT}, {}, "pass", "fail", [0, 1, 1, 1]),
+    "transcript": ({"output": CUT}, {}, "So good!", "so very good", [2, 1, 0, 1]),
     "detection": (
         {"boxes": {"boxes": [[0, 0, 4, 4], [5, 5, 9, 9]], "labels": [0, 1], "scores": [0.9, 0.2]}},
         {"classes": ["a", CUT]},

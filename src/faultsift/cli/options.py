@@ -123,16 +123,19 @@ def _reading_options(
         str | None, _reading("That of text files, such as `cp1250`. By default it is recognised.")
     ] = None,
     task: Annotated[
-        str | None, _reading("`classification`, `multilabel`, `regression`, `verdict` or a plug-in's.")
+        str | None, _reading("`classification`, `multilabel`, `regression`, `verdict`, `transcript`…")
     ] = None,
     tolerance: Annotated[
-        str | None, _reading("How far off a regression's value may be: `0.5` or `10%`.")
+        str | None, _reading("How far off a regression's value or a transcript may be: `0.5` or `10%`.")
     ] = None,
     threshold: Annotated[
         str | None, _reading("The least probability of a class or box: `0.5`, or for multi-label one each.")
     ] = None,
     iou: Annotated[
         float | None, _reading("The least overlap at which a box matches an object: `0.5`.")
+    ] = None,
+    normalise: Annotated[
+        str | None, _reading("How transcripts are compared: `basic`, `english` or `none`.")
     ] = None,
     images: Annotated[
         Path | None, _reading("For a detector: the folder of all pictures, or a COCO file that lists them.")
@@ -154,6 +157,7 @@ def _reading_options(
         "encoding": encoding,
         "task": task,
         "iou": iou,
+        "normalise": normalise,
         "images": images and str(images.absolute()),  # a campaign remembers it
         "first_label": first_label,
     }

@@ -17,7 +17,8 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from faultsift.datasets.feed import Chunk, Pair, as_texts
 from faultsift.datasets.pictures import eight_bit, open_picture
-from faultsift.outputs.pictures import is_picture
+from faultsift.datasets.sounds import open_sound
+from faultsift.outputs.pictures import is_picture, is_sound
 
 _STRIP = 2**16
 
@@ -79,10 +80,13 @@ def _unpadded(row: dict[str, Any]) -> list[Any]:
 
 
 def _content(cell: Any) -> bytes:
-    """The path of a picture stands for the picture, which may be replaced under its name."""
+    """The path of a picture or a clip stands for its content, which may be replaced under its name."""
     if isinstance(cell, str) and is_picture(cell):
         with suppress(OSError):
             cell = open_picture(Path(cell))
+    elif isinstance(cell, str) and is_sound(cell):
+        with suppress(OSError):
+            cell = open_sound(Path(cell))[0]
     if isinstance(cell, Image.Image):
         return picture_digest(cell).encode()
     if isinstance(cell, np.ndarray | np.number | np.bool_) and cell.dtype != object:

@@ -13,7 +13,7 @@ from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.progress import note
 from faultsift.datasets.digests import picture_digest
-from faultsift.datasets.feed import Chunk, Feed, rows_a_chunk, shard_rows
+from faultsift.datasets.feed import Chunk, Feed, as_texts, in_chunks, rows_a_chunk, shard_rows
 from faultsift.datasets.pictures import as_planes, eight_bit, open_picture
 from faultsift.outputs.pictures import PICTURE_SUFFIXES
 from faultsift.outputs.scores import as_array
@@ -63,6 +63,15 @@ def feed_folder(folder: Path, form: ImageFormat, shard: tuple[int, int] | None =
     return Feed(chunks, len(names), classes, from_folders=True, name=str(folder))
 
 
+def feed_paths(folder: Path, suffixes: tuple[str, ...], shard: tuple[int, int] | None = None) -> Feed:
+    """The paths of the clips or pictures below `folder`, for a model that reads them itself."""
+    if not (names := sorted(_image_names(folder, suffixes))):
+        raise FaultsiftError(f"{folder} holds nothing that the model reads. Add {', '.join(suffixes)} files.")
+    names = names if shard is None else names[shard_rows(shard, len(names))]
+    whole = Chunk(as_texts(str(folder.resolve() / name) for name in names), list(map(_printable, names)))
+    return Feed(in_chunks(whole), len(names), name=str(folder))
+
+
 def chunk_pictures(
     pictures: Iterable[tuple[str, Image.Image]], form: ImageFormat, folder: Path | None = None
 ) -> Iterator[Chunk]:
@@ -107,7 +116,7 @@ def _printable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def _image_names(folder: Path) -> Iterator[str]:
+def _image_names(folder: Path, suffixes: tuple[str, ...] = PICTURE_SUFFIXES) -> Iterator[str]:
     for place, folders, files in os.walk(folder, followlinks=True):
         here = Path(place)
         above = {here.resolve(), *(parent.resolve() for parent in here.parents)}
@@ -117,7 +126,7 @@ def _image_names(folder: Path) -> Iterator[str]:
             if not name.startswith((".", "__MACOSX")) and (here / name).resolve() not in above
         ]
         for name in files:
-            if not name.startswith(".") and name.lower().endswith(PICTURE_SUFFIXES):
+            if not name.startswith(".") and name.lower().endswith(suffixes):
                 yield (here / name).relative_to(folder).as_posix()
 
 

@@ -1,8 +1,7 @@
 """The conditions that slices are made of. None depends on a label, so a pool's are worked out once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,16 +12,11 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
-from faultsift.core.files import StrPath
-from faultsift.core.progress import note, track
-from faultsift.core.wording import counted
+from faultsift.explain.media import Pictures, file_measures
 from faultsift.outputs.arrow import from_texts
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media, is_sound
 from faultsift.outputs.preambles import without_preambles
 from faultsift.outputs.table import Outputs
-
-Pictures = StrPath | Callable[[str], Path | None] | None
-"""A folder in which to look besides the working one, or a function that alone finds the file of a path."""
 
 CLUSTERS = 1
 """The family of clusters. Columns are family 0, and the words of inputs and outputs follow."""
@@ -41,8 +35,6 @@ _SAMPLE = 10_000
 _AXES = 48
 _COUNTS = (8, 12, 16, 22, 30, 45)
 _TYPICAL = 8
-_SIDE = 128
-"""Pictures are made no larger than this first, so that sharpness means the same for all."""
 
 
 @dataclass(frozen=True)
@@ -104,8 +96,8 @@ def _conditions(pool: Outputs, pictures: Pictures, seed: int) -> SliceConditions
     if pool.kind is not None:
         columns.append(("kind", pool.kind))
     phrases = []
-    if pool.input is not None and is_picture(next(filter(None, pool.input), "")):
-        columns += _picture_measures(pool.input, pictures).items()
+    if pool.input is not None and is_media(first := next(filter(None, pool.input), "")):
+        columns += file_measures(pool.input, pictures, sound=is_sound(first)).items()
     elif pool.input is not None:
         phrases.append(Phrases.of(without_preambles(pool.input), least, "contains"))
         columns.append(("length in words", phrases[-1].lengths))
@@ -286,36 +278,3 @@ def _clusters(encoded: Floats, least: int, seed: int) -> Iterator[tuple[Bools, I
             if len(rows) >= least and (key := rows.tobytes()) not in seen:
                 seen.add(key)
                 yield mask, rows[np.argsort(distances[rows, number])[:_TYPICAL]]
-
-
-def _picture_measures(paths: Array, pictures: Pictures) -> dict[str, Floats]:
-    """The mean of the grey levels from 0 to 1, their deviation, and their mean Laplacian over that deviation.
-
-    A picture that cannot be read has NaN.
-    """
-    measures = np.array([_measure(path or "", pictures) for path in track(paths, "Measuring pictures")])
-    if (missing := np.isnan(measures[:, 0])).any():
-        note(
-            f"{counted(missing.sum(), 'picture')} cannot be read, such as {paths[missing.argmax()]!r}. "
-            "Slices by brightness, contrast and sharpness leave them out."
-        )
-    return (
-        {} if missing.all() else dict(zip(("brightness", "contrast", "sharpness"), measures.T, strict=True))
-    )
-
-
-def _measure(name: str, pictures: Pictures) -> tuple[float, float, float]:
-    from scipy.ndimage import laplace
-
-    from faultsift.datasets.pictures import on_white, open_picture
-
-    paths = (
-        [pictures(name)] if callable(pictures) else [Path(name), Path(pictures, name) if pictures else None]
-    )
-    for path in filter(None, paths):
-        try:
-            grey = np.asarray(on_white(open_picture(path, _SIDE)).convert("L"), np.float32) / 255
-        except OSError:
-            continue
-        return grey.mean(), grey.std(), np.abs(laplace(grey)).mean() / max(grey.std(), 1e-3)
-    return np.nan, np.nan, np.nan

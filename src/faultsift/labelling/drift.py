@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.arrays import Floats, Ints
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media
 from faultsift.outputs.table import Outputs
 
 FEWEST = 20
@@ -61,7 +61,7 @@ def _measures(pool: Outputs) -> Iterator[tuple[str, Any]]:
             yield name, values
     if (signals := pool.signals) is not None:
         yield from ((f"the signal {name}", column.to_numpy()) for name, column in signals.items())
-    if pool.input is not None and not is_picture(pool.input[0] or ""):
+    if pool.input is not None and not is_media(pool.input[0] or ""):
         texts = [text or "" for text in pool.input]
         yield "the texts' lengths", np.array([len(text) for text in texts], dtype=np.float64)
         yield "the texts' words", HashingVectorizer(n_features=2**16, binary=True).transform(texts)

@@ -14,7 +14,7 @@ from faultsift.outputs.exchange.answer_columns import BESIDE_NAMES, CAMPAIGN_NAM
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.exchange.ids import IdMatcher, kept_as_text
 from faultsift.outputs.exchange.seen import pool_seen
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_picture, is_sound
 from faultsift.outputs.readers.names import OUR_ID, key
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text
@@ -139,7 +139,8 @@ def _label_studio_project(
     A predicted class is not filled in, so that no one accepts it unseen.
     """
     inputs = columns.get("input", [""] * len(columns["id"]))
-    field = "image" if inputs and all(map(is_picture, inputs)) else "text"
+    kinds = {"image": is_picture, "audio": is_sound}
+    field = next((kind for kind, fits in kinds.items() if inputs and all(map(fits, inputs))), "text")
     fields = {OUR_ID: columns["id"], field: [a or b for a, b in zip(inputs, columns["id"], strict=True)]}
     fields |= {name: columns[name] for name in ("predicted", "output", "seen") if name in columns}
     lines = [f'<{field.title()} name="input" value="${field}"/>']

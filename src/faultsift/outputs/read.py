@@ -62,6 +62,7 @@ def read_outputs(
     tolerance: float | str | None = None,
     threshold: float | Sequence[float] | None = None,
     iou: float | None = None,
+    normalise: str | None = None,
     images: StrPath | None = None,
     first_label: int = 0,
     need_labels: bool = True,
@@ -77,16 +78,17 @@ def read_outputs(
         rows: The path to the rows of a JSON file, such as ``results.results``.
         encoding: That of a text file. By default it is recognised.
         task: ``"classification"``, ``"multilabel"``, ``"regression"``, ``"verdict"`` or another's name.
-        tolerance: How far off a regression's value may be, as in ``0.5`` or ``"10%"``.
+        tolerance: How far off a regression's value or a transcript may be, as in ``0.5`` or ``"10%"``.
         threshold: The probability from which a multi-label model gives a class, or a detector a box.
         iou: The least overlap at which a detector's box matches an object.
+        normalise: How transcripts are compared: ``"basic"``, ``"english"`` or ``"none"``.
         images: For a detector's boxes, the folder of all pictures or a COCO file that lists them.
         first_label: With 1, numeric labels and classes without names are counted from 1.
         need_labels: If false, labels that cannot be read are left out with a note.
         match: For the readers that join this file to another, which take the same options.
     """
     options = ReadOptions(columns=columns, rows=rows, encoding=encoding, first_label=first_label)
-    options |= ReadOptions(task=task, tolerance=tolerance, threshold=threshold, iou=iou)
+    options |= ReadOptions(task=task, tolerance=tolerance, threshold=threshold, iou=iou, normalise=normalise)
     options["images"] = None if images is None else str(images)
     return read_resolved(path, need_labels=need_labels, **options)[0]
 

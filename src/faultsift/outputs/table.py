@@ -51,6 +51,7 @@ class Outputs:
     - the same with ``task="multilabel"`` and a `threshold`, or the sets of classes that were `predicted`;
     - a regression's `value` (N), with a `tolerance` such as ``0.5`` or ``"10%"``;
     - with ``task="detection"``, ``boxes`` as torchvision's dicts, the pictures' ``size`` and an ``iou``;
+    - with ``task="transcript"``, a recogniser's `output`, a `tolerance` and how to ``normalise``;
     - any model's `output` as text, with any numeric `signals` that may tell of failure.
 
     A plug-in's task is named by `task`, and takes its own columns and options as further keywords.

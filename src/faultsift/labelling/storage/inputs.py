@@ -13,7 +13,7 @@ from faultsift.outputs.exchange.seen import seen_column
 from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined
 from faultsift.outputs.matching.own_labels import trusted_labels
 from faultsift.outputs.matching.pairing import Sketch
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
 
@@ -111,14 +111,14 @@ def first_copies(pool: Outputs, sketch: Sketch) -> Ints:
     if len(np.unique(content[content != 0])) == np.count_nonzero(content):
         return rows
     if "digest" not in marks:  # ids that name pictures are content too
-        attributes.append(checksums(name * is_picture(name) for name in pool.ids))
+        attributes.append(checksums(name * is_media(name) for name in pool.ids))
     alike = np.where(content != 0, first_equal(combined([content, *attributes])), rows)
     said = sketch.hints["said"]
     first = first_equal(combined([alike.astype(np.uint64), first_equal(said).astype(np.uint64) + 1]))
     doubts: Floats = sketch.hints.get("doubt", none * 0.0)
     first = np.where(np.abs(doubts - doubts[first]) <= _ROUNDING, first, rows)
     sizes, varies = np.bincount(alike)[alike], np.bincount(alike, first != alike)[alike] > 0
-    has_picture = any(is_picture(str(column[0])) for column in pool.content.named("attributes").values())
+    has_picture = any(is_media(str(column[0])) for column in pool.content.named("attributes").values())
     is_vouched = ((doubts != 0) | (said.dtype.kind == "f") | has_picture | ("path" in marks)) & ~varies
     if np.count_nonzero(varies & (digests == 0)) > max(len(pool) / 2, 2 * _MOST_SAMPLES):
         return rows

@@ -24,8 +24,9 @@ def options_for(
     A kept tolerance or threshold gives way to a file's own, unless it has overruled that very one before.
     """
     options = {"first_label": kept.get("first_label", 0), **kept.get("reading", {})}
-    if (tolerance := kept.get("task", {}).get("tolerance")) is not None:  # it may have been given in Python
-        options["tolerance"] = tolerance
+    for name in ("tolerance", "normalise"):  # they may have been given in Python
+        if (value := kept.get("task", {}).get(name)) is not None:
+            options[name] = value
     own = _own_judging(pool)
     overruled = kept.get("own", own if "reading" in kept and not is_next else {})
     options = {key: value for key, value in options.items() if own.get(key) in (None, overruled.get(key))}

@@ -38,6 +38,7 @@ from faultsift.networks.inference.predictors import (
     TorchPredictor,
 )
 from faultsift.networks.inference.rows import remembering
+from faultsift.networks.inference.transcribers import TranscriptPredictor, transcribes, with_files_found
 from faultsift.networks.loading.class_names import ClassMapping
 from faultsift.networks.loading.inputs import Source
 from faultsift.networks.loading.models import load_any_model, with_preprocess
@@ -45,6 +46,7 @@ from faultsift.networks.loading.pipelines import GivenPipeline
 from faultsift.networks.modules.network import Network
 from faultsift.networks.pretrained.base import TextModel
 from faultsift.networks.pretrained.replies import Decoding, ReplyModel, TextGenerator
+from faultsift.networks.pretrained.transcriber import Transcriber
 from faultsift.networks.running.device import evaluating, resolve_device
 from faultsift.networks.running.logits import classes_of, task_kind
 from faultsift.networks.running.runner import Results, Runner, no_progress
@@ -84,6 +86,7 @@ def capture(
     tolerance: float | str | None = None,
     threshold: Any = None,
     iou: float | None = None,
+    normalise: str | None = None,
     judge: GraderChoice | None = None,
     max_new_tokens: int | None = None,
     samples: int = 0,
@@ -106,10 +109,10 @@ def capture(
     texts, into what the model takes; for a transformers model it may be its tokenizer or image processor.
     `encode` adds the `encoded` column, as `faultsift.encode` does: True, or an encoder.
 
-    `task`, `tolerance`, `threshold` and `iou` are as in `Outputs`, for a model that declares no task. With
-    a `judge`, a grader as in `faultsift.grade`, the data's labels are the expected outputs, and the pool gets
-    grades and no labels. A language model writes up to `max_new_tokens`, and `samples` more replies, drawn
-    with `seed`, give the signal ``agreement``.
+    `task`, `tolerance`, `threshold`, `iou` and `normalise` are as in `Outputs`.
+    With a `judge`, a grader as in `faultsift.grade`, the data's labels are the expected outputs, and the pool
+    gets grades and no labels. A language model writes up to `max_new_tokens`, and `samples` more replies,
+    drawn with `seed`, give the signal ``agreement``.
 
     With `path` the outputs stream to that Parquet file, and a run that was cut short resumes.
     """
@@ -117,7 +120,7 @@ def capture(
         model,
         Source(inputs, labels, ids, image_size, text_column, label_column, columns, encoding, rows),
         Running(weights, preprocess, layer, layers, batch_size, device, encode),
-        Meaning(classes, first_label, task, tolerance, threshold, judge, iou),
+        Meaning(classes, first_label, task, tolerance, threshold, judge, iou, normalise),
         Decoding(max_new_tokens, samples, seed),
     )
     if path is None:
@@ -150,6 +153,7 @@ class Meaning(NamedTuple):
     threshold: Any = None
     judge: GraderChoice | None = None
     iou: float | None = None
+    normalise: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,7 +229,10 @@ class Capture:
             raise FaultsiftError("`weights` goes with a model's name. Load them into a model that you hold.")
         pipeline = GivenPipeline.of(model)
         model, preprocess = with_preprocess(model, running.preprocess, self.source.inputs, meaning.classes)
-        if detects(model, task):
+        if transcribes(model, meaning.task):
+            task, own = meaning.task, stand_in if isinstance(model, Transcriber) else preprocess
+            feed = with_files_found(self.source.feed(model, own, transcribed=True), path)
+        elif detects(model, task):
             task, feed = BoxPredictor.task, self.source.feed(None, stand_in)
         else:
             feed = self.source.feed(model, preprocess, judged=bool(meaning.judge))
@@ -245,11 +252,16 @@ class Capture:
 
     def _predictor(self, model: Any, preprocess: Any, task: str | None) -> Predictor:
         running = self.running
+        if isinstance(model, Transcriber) and not (running.layer or running.layers or self.decoding.samples):
+            model.new_tokens = self.decoding.max_new_tokens or model.new_tokens
+            return TranscriptPredictor(model, task)
         if isinstance(model, TextGenerator):
             model.configure(self.decoding)
         elif not isinstance(model, HostedModel) and (self.decoding.samples or self.decoding.max_new_tokens):
             raise FaultsiftError("Only a language model takes samples and max-new-tokens. Leave them out.")
-        if isinstance(model, nn.Module) and not (isinstance(model, ReplyModel) or detects(model, task)):
+        if isinstance(model, nn.Module) and not (
+            isinstance(model, ReplyModel | Transcriber) or detects(model, task)
+        ):
             if "output" in task_kind(task).holds:
                 raise FaultsiftError(
                     "The model gives scores, not texts to judge. Leave out the judge and task."
@@ -343,6 +355,7 @@ class _TableBuilder:
                 tolerance=self.meaning.tolerance,
                 threshold=self.meaning.threshold,
                 iou=self.meaning.iou,
+                normalise=self.meaning.normalise,
                 task=self.predictor.task,
                 ids=chunk.ids,
                 input=[getattr(text, "messages", text) for text in chunk.inputs]

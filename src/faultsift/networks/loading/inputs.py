@@ -32,7 +32,7 @@ from faultsift.datasets.feed import (
     take_rows,
     within,
 )
-from faultsift.datasets.image_folder import ImageFormat, chunk_pictures, feed_folder
+from faultsift.datasets.image_folder import ImageFormat, chunk_pictures, feed_folder, feed_paths
 from faultsift.datasets.tables import TableOptions, feed_frame
 from faultsift.datasets.user_files import feed_file
 from faultsift.grading.hosted import HostedModel
@@ -40,6 +40,7 @@ from faultsift.networks.loading.pipelines import ZeroShot
 from faultsift.networks.loading.wrappers import reads_texts
 from faultsift.networks.modules.network import Network
 from faultsift.networks.pretrained.base import TextModel
+from faultsift.outputs.pictures import PICTURE_SUFFIXES, SOUND_SUFFIXES
 from faultsift.outputs.readers.options import Columns
 from faultsift.outputs.scores import as_array
 
@@ -67,7 +68,7 @@ class Source(NamedTuple):
     def path(self) -> Path | None:
         return Path(self.inputs) if isinstance(self.inputs, str | os.PathLike) else None
 
-    def feed(self, model: Any, preprocess: Any, *, judged: bool = False) -> Feed:
+    def feed(self, model: Any, preprocess: Any, *, judged: bool = False, transcribed: bool = False) -> Feed:
         """Numbered chunks. Pictures are converted as they are read: to suit `model`, or by `preprocess`."""
         table = TableOptions(
             self.text_column,
@@ -75,6 +76,7 @@ class Source(NamedTuple):
             encoding=self.encoding,
             rows=self.rows,
             judged=judged,
+            transcribed=transcribed,
             has_ids=self.ids is not None,
         ).with_roles(self.columns)
 
@@ -102,9 +104,15 @@ def _open_feed(
         return feed_examples(data)
     if isinstance(data, str | os.PathLike):
         note_read(Path(data))
+        if Path(data).is_dir() and table.transcribed:
+            return feed_paths(
+                Path(data), getattr(model, "suffixes", SOUND_SUFFIXES + PICTURE_SUFFIXES), shard
+            )
         if Path(data).is_dir():
             return feed_folder(Path(data), form, shard)
         return feed_file(Path(data), _suited(table, model, form.preprocess, from_file=True))
+    if table.transcribed and isinstance(data, Sequence):
+        data = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in data]
     if isinstance(data, Dataset):
         data = DataLoader(data, batch_size=256)
     if isinstance(data, DataLoader):
@@ -158,7 +166,7 @@ def is_raw(data: Any) -> bool:
     if isinstance(data, Mapping | Tensor | Iterator):
         return False
     if isinstance(data, Sequence):
-        return any(isinstance(item, Image.Image) or _holds_texts(item) for item in data[:100])
+        return any(isinstance(item, Image.Image | os.PathLike) or _holds_texts(item) for item in data[:100])
     return hasattr(data, "columns") or np.asarray(data).dtype.kind in "OUT"
 
 

@@ -25,6 +25,7 @@ from faultsift.networks.loading.pretrained import is_transformers, load_pretrain
 from faultsift.networks.loading.saved import HEADER, load_network
 from faultsift.networks.loading.weights import load_weights
 from faultsift.networks.pretrained.replies import ReplyModel
+from faultsift.networks.pretrained.transcriber import Transcriber
 from faultsift.networks.running.device import device_of, evaluating
 from faultsift.networks.running.logits import LogitsView, classes_of
 from faultsift.networks.running.runner import Runner
@@ -34,7 +35,7 @@ from faultsift.outputs.texts import Texts, check_ids
 def load_model(model: StrPath, weights: StrPath | None = None) -> nn.Module:
     """`load_any_model`, for work that needs a torch classifier or regression."""
     found = load_any_model(model, weights)
-    if not isinstance(found, nn.Module) or isinstance(found, ReplyModel):
+    if not isinstance(found, nn.Module) or isinstance(found, ReplyModel | Transcriber):
         raise FaultsiftError(
             f"{model} is not a torch model that gives scores, which this needs. `faultsift capture` takes it."
         )

@@ -4,6 +4,7 @@ import copy
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,11 @@ from faultsift.datasets.feed import Chunk, Pair
 from faultsift.datasets.pictures import open_picture
 from faultsift.networks.pretrained.base import TextModel, encodable
 from faultsift.networks.pretrained.replies import Decoding, Tagger, TextGenerator
+from faultsift.networks.pretrained.transcriber import Transcriber
 from faultsift.networks.running.device import rounding_of
 from faultsift.outputs.table import Outputs
 
-_ZERO_SHOT = "ZeroShotClassification"
+_ZERO_SHOT, _SPEECH = "ZeroShotClassification", "AutomaticSpeechRecognition"
 _KINDS = ("TextClassification", "ImageClassification", "TokenClassification", "TextGeneration", _ZERO_SHOT)
 _CHECKED = 8
 _CURE = "Capture a function that calls the pipeline, and returns each class's score or a text."
@@ -40,7 +42,7 @@ class GivenPipeline:
         own = [each for each in type(model).__mro__ if each.__module__.startswith("transformers.pipelines.")]
         if not own or own[0].__module__.endswith(".base"):
             return None
-        if (kind := own[0].__name__.removesuffix("Pipeline")) not in _KINDS:
+        if (kind := own[0].__name__.removesuffix("Pipeline")) not in (*_KINDS, _SPEECH):
             raise FaultsiftError(f"A {own[0].__name__} is not supported. {_CURE}")
         return cls(model, kind)
 
@@ -57,12 +59,17 @@ class GivenPipeline:
         """The model to run, and its tokenizer or image processor."""
         if self._kind == _ZERO_SHOT:
             return ZeroShot(self._pipeline, self._options.get("candidate_labels"), classes), None
+        if self._kind == _SPEECH:
+            parts = {name: getattr(self._pipeline, name) for name in ("feature_extractor", "tokenizer")}
+            return Transcriber(self._pipeline.model, SimpleNamespace(**parts)), None
         return self._pipeline.model, self._pipeline.tokenizer or self._pipeline.image_processor
 
     def hand_options(self, model: Any, decoding: Decoding) -> None:
         """Make `model`, which was made of `parts`, run as the pipeline does."""
         options = self._options
-        if isinstance(model, Tagger):
+        if isinstance(model, Transcriber):
+            model.follow(self._beside(model), options)
+        elif isinstance(model, Tagger):
             model.pipeline = self._beside(model)
         elif isinstance(model, TextGenerator):
             if options.get("max_length") and not (options.get("max_new_tokens") or decoding.max_new_tokens):
@@ -77,8 +84,8 @@ class GivenPipeline:
             model.limit = min(model.limit, options["max_length"])
 
     def check(self, model: Any, chunk: Chunk, outputs: Outputs) -> None:
-        """Stop unless the first `outputs` are the pipeline's own. Tags and zero-shot scores always are."""
-        if self._kind == _ZERO_SHOT or isinstance(model, Tagger):
+        """Stop unless the first `outputs` are the pipeline's own. Those of one that is run always are."""
+        if self._kind == _ZERO_SHOT or isinstance(model, Tagger | Transcriber):
             return
         if not (chunk.is_text or chunk.paths or chunk.pictures):  # tensors, which a pipeline does not take
             return

@@ -1,5 +1,6 @@
 """Loading a transformers model, and joining it to its tokenizer or image processor."""
 
+import re
 import sys
 from typing import Any
 
@@ -8,6 +9,7 @@ from faultsift.networks.hub import from_pretrained, load_transformers
 from faultsift.networks.pretrained.base import ImageModel, Pretrained, TextModel
 from faultsift.networks.pretrained.detector import Detector
 from faultsift.networks.pretrained.replies import QuestionAnswerer, ReplyModel, Tagger, TextGenerator
+from faultsift.networks.pretrained.transcriber import Transcriber
 from faultsift.networks.running.logits import classes_of, declared_task, task_kind
 from faultsift.outputs.classes import numbered
 
@@ -18,6 +20,9 @@ _REPLYING: dict[str, tuple[str, type[ReplyModel]]] = {
     "CausalLM": ("CAUSAL_LM", TextGenerator),
 }
 """For each head, its name in transformers' lists of models, and what runs it."""
+_TRANSCRIBING = {"CTC": "CTC", "SpeechSeq2Seq": "SPEECH_SEQ_2_SEQ"}
+_UNUSED = re.compile(r"masked_spec_embed|^encoder\.pooler\.")
+"""Weights that a transcriber's files may lack, since it does not use them."""
 
 
 def is_transformers(model: object) -> bool:
@@ -34,12 +39,13 @@ def load_pretrained(name: str) -> Pretrained:
     _check_supported(name, config.architectures or [])
     takes_images = type(config) in transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING
     head = (
-        _replying_head(config.architectures or [])
+        (transcribes := _transcribing_head(config.architectures or []))
+        or _replying_head(config.architectures or [])
         or _detecting_head(config.architectures or [])
         or f"{'Image' if takes_images else 'Sequence'}Classification"
     )
     model, missing = load_transformers(getattr(transformers, f"AutoModelFor{head}"), name, config=config)
-    if missing:
+    if any(not (transcribes and _UNUSED.search(weight)) for weight in missing):
         raise FaultsiftError(
             f"{name} is a {listing(config.architectures or []) or 'model'} without a trained head, so its "
             "answers would be random. Name a fine-tuned model, or use this one with `faultsift encode`."
@@ -49,9 +55,11 @@ def load_pretrained(name: str) -> Pretrained:
 
 def load_processor(model: Any, name: str) -> Any:
     """The tokenizer or image processor that is saved with the model `name`."""
-    from transformers import AutoTokenizer
+    from transformers import AutoProcessor, AutoTokenizer
     from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
+    if name and _transcribing_head([kind.__name__ for kind in type(model).__mro__]):
+        return from_pretrained(AutoProcessor, name)
     takes_images = model.main_input_name == "pixel_values"
     what = "image processor" if takes_images else "tokenizer"
     processor: Any = name and from_pretrained(AutoImageProcessor if takes_images else AutoTokenizer, name)
@@ -68,6 +76,8 @@ def wrap_pretrained(model: Any, processor: Any = None) -> Pretrained:
     if type(model).__module__.startswith("transformers."):
         _check_supported("The model", [type(model).__name__])
     processor = load_processor(model, model.name_or_path) if processor is None else processor
+    if _transcribing_head([kind.__name__ for kind in type(model).__mro__]):
+        return Transcriber(model, processor)
     if head := _replying_head([kind.__name__ for kind in type(model).__mro__]):
         return _REPLYING[head][1](model, processor)
     if _detecting_head([kind.__name__ for kind in type(model).__mro__]):
@@ -84,17 +94,28 @@ def _check_supported(name: str, classes: list[str]) -> None:
     classifies = any(
         "ForSequenceClassification" in kind or "ForImageClassification" in kind for kind in known
     )
-    if known and not (classifies or _replying_head(known) or _detecting_head(known)):
+    if known and not (
+        classifies or _replying_head(known) or _detecting_head(known) or _transcribing_head(known)
+    ):
         raise FaultsiftError(
             f"{name} is a {listing(known)}, without a trained head that classifies texts or pictures, tags, "
-            "detects, answers or generates text. Capture a function that calls it, or use it with "
-            "`faultsift encode`."
+            "detects, transcribes, answers or generates text. Capture a function that calls it, or use it "
+            "with `faultsift encode`."
         )
 
 
 def _detecting_head(classes: list[str]) -> str | None:
     finds = any(name.endswith("ForObjectDetection") for name in classes)
     return "ObjectDetection" if finds else None
+
+
+def _transcribing_head(classes: list[str]) -> str | None:
+    from transformers.models.auto import modeling_auto
+
+    for head, listed in _TRANSCRIBING.items():
+        if set(classes) & set(getattr(modeling_auto, f"MODEL_FOR_{listed}_MAPPING_NAMES").values()):
+            return head
+    return "ImageTextToText" if "VisionEncoderDecoderModel" in classes else None
 
 
 def _replying_head(classes: list[str]) -> str | None:

@@ -154,7 +154,7 @@ class TextGenerator(ReplyModel):
                 result.sequences, result.logits, result.beam_indices, normalize_logits=True
             )
             return rows, logs.float().cpu().numpy()
-        chosen = _ChosenTokens()
+        chosen = ChosenTokens()
         with self.model.register_forward_hook(chosen.keep_logits):
             rows, _ = self._generate(batch, logits_processor=[chosen])
         return rows, torch.stack(chosen.logs, dim=1).cpu().numpy()
@@ -192,7 +192,7 @@ def _only(token: int, tokens: Tensor, scores: Tensor) -> Tensor:
     return torch.nn.functional.one_hot(torch.full_like(tokens[:, 0], token), scores.shape[1]).to(scores)
 
 
-class _ChosenTokens:
+class ChosenTokens:
     """Keeps the log-probability of each step's token. Every step's logits would fill the memory."""
 
     def __init__(self) -> None:

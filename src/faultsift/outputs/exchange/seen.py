@@ -25,7 +25,7 @@ from faultsift.outputs.matching.marks import (
     may_vary,
 )
 from faultsift.outputs.matching.pairing import UNPAIRED, Mismatch, Sketch, verified
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media
 from faultsift.outputs.readers.names import INPUT_NAMES, OUTPUT_NAMES
 from faultsift.outputs.readers.raw import RawTable
 
@@ -141,7 +141,7 @@ def _repeated(table: RawTable, rows: Ints, pool: Content, marks: Marks) -> dict[
     parts = {}
     if (inputs := pool.text("input")) is not None and (name := table.find_nested(*INPUT_NAMES)):
         texts = table.texts(name)
-        if not any(text and is_picture(text) for text in (texts[0], inputs[0])):  # tools rename pictures
+        if not any(text and is_media(text) for text in (texts[0], inputs[0])):  # tools rename pictures
             parts["text"] = _alike(texts, inputs, rows, _shows_input)
     if pool.task.judges_output and pool.output is not None:
         names = {table.find_nested(alias) for alias in (*OUTPUT_NAMES, "predicted")} - pool.named(

@@ -10,7 +10,7 @@ import numpy as np
 
 from faultsift.core.arrays import Array
 from faultsift.outputs.content import Content
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media
 from faultsift.outputs.texts import as_text
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def marks_of(content: Content) -> dict[str, Array]:
     """The parts that a table's inputs have."""
     marks: dict[str, Array] = {}
     if (inputs := content.text("input")) is not None:
-        pictures = np.array([bool(text) and is_picture(text) for text in inputs], dtype=bool)
+        pictures = np.array([bool(text) and is_media(text) for text in inputs], dtype=bool)
         whole = checksums(inputs)
         marks |= {"text": whole * ~pictures, "path": whole * pictures, "file name": np.zeros_like(whole)}
         marks["file name"][pictures] = checksums(re.split(r"[/\\]", path)[-1] for path in inputs[pictures])

@@ -9,7 +9,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.matching.pairing import UNPAIRED, Mismatch
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media
 
 _TEXTS_COMPARED = 200
 
@@ -43,4 +43,4 @@ def are_reworded(old: Array | None, new: Array | None, rows: Ints) -> bool:
     overlaps = np.array([[len(one & other) / (len(one | other) or 1) for other in after] for one in before])
     own = overlaps.diagonal().copy()
     np.fill_diagonal(overlaps, 0)
-    return bool(np.mean(own > overlaps.max(axis=1)) > 0.5) and not any(map(is_picture, old[tried]))
+    return bool(np.mean(own > overlaps.max(axis=1)) > 0.5) and not any(map(is_media, old[tried]))

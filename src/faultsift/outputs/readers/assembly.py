@@ -105,7 +105,7 @@ class Assembler:
             given = {**given, **self._scores.read(table), "classes": self._scores.classes}
         elif self._own:
             given["classes"] = self._found.stated.get("classes")
-        given |= {name: self._options.get(name) for name in ("tolerance", "threshold")}
+        given |= {name: self._options.get(name) for name in ("tolerance", "threshold", "normalise")}
         chunk = Outputs(task=self._task, first_label=self._first, **given)
         self._task = chunk.task  # so that thousands of classes are not compared for every chunk
         return chunk
@@ -125,6 +125,8 @@ class Assembler:
         labels: Any
         if len(names) > 1 or (task.one_class and len(column.first or ()) > 1):
             labels = read_matrix(table, names)
+        elif "edits" in task.gives:  # "[noise]" is a text
+            labels = table.texts(column)
         elif column.first is not None or (self._own and not table.guarded):
             labels = list(map(parsed, table.cells(column)))
             if task.one_class:  # tools that allow several labels write one as a list of one

@@ -14,6 +14,7 @@ from faultsift.core.errors import listing
 from faultsift.outputs import arrow
 from faultsift.outputs.checks import RowError, check_width, shown
 from faultsift.outputs.classes import reserved_word, usual_spellings
+from faultsift.outputs.pictures import is_media
 from faultsift.outputs.readers.cells import Vector, said, turns, vector
 from faultsift.outputs.readers.raw import RawTable, as_numbers, loose_number
 from faultsift.outputs.scores import as_array
@@ -76,6 +77,11 @@ class Column(str):
     def is_text(self) -> bool:
         """Whether it could hold words or chats, since it holds no scores."""
         return not (self.has_fractions or self.lists_numbers or isinstance(self.first, dict))
+
+    @property
+    def names_files(self) -> bool:
+        """Whether it starts with the path of a picture or a clip."""
+        return any(isinstance(cell, str) and is_media(cell) for cell in self.table.cells(self, 3))
 
     @cached_property
     def turns(self) -> tuple[list[Any], list[Any]]:

@@ -34,7 +34,7 @@ ANSWER_ROLES = {
 }
 """The roles that only a labels file has, beside ``id`` and ``label``."""
 
-JUDGING = ("tolerance", "threshold", "iou")
+JUDGING = ("tolerance", "threshold", "iou", "normalise")
 """The options that say what a fault is."""
 
 Columns: TypeAlias = str | Mapping[str, str | Sequence[str]]
@@ -55,6 +55,7 @@ class ReadOptions(TypedDict, total=False):
     tolerance: float | str | None
     threshold: float | Sequence[float] | None
     iou: float | None
+    normalise: str | None
     images: str | None
 
 

@@ -73,7 +73,7 @@ class Task(ABC):
     holds: ClassVar[tuple[str, ...]]
     """The columns of which its table has at least one. ``output`` is text; the rest are its own."""
     gives: ClassVar[tuple[str, ...]] = ()
-    """What else rankers can ask of it: a ``distribution``, independent ``chances``, an ``allowance``."""
+    """What else it has: a ``distribution``, independent ``chances``, an ``allowance``, ``edits``."""
     widget: ClassVar[Widget] = "text"
     """How the app, the terminal and a batch ask for an answer."""
     simple_rule: ClassVar[str] = "random"
