@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 import faultsift as fs
 
-TEXTS = st.lists(st.sampled_from(["a", "B", "cat", "Cat,", "it's", "é", "3.5", "—"]), max_size=6).map(" ".join)
+TEXTS = st.lists(st.sampled_from(["a", "B", "cat", "Cat,", "it's", "é", "3.5", "—"]), max_size=6).map(
+    " ".join
+)
 
 
 def pool_of(said, true=None, **options):
@@ -55,7 +57,7 @@ def test_a_fault_is_a_row_above_the_tolerance():
         *("wrong words", "words left out", "words added", "nothing written", "text where there is none")
     ]
     for wrong in ({"tolerance": 2}, {"tolerance": "-1%"}, {"normalise": "french"}):
-        with pytest.raises(fs.FaultsiftError, match="Give a word error rate|Choose from"):
+        with pytest.raises(fs.FaultsiftError, match=r"Give a word error rate|Choose from"):
             pool_of(said, **wrong)
 
 
@@ -67,7 +69,9 @@ def test_any_words_survive_a_pools_file_and_a_batch(cli, batch):
     pool = fs.read_outputs("labelled.csv", task="transcript")
     assert pool.predicted.tolist() == pool.labels.tolist() == words
     rows.to_csv("pool.csv", index=False)
-    assert cli("campaign", "next", "pool.csv", "--task", "transcript", "--count", 20, "--out", batch).code == 0
+    assert (
+        cli("campaign", "next", "pool.csv", "--task", "transcript", "--count", 20, "--out", batch).code == 0
+    )
     read, write = (pd.read_csv, "to_csv") if batch.endswith("csv") else (pd.read_excel, "to_excel")
     sheet = read(batch, dtype=str, keep_default_na=False)
     answers = [words[int(name)].replace("=1+1", "(nothing)") for name in sheet["id"]]
@@ -85,8 +89,13 @@ def test_a_model_that_says_unsure_can_be_agreed_with():
 
 @pytest.mark.parametrize(
     "header",
-    ["path,output,label", "audio_filepath,pred_text,text", "file_name,prediction,transcription"]
-    + ["audio,hypothesis,reference", "path,transcript,label"],
+    [
+        "path,output,label",
+        "audio_filepath,pred_text,text",
+        "file_name,prediction,transcription",
+        "audio,hypothesis,reference",
+        "path,transcript,label",
+    ],
 )
 def test_the_usual_columns_are_recognised(header):
     Path("pool.csv").write_text(f"{header}\na.wav,Seven.,7\nb.wav,,two\nc.wav,six,\n")
@@ -106,7 +115,10 @@ def sentences(size, share, seed=0):
 def test_the_gate_decides_from_few_labels_and_states_what_it_assumes(cli):
     said, true = sentences(3000, 0.05)
     pool_of(said).save("pool.parquet")
-    campaign, gate = fs.Campaign(pool_of(said), "pool.campaign.sqlite"), ("gate", "pool.parquet", "--require")
+    campaign, gate = (
+        fs.Campaign(pool_of(said), path="pool.campaign.sqlite"),
+        ("gate", "pool.parquet", "--require"),
+    )
     for count, code in ((40, 4), (200, 0)):
         campaign.record({name: true[int(name)] for name in campaign.audit(count, metric="wer")})
         assert (result := cli(*gate, "wer <= 15%")).code == code

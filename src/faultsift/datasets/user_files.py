@@ -26,10 +26,25 @@ from faultsift.outputs.readers.attributes import attribute_columns, attribute_ty
 from faultsift.outputs.readers.formats.arrays import Numpy
 from faultsift.outputs.readers.names import ID_NAMES
 from faultsift.outputs.readers.raw import RawTable
+from faultsift.outputs.readers.resolver import Resolver
 from faultsift.outputs.readers.tabular import format_of, iter_tables, read_table
+from faultsift.outputs.readers.transcript_roles import settle_transcripts
 
 _INPUTS = ("inputs", "input", "x", "images", "image", "data", "texts", "text", "x_test", "arr_0")
 _COLUMNS = {"ids": ID_NAMES, "labels": LABELS, **{name: (name,) for name in ("classes", "kind", "source")}}
+
+
+class MediaTable(TableOptions):
+    """A table whose inputs are the paths of clips or pictures, and whose texts are the right transcripts."""
+
+    def resolve(self, table: RawTable) -> Resolver:
+        stated = {"id": self.id_column, "input": self.text_column, "label": self.label_column}
+        found = Resolver(table, {role: name for role, name in stated.items() if name})
+        settle_transcripts(found, has_output=False)
+        if not found.one("input"):
+            raise FaultsiftError("No column holds paths of clips or pictures. Add one, such as path.")
+        found.claim("id", ID_NAMES)
+        return found
 
 
 def feed_file(path: Path, options: TableOptions) -> Feed:

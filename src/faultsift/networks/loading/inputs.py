@@ -34,7 +34,7 @@ from faultsift.datasets.feed import (
 )
 from faultsift.datasets.image_folder import ImageFormat, chunk_pictures, feed_folder, feed_paths
 from faultsift.datasets.tables import TableOptions, feed_frame
-from faultsift.datasets.user_files import feed_file
+from faultsift.datasets.user_files import MediaTable, feed_file
 from faultsift.grading.hosted import HostedModel
 from faultsift.networks.loading.pipelines import ZeroShot
 from faultsift.networks.loading.wrappers import reads_texts
@@ -70,13 +70,12 @@ class Source(NamedTuple):
 
     def feed(self, model: Any, preprocess: Any, *, judged: bool = False, transcribed: bool = False) -> Feed:
         """Numbered chunks. Pictures are converted as they are read: to suit `model`, or by `preprocess`."""
-        table = TableOptions(
+        table = (MediaTable if transcribed else TableOptions)(
             self.text_column,
             self.label_column,
             encoding=self.encoding,
             rows=self.rows,
             judged=judged,
-            transcribed=transcribed,
             has_ids=self.ids is not None,
         ).with_roles(self.columns)
 
@@ -104,14 +103,14 @@ def _open_feed(
         return feed_examples(data)
     if isinstance(data, str | os.PathLike):
         note_read(Path(data))
-        if Path(data).is_dir() and table.transcribed:
+        if Path(data).is_dir() and isinstance(table, MediaTable):
             return feed_paths(
                 Path(data), getattr(model, "suffixes", SOUND_SUFFIXES + PICTURE_SUFFIXES), shard
             )
         if Path(data).is_dir():
             return feed_folder(Path(data), form, shard)
         return feed_file(Path(data), _suited(table, model, form.preprocess, from_file=True))
-    if table.transcribed and isinstance(data, Sequence):
+    if isinstance(table, MediaTable) and isinstance(data, Sequence):
         data = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in data]
     if isinstance(data, Dataset):
         data = DataLoader(data, batch_size=256)

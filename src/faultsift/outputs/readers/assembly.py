@@ -17,6 +17,7 @@ from faultsift.outputs.readers.pool_roles import resolve_pool
 from faultsift.outputs.readers.raw import Chunks, RawTable
 from faultsift.outputs.readers.resolver import Readings, Resolver
 from faultsift.outputs.readers.scores import NO_SCORES, EveryClass
+from faultsift.outputs.readers.transcript_roles import settle_transcripts
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import TASKS, Task
 
@@ -37,6 +38,8 @@ class Assembler:
         self.types: dict[str, type] = {}
         """The attributes' types, where each chunk should not have its own."""
         self._found = found = Resolver(table, options.get("columns"), self._own)
+        if kind and "edits" in kind.gives:
+            settle_transcripts(found, has_output=True)
         truths = resolve_pool(found, kind, has_tolerance=options.get("tolerance") is not None)
         self._scores = self._score_reader(lambda: map(found.with_paths, chunks()))
         chunk = self._made(table, {}) if self._scores else None

@@ -18,5 +18,7 @@ def settle_transcripts(found: Resolver, *, has_output: bool) -> None:
         predictions = [each for each in found.free if names.names_a_prediction(each) and each.is_text]
         said = [*found.named((*names.OUTPUT_NAMES, *_HYPOTHESES)), *predictions]
         found.choose("output", [[each] for each in said[:1] or found.named(_EITHER)], "the model's text")
-    found.give("label", [*found.named(_REFERENCES), *filter(names.says_truth, found.free), *found.named(_EITHER)][:1])
+    found.give(
+        "label", [*found.named(_REFERENCES), *filter(names.says_truth, found.free), *found.named(_EITHER)][:1]
+    )
     found.settled |= {role: found.roles[role] for role in ("output", "label") if found.roles.get(role)}

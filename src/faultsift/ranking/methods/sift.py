@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from faultsift.outputs.pictures import is_sound
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import ANY_TASK, RANKERS, Evidence, Ranker, Session, growing_batches
 
@@ -49,7 +50,12 @@ class Sift(Ranker):
         return SiftSession(setup, rng, variety=self.variety)
 
     def hint(self, pool: Outputs) -> str | None:
-        if self.encoded and pool.encoded is None and pool.input is not None:
+        if (
+            self.encoded
+            and pool.encoded is None
+            and pool.input is not None
+            and not is_sound(pool.input[0] or "")
+        ):
             return (
                 "Sift finds more faults with an encoder's view of the inputs. Add it with `faultsift encode`."
             )
