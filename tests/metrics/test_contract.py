@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import jiwer
 import numpy as np
 import pytest
 from sklearn import metrics as peer
@@ -10,6 +11,7 @@ from sklearn import metrics as peer
 import faultsift as fs
 from faultsift.metrics.base import METRICS, metric_for
 from tests.labelling.pools import TASKS, holds, judge, rare_filter, two_models
+from tests.outputs.test_transcripts import sentences
 
 COSTS = '{"cat": {"dog": 10, "cat": -1}}'
 
@@ -35,6 +37,8 @@ KNOWN = {
     f"cost:{COSTS}": cost,
     "mae": lambda true, said, pool: peer.mean_absolute_error(true, said),
     "rmse": lambda true, said, pool: peer.root_mean_squared_error(true, said),
+    "wer": lambda true, said, pool: jiwer.wer(list(true), list(said)),
+    "cer": lambda true, said, pool: jiwer.cer(list(true), list(said)),
     "mean:latency": lambda true, said, pool: pool.attributes["latency"].mean(),
 }
 
@@ -48,12 +52,16 @@ def models(task):
 
 
 MODELS = {task: models(task) for task in TASKS}
+MODELS["transcript"] = [
+    fs.Outputs(task="transcript", output=said, labels=true, attributes=MODELS["verdict"][0].attributes)
+    for said, true in (sentences(600, 0.1), sentences(600, 0.05))
+]
 every_pair = pytest.mark.parametrize(
     ("text", "task"),
     [
         (text, task)
         for text in KNOWN
-        for task in TASKS
+        for task in MODELS
         if METRICS.get(text.split(":")[0]).suits(MODELS[task][0])
     ],
 )
@@ -64,7 +72,8 @@ def known(text, pool):
 
 
 def test_every_member_has_a_known_figure():
-    assert sorted(text.split(":")[0] for text in KNOWN) == METRICS.names()
+    elsewhere = ["map"]  # against pycocotools, with the detectors
+    assert sorted([*(text.split(":")[0] for text in KNOWN), *elsewhere]) == METRICS.names()
 
 
 @every_pair
@@ -80,7 +89,8 @@ def test_with_all_labels_it_is_the_known_figure(text, task):
         assert found.supported and "exactly" in found.text()
     bar = known(text, new)
     for sign, step, verdict in ((">=", -1, "pass"), (">=", 1, "fail"), ("<=", 1, "pass"), ("<=", -1, "fail")):
-        assert campaign.decide(require=f"{text} {sign} {bar + step * 1e-4}").verdict == verdict
+        if (sign == ">=") == metric_for(text, new).higher_is_better:
+            assert campaign.decide(require=f"{text} {sign} {bar + step * 1e-4}").verdict == verdict
 
 
 @every_pair

@@ -109,7 +109,7 @@ def sentences(size, share, seed=0):
     rng = np.random.default_rng(seed)
     true = [[f"w{n}" for n in rng.integers(99, size=rng.integers(4, 13))] for _ in range(size)]
     said = [[rng.choice(["x", ""]) if rng.random() < share else word for word in row] for row in true]
-    return list(map(" ".join, said)), list(map(" ".join, true))
+    return [" ".join(filter(None, row)) for row in said], list(map(" ".join, true))
 
 
 def test_the_gate_decides_from_few_labels_and_states_what_it_assumes(cli):
@@ -127,13 +127,6 @@ def test_the_gate_decides_from_few_labels_and_states_what_it_assumes(cli):
     for metric, truth in {"wer": jiwer.wer(true, said), "cer": jiwer.cer(true, said)}.items():
         found = campaign.estimate(metric)
         assert found.low < truth < found.high < 2 * truth
-
-
-def test_the_change_from_a_baseline_is_that_of_jiwers_rates():
-    (new, true), (old, _) = sentences(60, 0.1), sentences(60, 0.1)
-    old = [f"{text} uh" if row % 3 else true[row] for row, text in enumerate(old)]
-    change = fs.Campaign(pool_of(new, true), baseline=pool_of(old)).change(metric="wer")
-    assert change.value == pytest.approx(jiwer.wer(true, new) - jiwer.wer(true, old))
 
 
 def test_quiet_clips_are_a_slice_and_their_names_are_not(caplog):

@@ -1,6 +1,5 @@
 """The model's accuracy on the pool, its mean error, and its change from a baseline."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -54,8 +53,8 @@ class Audited(Interval):
         low, high = self.low, self.high
         if form.endswith("%"):
             steps = 10 ** (int(form[-2]) + 2)
-            low, high = math.floor(low * steps + 1e-6) / steps, math.ceil(high * steps - 1e-6) / steps
-        return f"{low:{form}} to {high:{form}}".replace("inf", "any")
+            low, high = np.floor(low * steps + 1e-6) / steps + 0, np.ceil(high * steps - 1e-6) / steps + 0
+        return f"{low:{form}} to {high:{form}}".replace("inf%", "any").replace("inf", "any")
 
     def text(self, form: str = ".1%") -> str:
         """In words, with no figure that the labels do not support. `form` is a format such as the default."""

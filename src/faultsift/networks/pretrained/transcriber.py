@@ -79,6 +79,6 @@ class Transcriber(Pretrained):
         return text, torch.cat(chosen.logs).cpu().numpy()
 
     def _written(self, inputs: dict[str, Any], **options: Any) -> str:
-        options |= {"max_new_tokens": self.new_tokens} if self.new_tokens else {}
+        options |= {"max_new_tokens": self.new_tokens, "max_length": None} if self.new_tokens else {}
         (tokens,) = self.model.generate(**inputs, do_sample=False, **self._options, **options)
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
