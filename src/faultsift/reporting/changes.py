@@ -1,7 +1,7 @@
 """Texts on a page: the words in which two differ, and excerpts of long ones."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
 Pieces = list[tuple[str, bool]]
@@ -9,13 +9,16 @@ Pieces = list[tuple[str, bool]]
 
 LONGEST_TEXT = 600
 
-_WORDS = re.compile(r"\w+|\W")
+_WORDS, _SPACED = re.compile(r"\w+|\W"), re.compile(r"\S+\s*|\s+")
 
 
-def changed_words(before: str, after: str) -> tuple[Pieces, Pieces]:
-    """Both texts in pieces. Joined again, the pieces of each give it back unchanged."""
-    old, new = _WORDS.findall(before), _WORDS.findall(after)
-    edits = SequenceMatcher(None, old, new).get_opcodes()
+def changed_words(before: str, after: str, key: Callable[[str], str] | None = None) -> tuple[Pieces, Pieces]:
+    """Both texts in pieces. Joined again, the pieces of each give it back unchanged.
+
+    With a `key`, a word is what lies between spaces, and words with equal keys count as unchanged.
+    """
+    old, new = map((_SPACED if key else _WORDS).findall, (before, after))
+    edits = SequenceMatcher(None, *([*map(key or str, words)] for words in (old, new))).get_opcodes()
     return (
         [("".join(old[start:end]), edit != "equal") for edit, start, end, _, _ in edits if start < end],
         [("".join(new[start:end]), edit != "equal") for edit, _, _, start, end in edits if start < end],

@@ -1,4 +1,4 @@
-"""Images for a gallery, held in the page itself."""
+"""Images and clips for a gallery, held in the page itself."""
 
 import base64
 import io
@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from faultsift.core.arrays import Floats
 from faultsift.datasets.pictures import on_white, open_picture
+from faultsift.datasets.sounds import playable
 from faultsift.outputs.boxes import match
 from faultsift.outputs.table import Outputs
 
@@ -18,7 +19,8 @@ BOX_LEGEND = (
     "Green boxes are right, red ones are wrong, and yellow ones were missed. Blue ones have no label yet."
 )
 
-_THUMBNAIL, _WITH_BOXES = 160, (480, 270)
+SECONDS = 30
+_THUMBNAIL, _WITH_BOXES, _READABLE = 160, (480, 270), 640
 
 
 def picture(image: Floats) -> str:
@@ -36,7 +38,17 @@ def thumbnail(name: str, folders: Sequence[Path] = (), row: Outputs | None = Non
         with suppress(OSError):
             if row is not None and "boxes" in row.task.holds:
                 return _address(_with_boxes(on_white(open_picture(path)), row), "jpeg")
+            if row is not None and "edits" in row.task.gives:
+                return _address(on_white(open_picture(path, _READABLE)), "jpeg")
             return _address(on_white(open_picture(path, _THUMBNAIL)))
+    return None
+
+
+def clip(name: str, folders: Sequence[Path] = ()) -> str | None:
+    """As `thumbnail`, the first `SECONDS` of a clip."""
+    for path in (Path(name), *(folder / name for folder in folders)):
+        with suppress(OSError):
+            return f"data:audio/mpeg;base64,{base64.b64encode(playable(path, 'mp3', SECONDS)).decode()}"
     return None
 
 

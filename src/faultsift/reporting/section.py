@@ -94,6 +94,10 @@ class Example(_Record):
     caption: str
     images: list[str] = []
     """``data:image/png`` addresses, shown side by side. Of two, the first is the original."""
+    sounds: list[str] = []
+    """``data:audio`` addresses, in the same order."""
+    corrected: tuple[Pieces, Pieces] | None = None
+    """A transcript and the right text, with their changed words marked."""
     texts: list[str] = []
     """Two are an original and what was made from it, and are shown with their changed words marked."""
     facts: dict[str, str] = {}

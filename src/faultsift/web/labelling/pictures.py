@@ -1,4 +1,4 @@
-"""Where the pictures that a pool names are looked for."""
+"""Where the pictures and clips that a pool names are looked for."""
 
 import os
 import posixpath
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from faultsift.core.files import atomic_path
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media
 
 
 class PictureSource(Protocol):
@@ -54,7 +54,7 @@ class ZipPictures(PictureSource):
         self._start = posixpath.dirname(table)
         self._by_name: dict[str, dict[tuple[str, ...], int]] = defaultdict(dict)
         for number, member in enumerate(self._archive.namelist()):
-            if is_picture(member):
+            if is_media(member):
                 parts = _parts(member)
                 self._by_name[parts[-1]][parts] = number
 

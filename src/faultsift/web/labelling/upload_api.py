@@ -12,7 +12,7 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.params import Params
 from faultsift.core.wording import counted
 from faultsift.outputs.inspection import inspect_file
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.web.downloads import BYTES
@@ -137,7 +137,7 @@ def set_baseline(store: Pools, pool: str, wanted: BaselineRequest) -> PoolDescri
 
 def _missing_pictures(draft: Upload, reading: ReadOptions) -> str | None:
     texts, pictures = read_outputs(draft.table, need_labels=False, **reading).input, draft.pictures()
-    named = [text for text in (() if texts is None else texts) if text and is_picture(text)]
+    named = [text for text in (() if texts is None else texts) if text and is_media(text)]
     if missing := [text for text in named if not pictures.has(text)]:
         share = f"{len(missing):,} of {counted(len(named), 'picture')}"
         return f"{share} cannot be shown: {listing(missing, 3)}. {pictures.missing}"
