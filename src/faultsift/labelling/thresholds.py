@@ -57,7 +57,7 @@ class Curves:
         known = self._now.audit.known
         proven = self._ratios(promised, self._actual, self._actual + ~known) >= bar - 1e-12
         if not known.all():
-            proven |= np.isin(self._counts, self._tested(promised, bar, 1 - confidence, anytime=anytime))
+            proven |= np.isin(self._counts, self._tested(promised, bar, tail_of(confidence), anytime=anytime))
         if not proven.any():
             return Threshold(None)
         guess = np.where(known, self._actual, self._chances)
