@@ -122,6 +122,13 @@ def test_other_estimators_are_refused_by_name(model, reason):
         fs.capture(model.fit(X, CLASSES["two"]), X)
 
 
+def test_an_estimators_own_classes_cannot_be_put_in_another_order():
+    model = LogisticRegression().fit(X, np.where(X[:, 0] > 0.5, "spam", "ham"))
+    with pytest.raises(fs.FaultsiftError, match="in the order ham, spam"):
+        fs.capture(model, X, classes=["spam", "ham"])
+    assert fs.capture(model, X, classes=["good", "bad"]).classes == ("good", "bad")
+
+
 def test_a_prediction_that_is_no_class_stops_the_capture():
     class Spam:
         def predict_proba(self, rows):

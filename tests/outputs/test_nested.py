@@ -44,7 +44,8 @@ def says(role, text):
 
 
 def inspect_sample(n, prompt, reply, ok):
-    output = {"model": "m", "choices": [{"message": says("assistant", [{"type": "text", "text": reply}])}]}
+    parts = [{"type": "reasoning", "reasoning": "Hmm."}, {"type": "text", "text": reply}]
+    output = {"model": "m", "choices": [{"message": says("assistant", parts)}]}
     scores = {"judge": {"value": "C" if ok else "I"}, "style": {"value": "terse"}}
     return {
         "id": n,
@@ -96,6 +97,25 @@ GRADED = {
     ),
     "deepeval.json": {"testRunData": {"testCases": rows(deepeval_case)}},
     "deepeval 2.json": {"testCases": rows(deepeval_case), "metricsScores": [{"metric": "x"}]},
+    "deepeval with chats.json": {
+        "testCases": [deepeval_case(*ROWS[0])],
+        "conversationalTestCases": [
+            {
+                "name": "c",
+                "success": False,
+                "turns": [says("user", ROWS[1][1]), says("assistant", REPLIES[1])],
+            }
+        ],
+    },
+    "mlflow traces.csv": rows(
+        lambda n, p, r, ok: {
+            "request": p,
+            "response": r,
+            "trace": "{}",
+            "expected_facts/value": "x",
+            "ok/value": ok,
+        }
+    ),
     "ragas.csv": rows(
         lambda n, p, r, ok: {"user_input": p, "response": r, "reference": "good", "faithfulness": float(ok)}
     ),
@@ -141,6 +161,26 @@ def test_a_file_of_replies(tmp_path, name):
         assert (pool.task, pool.output.tolist(), pool.labels) == ("verdict", REPLIES, None)
         assert all(p in text and r not in text for (_, p, r, _), text in zip(ROWS, pool.input, strict=True))
         assert (pool.grades.iloc[:, 0].tolist() if name in GRADED else pool.grades) in ([1, 0], None)
+
+
+def test_promptfoo_repeats_its_headings_for_each_prompt(tmp_path):
+    (path := tmp_path / "eval.csv").write_text(
+        "sum,[a] Add,Status,Score,[b] {{sum}},Status,Score\n2+2,4,PASS,1,5,FAIL,0\n3+3,7,FAIL,0,6,PASS,1\n"
+    )
+    pool = read_outputs(path)
+    assert (pool.output.tolist(), pool.grades["success"].tolist()) == (list("4576"), [1, 0, 0, 1])
+    assert pool.input[1] == "sum: 2+2"
+
+
+def test_an_inspect_sample_that_failed_has_no_reply(tmp_path):
+    first, second = rows(inspect_sample)
+    failed = first | {"output": {"model": "", "choices": []}, "scores": None}
+    assert read_outputs(written(tmp_path, "log.eval", [failed, second])).output.tolist() == [None, REPLIES[1]]
+
+
+def test_a_path_may_hold_commas(tmp_path):
+    path = written(tmp_path, "top.jsonl", [{"top": [{"at": 0.25}, {"at": 0.75}]}] * 2)
+    assert read_outputs(path, columns="probs=[top[1].at,top[0].at]").predicted.tolist() == [0, 0]
 
 
 def test_a_tools_verdicts_are_no_labels_file(tmp_path):

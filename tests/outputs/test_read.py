@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 
 import numpy as np
 import openpyxl
@@ -89,11 +90,41 @@ def test_gzip(file):
         ("cp1251", "Это очень хороший фильм, мне понравился"),
         ("cp932", "この映画はとても面白かったです"),
         ("cp1252", "Größe für “Müller”"),
+        ("cp1252", "O produto não é bom, e a entrega atrasou"),
+        ("cp1250", "Dobrý výrobek, doporučuji všem přátelům"),
+        ("cp1253", "Η ταινία ήταν πολύ καλή"),
+        ("cp1254", "Bu ürün hiç iyi değil, ışığı çalışmıyor"),
     ],
 )
 def test_legacy_encodings(file, encoding, text, caplog):
     assert read_table(file(f'id,text\n1,"{text}"\n'.encode(encoding))).texts("text") == [text]
     assert "is not UTF-8" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["café crème", "año", "£5", "25°C"])
+def test_too_few_words_never_give_another_script(file, text):
+    path = file(f"id;text;prob_a\nr0;{text};0,25\n".encode("cp1252"))
+    try:
+        table = read_table(path)
+    except FaultsiftError as error:
+        table = read_table(path, encoding=re.search(r"--encoding: (\w+)", str(error))[1])
+    assert table.texts("text") == [text]
+
+
+def test_a_feature_called_y_yields_to_the_truth(file):
+    assert read_outputs(file("x,y,prediction,actual\n1,2.5,3.5,4.5\n")).labels.tolist() == [4.5]
+    pool = read_outputs(file("x,y,prediction,actual\n1,2,cat,cat\n3,4,dog,cat\n"))
+    assert pool.faults.tolist() == [False, True]
+
+
+def test_a_label_that_is_never_predicted_must_look_like_a_class(file):
+    rows = "predicted,label\ncat,cat\ndog,TODO\ndog,"
+    assert read_outputs(file(rows + "emu")).labels.tolist() == [0, -1, 2]
+    for slip in ("dogs", "unknown"):
+        with pytest.raises(FaultsiftError, match="never predicted") as refusal:
+            read_outputs(path := file(rows + slip))
+        cure = refusal.value.readings["it is a class of its own"]
+        assert read_outputs(path, columns=cure).labels.tolist() == [0, -1, 2]
 
 
 def test_the_encoding_can_be_stated(file):

@@ -82,7 +82,8 @@ class TableOptions:
         ):
             worded = [[each] for each in found.free if not each.is_numeric]
             if self.takes_texts or len(found.free) == 1:
-                found.choose("input", worded, "the model's text")
+                pair = [worded[0] + worded[1]] if len(worded) == 2 else []
+                found.choose("input", worded + pair, "the model's text")
         if self.takes_texts and not found.roles.get("input"):
             raise FaultsiftError(
                 "No column holds texts. Name one with --text-column (text_column= in Python)."

@@ -35,6 +35,7 @@ _WORDS = {
     **dict.fromkeys(
         ("", "-", "nan", "na", "n/a", "#n/a", "<na>", "null", "unlabelled", "unlabeled"), NO_LABEL
     ),
+    **dict.fromkeys(("todo", "tbd"), NO_LABEL),
     **dict.fromkeys((NO_CLASS_TEXT, "none of these classes", "none of the above", "no class"), NO_CLASS),
     **dict.fromkeys((UNSURE_TEXT, "not sure", "?", "don't know", "skip", "skipped"), UNSURE),
 }

@@ -59,7 +59,8 @@ class Content:
 
     @cached_property
     def predicted(self) -> Array:
-        return read_only(self.task.predict(self, self.arrays))
+        said: Any = self.task.predict(self, self.arrays)
+        return read_only(self.task.stack(said) if isinstance(said, list) else said)
 
     @property
     def labels(self) -> Array:

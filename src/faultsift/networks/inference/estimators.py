@@ -102,6 +102,13 @@ class EstimatorPredictor:
 
     def __init__(self, model: Any, task: str | None, classes: Sequence[object] | None) -> None:
         self.model, self.task, self._names = _against_the_rest(model), task, classes
+        own, given = (
+            list(map(str, each)) for each in (classes_of(model) or (), () if classes is None else classes)
+        )
+        if given != own and sorted(given) == sorted(own):
+            raise self._refusal(
+                f"has its classes in the order {listing(own)}", "Leave out --classes (classes= in Python)."
+            )
         self._method = next((name for name in _SCORES if hasattr(model, name)), None)
         if self._method is None:
             note(f"{type(model).__name__} gives no scores, so all its predictions count as certain.")

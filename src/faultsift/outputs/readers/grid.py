@@ -12,6 +12,7 @@ from faultsift.core.progress import note
 from faultsift.outputs.checks import MOST_COLUMNS, FileError, chunk_rows, shown
 from faultsift.outputs.readers.names import key, names_columns
 from faultsift.outputs.readers.raw import RawTable, loose_number
+from faultsift.outputs.readers.tools import headings_apart
 from faultsift.outputs.texts import as_text
 
 Row: TypeAlias = tuple[int, Sequence[Any]]
@@ -124,6 +125,7 @@ def _continued(header: Sequence[str], below: Sequence[Sequence[str]]) -> list[st
 def _named(header: Sequence[Any]) -> dict[str, int]:
     """Each name's position. Of the columns without a name, only the last before the first name is kept."""
     names = [(as_text(cell) or "").strip().removeprefix("# ") for cell in header]
+    names = headings_apart(names)
     if twice := [shown(name) for name, times in Counter(names).items() if name and times > 1]:
         raise FaultsiftError(f"Several columns are named {listing(twice)}. Give each its own name.")
     first = next((index for index, name in enumerate(names) if name), 0)

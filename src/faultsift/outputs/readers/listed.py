@@ -1,6 +1,7 @@
 """Rows that each list their classes: all by name, the best few, the best one, or a class with no score."""
 
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from faultsift.outputs.scores import sums_to_one
 
 _UNLISTED_LOGIT = -20
 """Below the least that is listed."""
+_ALIKE = 0.85
+"""As alike as ``dog`` and ``dogs``."""
 
 
 class Listed:
@@ -122,6 +125,7 @@ class Listed:
         classes, labels = {usual[name] for name in classes}, {usual[name] for name in labels}
         numbers = set(filter(str.isdecimal, labels))
         if labels & classes:
+            self._refuse_slips(classes, labels)
             classes |= labels
         elif all(name.startswith(UNNAMED_CLASS) and is_numbered(name) for name in classes):
             check_width(
@@ -140,6 +144,19 @@ class Listed:
                 "The labels are numbers, and the classes have no known order.", readings
             )
         return ordered
+
+    def _refuse_slips(self, classes: set[str], labels: set[str]) -> None:
+        """A label that is never predicted would be a fault in every row, so it must look like a class."""
+        for label in sorted(filter(str.isalpha, labels - classes)):
+            alike = get_close_matches(label, [name for name in classes if name[0] == label[0]], 1, _ALIKE)
+            if alike or label.casefold() == "unknown":
+                doubt = f"may mean {shown(alike[0])}" if alike else "may mean no label"
+                every = sorted(classes | labels, key=natural)
+                readings: Readings = {"it is a class of its own": {"classes": every}}
+                readings["the labels are not needed"] = {"label": []}
+                raise self._found.refusal(
+                    f"The label {shown(label)} is never predicted, and {doubt}. If so, correct it.", readings
+                )
 
 
 def _best(rows: Ints, scores: Floats) -> Ints:

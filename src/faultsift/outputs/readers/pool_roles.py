@@ -49,7 +49,9 @@ def resolve_pool(found: Resolver, task: type[Task] | None, *, has_tolerance: boo
         family = sorted((each for each in found.numeric if own_role(each) == role), key=natural)
         check_width("trace", len(family))
         if not found.give(role, family):
-            found.claim(role, aliases, lambda each: key(each) == "trace" or each.lists_numbers)
+            found.claim(
+                role, aliases, lambda each: each.lists_numbers or (key(each) == "trace" and not each.is_text)
+            )
     found.claim("grades", ["grades"], lambda each: isinstance(each.table.cells(each, 1)[0], dict))
     truths = _truths(found)
     holds = task.holds if task else [_said_in(found, truths, has_tolerance=has_tolerance)]
@@ -105,6 +107,7 @@ def _truths(found: Resolver) -> list[Column]:
         *(each for each in free if each.endswith(".label") and not names.says_prediction(each)),
         *(each for each in free if words(each) in targets),
     ]
+    truths.sort(key=lambda each: key(each) in ("y", "class"))  # which may also be features
     return [each for each in dict.fromkeys(truths) if not isinstance(each.first, dict)]  # those are scores
 
 

@@ -149,7 +149,8 @@ def select(table: RawTable, spec: str | Sequence[str], role: str) -> list[str]:
     A path becomes a column of `table`.
     """
     if isinstance(spec, str):
-        parts = [spec] if table.find(spec) else re.split(r",(?![^\[({]*[\])}])", spec)
+        is_one = table.find(spec) or ("," in spec and _reach(table, spec))
+        parts = [spec] if is_one else re.split(r",(?![^\[({]*[\])}])", spec)
         spec = [part.strip() for part in parts if spec]
     found: list[str] = []
     for pattern in spec:

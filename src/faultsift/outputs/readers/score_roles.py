@@ -249,7 +249,7 @@ def _list_classes(found: Resolver, group: Group, scores: Group) -> bool:
         rows, matrix = [tuple(map(str, row)) for row in cells], read_matrix(found.table, scores)
     except FaultsiftError:
         return False
-    if any(len(set(row)) != matrix.shape[1] for row in rows):
+    if any(len(set(row)) != matrix.shape[1] or row[0].startswith("{") for row in rows):
         return False
     if set(chain(*rows)) != {"0", "1"}:
         return True

@@ -73,16 +73,25 @@ _GRADED_CELL = re.compile(
 )
 
 
+def headings_apart(names: list[str]) -> list[str]:
+    """promptfoo repeats ``Status`` and others after each prompt. A repeat gets its prompt's number."""
+    if names.count("Status") < 2:
+        return names
+    apart, prompt = list[str](), -1
+    for name in names:
+        prompt += bool(re.match(_PROMPTFOO_HEAD, name, re.DOTALL))
+        apart.append(f"{name}.{prompt}" if prompt > 0 and name in apart else name)
+    return apart
+
+
 def _promptfoo_table(row: Record) -> Iterator[Record]:
     """A row has a cell for each prompt, with the verdict in it or beside it."""
     heads = [name for name in row if re.match(_PROMPTFOO_HEAD, name, re.DOTALL)]
-    others = ("Status", "Score", "Named Scores", "Grader Reason", "Comment", "Latency (ms)", "Description")
-    given = {
-        n: cell for n, cell in row.items() if n not in (*heads, *others) and not n.startswith("Metric: ")
-    }
-    for head in heads:
+    given = {name: row[name] for name in itertools.takewhile(lambda name: name not in heads, row)}
+    given.pop("Description", None)
+    for at, head in enumerate(heads):
         graded = _GRADED_CELL.fullmatch(row[head] or "")
-        status, reply = graded.groups() if graded else (row.get("Status"), row[head])
+        status, reply = graded.groups() if graded else (row.get(f"Status.{at}", row.get("Status")), row[head])
         reply = reply.split("\n---\n", 1)[-1] if graded and status != "PASS" else reply
         grades = {"success": status == "PASS" if status else None}
         prompt = "\n".join(f"{name}: {cell}" for name, cell in given.items())
@@ -107,14 +116,16 @@ _CHOICE = "response.body.choices[0]"
 _TOKENS = f"{_CHOICE}.logprobs.content[].logprob"
 _RAGAS = r"(\w+_)?(faithfulness|relevanc[ey]|correctness|similarity|context_(precision|recall)\w*)"
 _RAGAS += r"(\(.+\))?|(bleu|rouge|chrf)_score.*|(nv|answer)_accuracy|\w+_groundedness"
-_MLFLOW = r"(answer_\w+|faithfulness|relevance|exact_match|rouge\w+|bleu)/v\d+/score|.+/(value|rating)"
+_MLFLOW = r"(answer_\w+|faithfulness|relevance|exact_match|rouge\w+|bleu)/v\d+/score"
+_MLFLOW += r"|(?!expected_).+/(value|rating)"
 
 LABEL_STUDIO = Tool("Label Studio", ("data", "annotations"), roles={}, sign="data.*", rewrite=_label_studio)
 TOOLS = (
     Tool(
         "Inspect",
         ("epoch", "input", "target", "output"),
-        {name: name for name in ("id", "input", "output", "grades", "metadata")}
+        {name: name for name in ("id", "input", "grades", "metadata")}
+        | {"output": "output.choices[0].message || output.completion"}
         | {"expected": "target", "choices": "choices && join('; ', choices)"},
         sign="type(output) == 'object'",
         rewrite=_inspect,
@@ -144,9 +155,10 @@ TOOLS = (
     Tool(
         "DeepEval",
         ("name", "metricsData|metricsMetadata|metrics_data"),
-        {"id": "name", "input": "input || turns", "output": "not_null(actualOutput, actual_output, turns)"}
+        {"id": "name", "input": "input || turns[:-1]"}
+        | {"output": "not_null(actualOutput, actual_output, turns[-1])"}
         | {"grades": "{success: success}", "expected": "expectedOutput || expected_output"},
-        rows=("testRunData.testCases", "testCases", "testRunData.conversationalTestCases", "test_results"),
+        rows=("(testRunData || @) | [testCases, conversationalTestCases][]", "test_results"),
     ),
     Tool("Ragas", ("user_input|question", "response|answer", _RAGAS), roles={"grades": _RAGAS}),
     Tool("MLflow", ("inputs|request|question", _MLFLOW), roles={"grades": _MLFLOW}),

@@ -18,8 +18,11 @@ from faultsift.outputs.readers.raw import RawTable
 
 EMPTY = "The file is empty. Give at least one row."
 
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254"]
+_ENCODINGS += ["cp932", "gb18030", "cp949", "big5"]
 _HEAD = 1 << 22
+_SURE = 0.04
+"""Below this confidence, chardet often takes a few Western words for another script."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,18 @@ class Format:
         if _is_utf8(head):
             encoding = encoding if encoding and head.isascii() else "utf-8"
         elif encoding is None or head.startswith(codecs.BOM_UTF16):
-            from charset_normalizer import from_bytes
+            import chardet
 
-            match = from_bytes(head, cp_isolation=_ENCODINGS).best()
-            encoding = match.encoding if match else "utf-8"
+            found = chardet.detect(head, max_bytes=_HEAD, include_encodings=_ENCODINGS, compat_names=False)
+            encoding = found["encoding"] or "utf-8"
+            if found["confidence"] < _SURE and head.decode(encoding, "replace") != head.decode(
+                "cp1252", "replace"
+            ):
+                file.close()
+                raise FaultsiftError(
+                    "It is not UTF-8, and has too few words to tell its encoding. Save it as UTF-8, or give "
+                    f"--encoding: cp1252 for Western European text, or perhaps {encoding}."
+                )
             if not encoding.startswith("utf"):
                 note(f"{path} is not UTF-8, and is read as {encoding}. If it looks wrong, give --encoding.")
         try:
