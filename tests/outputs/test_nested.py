@@ -93,7 +93,7 @@ GRADED = {
         lambda n, p, r, ok: {"q": p, "[m] x": f"[{'PASS' if ok else 'FAIL'}] (0.50)\n\n{r}\n\nFail Reason: y"}
     ),
     "promptfoo 3.csv": rows(
-        lambda n, p, r, ok: {"q": p, "[m] x": r, "Status": "PASS" if ok else "FAIL", "Score": 1}
+        lambda n, p, r, ok: {"[m] x": r, "q": p, "Status": "PASS" if ok else "FAIL", "Score": 1}
     ),
     "deepeval.json": {"testRunData": {"testCases": rows(deepeval_case)}},
     "deepeval 2.json": {"testCases": rows(deepeval_case), "metricsScores": [{"metric": "x"}]},

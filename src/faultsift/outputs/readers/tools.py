@@ -87,8 +87,10 @@ def headings_apart(names: list[str]) -> list[str]:
 def _promptfoo_table(row: Record) -> Iterator[Record]:
     """A row has a cell for each prompt, with the verdict in it or beside it."""
     heads = [name for name in row if re.match(_PROMPTFOO_HEAD, name, re.DOTALL)]
-    given = {name: row[name] for name in itertools.takewhile(lambda name: name not in heads, row)}
-    given.pop("Description", None)
+    others = (
+        r"(Status|Score|Named Scores|Grader Reason|Comment|Latency \(ms\))(\.\d+)?|Description|Metric: .*"
+    )
+    given = {name: cell for name, cell in row.items() if not (name in heads or re.fullmatch(others, name))}
     for at, head in enumerate(heads):
         graded = _GRADED_CELL.fullmatch(row[head] or "")
         status, reply = graded.groups() if graded else (row.get(f"Status.{at}", row.get("Status")), row[head])
