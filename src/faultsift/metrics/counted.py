@@ -75,7 +75,8 @@ class OfBoxes(Metric):
         for (lost, one), (false, other) in product(
             [(0, 1 - by_miss), (missed, by_miss)], [(0, 1 - by_extra), (added, by_extra)]
         ):
-            cases.append(Case(*self.formula.ratio(said - false, lost, false), one * other))
+            above, below = self.formula.ratio(said - false, lost, false)
+            cases.append(Case(above, below, one * other))
         return cases
 
     def pairs(self, new: Outputs, old: Outputs, labels: Array) -> Sequence[tuple[Case, Case]]:
@@ -92,7 +93,8 @@ class OfBoxes(Metric):
     def _case(self, said: Floats, true: Floats, is_best: Any, chance: float = 0) -> Case:
         """At best, the boxes that are left over lie on a crowd."""
         hits = np.where(is_best, np.minimum(said, true), 0)
-        return Case(*self.formula.ratio(hits, true - hits, np.where(is_best, 0, said)), chance)
+        above, below = self.formula.ratio(hits, true - hits, np.where(is_best, 0, said))
+        return Case(above, below, chance)
 
     def _number(self, pool: Outputs) -> int | None:
         return pool.classes.index(self.subject) if self.subject else None
@@ -100,7 +102,7 @@ class OfBoxes(Metric):
     def _room(self, pool: Outputs, labels: Array) -> float:
         return _UNSEEN * max(1, pool.task.counts(pool.predicted, labels, self._number(pool)).misses.max())
 
-    def _expected(self, pool: Outputs) -> tuple[Floats, Floats, Floats]:
+    def _expected(self, pool: Outputs) -> tuple[Array, Array, Array]:
         """Each picture's number of boxes that count, and a guess at its misses and its extras."""
         boxes, rows = flat(boxes_of(pool))
         own = boxes["class"] == self._number(pool) if self.subject else np.ones(len(rows), bool)

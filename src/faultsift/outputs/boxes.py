@@ -76,7 +76,7 @@ def check_boxes(boxes: Array, sizes: Floats, convention: str) -> None:
         raise RowError(0, f"every box lies within two pixels, as shares of the picture would. {cure}")
     over = (np.maximum(-places[:, :2], places[:, :2] + places[:, 2:] - sizes) - 1) / sizes
     over = np.maximum(over[:, 0], over[:, 1])
-    if count := np.count_nonzero(over > _SLIGHTLY):
+    if count := int(np.sum(over > _SLIGHTLY)):
         if len(rows := np.flatnonzero(over > (_SLIGHTLY if count > _SELDOM * len(over) else _FAR))):
             width, height = sizes[rows[0]]
             raise RowError(rows[0], f"the box reaches outside its picture of {width:g}×{height:g}. {cure}")
@@ -129,6 +129,6 @@ def match(said: Objects, true: Objects, iou: float) -> Matching:
     )
 
 
-def _refuse(wrong: Bools, problem: str) -> None:
+def _refuse(wrong: Any, problem: str) -> None:
     if wrong.any():
         raise RowError(int(wrong.argmax()), problem)

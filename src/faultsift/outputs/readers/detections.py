@@ -114,9 +114,9 @@ def true_boxes(path: Path, pool: Content, *, trusts_ids: bool) -> RawTable | Non
     labels: list[list[Any]] = [[] for _ in pictures]
     for row, name, place, crowd in zip(rows, names, boxes["place"].tolist(), found.crowds, strict=True):
         labels[row].append((name, *place, crowd))
-    columns = {"id": list(pictures), "label": list(map(task.show, labels))}
-    if any(named := [each.get("file_name") for each in pictures.values()]):
-        columns["input"] = named
+    columns: dict[str, Any] = {"id": list(pictures), "label": list(map(task.show, labels))}
+    if any(paths := [each.get("file_name") for each in pictures.values()]):
+        columns["input"] = paths
     return RawTable(path, columns, range(1, len(pictures) + 1), "picture")
 
 

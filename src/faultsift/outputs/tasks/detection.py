@@ -165,7 +165,8 @@ class Detection(ObjectTask):
         types = np.zeros(len(labels), np.int64)
         for row in np.flatnonzero(self.faults(predicted, labels)):
             _, misses, extras = match(predicted[row], labels[row], self.iou)
-            shares, same = (each[extras][:, misses] for each in compared(predicted[row], labels[row]))
+            shares, same = compared(predicted[row], labels[row])
+            shares, same = shares[extras][:, misses], same[extras][:, misses]
             shows = (shares[~same] >= self.iou).any(), (shares[same] >= _NEAR).any(), bool(misses), True
             types[row] = shows.index(True)
         return types
@@ -177,7 +178,7 @@ class Detection(ObjectTask):
         """One picture's `boxes` in the form of a label, the surest first."""
         boxes = boxes[np.argsort(-boxes["score"], kind="stable")]
         pairs = zip(boxes["class"].tolist(), boxes["place"].tolist(), strict=True)
-        return tuple((self.classes[number], *place, False) for number, place in pairs)
+        return tuple((self.classes[number], x, y, w, h, False) for number, (x, y, w, h) in pairs)
 
     def predict(self, pool: Predictions, columns: Mapping[str, Array]) -> Array:
         kept = (boxes[boxes["score"] >= self.threshold] for boxes in columns["boxes"])

@@ -34,7 +34,7 @@ def _geometry(pool: Outputs, boxes: Array, rows: Ints) -> Signals:
     kept, sides = boxes["score"] >= threshold, np.log1p(places[:, 2:]).mean(axis=1)
     covered = [np.triu(overlaps(each, each), 1).sum() for each in map(places_of, pool.predicted)]
 
-    def total(values: Array) -> Floats:
+    def total(values: Array) -> Array:
         return np.bincount(rows, values, len(pool))
 
     amounts = {
@@ -49,7 +49,7 @@ def _geometry(pool: Outputs, boxes: Array, rows: Ints) -> Signals:
 
 def _second_looks(sources: Sources) -> Signals:
     """The model's boxes that other detectors lack, and theirs that it lacks."""
-    pool, signals = sources.pool, {}
+    pool, signals = sources.pool, dict[str, Array]()
     for number, opinion in enumerate(sources.witnesses.opinions):
         counts = pool.task.counts(pool.predicted[opinion.rows], opinion.outputs.predicted)
         for name, values in (("unconfirmed", counts.extras), ("overlooked", counts.misses)):
