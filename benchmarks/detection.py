@@ -1,7 +1,7 @@
 """Detectors: the speed of the simple rule, and on KITTI the worth of Sift and of the audit for recall.
 
-``--pictures N`` sets the size of the timed file. ``--kitti FOLDER`` names a folder with ``truth.json.gz``,
-``pointrcnn.json.gz`` and ``rrc.json.gz`` in COCO's format, whose pictures have a ``drive``.
+``--pictures N`` sets the size of the timed file. ``--kitti FOLDER`` names a mirror of the data sets, or an
+empty folder to download KITTI's boxes into.
 """
 
 import argparse
@@ -14,8 +14,9 @@ import numpy as np
 
 import faultsift as fs
 from benchmarks.harness import Figure, report, seconds
+from faultsift.datasets.fetch import Downloader
+from faultsift.datasets.sources.kitti import Kitti
 from faultsift.outputs.exchange.export import write_csv
-from faultsift.outputs.exchange.labels import read_labelled
 from faultsift.ranking.base import RANKERS
 from faultsift.ranking.streaming import rank_file
 
@@ -85,10 +86,8 @@ def figures(given: argparse.Namespace) -> Iterator[Figure]:
     if given.pictures:
         yield speed(given.pictures)
     if given.kitti:
-        truth = given.kitti / "truth.json.gz"
-        pools = {
-            n: read_labelled(given.kitti / f"{n}.json.gz", truth, images=truth) for n in ("pointrcnn", "rrc")
-        }
+        store = Downloader(given.kitti, given.kitti if any(given.kitti.glob("kitti/*.gz")) else None)
+        pools = {name: Kitti().detector(name, store) for name in Kitti.systems}
         drive = pools["rrc"].attributes["drive"].to_numpy()
         for drives, rows in {
             "drives 0-4": drive < 5,
@@ -104,5 +103,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", type=int, default=100_000)
     parser.add_argument("--kitti", type=Path)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=150)
     report("detection", "Detectors", figures(parser.parse_known_args()[0]))

@@ -61,3 +61,21 @@ def test_a_systems_replies_come_with_the_others_as_opinions_and_with_grades(tmp_
     assert published_outputs("evouna/fid", questions, mirror).grades is None
     with pytest.raises(FaultsiftError, match="no system 'gpt5'"):
         published_files("evouna/gpt5")
+
+
+def test_kitti_has_crowds_and_the_other_detector_as_an_opinion(tmp_path):
+    lines = {
+        "truth": "0 0 Car 0 0 0 10 10 50 50 1\n0 1 Van 0 0 0 60 10 90 50 1\n1 2 Cyclist 0 0 0 5 5 9 9 1\n",
+        "pointrcnn": "0,2,10,10,50,50,0.1\n0,2,60,10,90,50,3\n1,2,10,10,50,50,-0.1\n",
+        "rrc": "0,10,10,50,50,0.1\n1,10,10,50,50,0.9\n",
+    }
+    for file in published_files("kitti/rrc")[:-3]:
+        (path := tmp_path / file.path).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(lines[path.parent.name])
+    frames = DATASETS.create("kitti").load(mirror := Downloader(tmp_path, tmp_path)).train
+    pool = published_outputs("kitti/pointrcnn", frames.take(np.array([1, 0])), mirror)
+    assert pool.task.show_all(pool.labels) == [
+        "car at 10,10 size 40x40; car at 60,10 size 30x40 crowd",
+        "nothing",
+    ]
+    assert not pool.faults.any() and pool.task.agreement(pool.opinions["rrc"], pool).tolist() == [0.25, 0.5]

@@ -12,7 +12,7 @@ from faultsift.core.errors import FaultsiftError, suggest
 from faultsift.datasets.base import DATASETS
 from faultsift.datasets.examples import Examples
 from faultsift.datasets.fetch import Downloader, Remote
-from faultsift.datasets.replies import ReplySource
+from faultsift.datasets.replies import PublishedSource
 from faultsift.outputs.table import Outputs
 
 _LABEL_ERRORS = (
@@ -70,9 +70,9 @@ _RELEASES = {
 }
 
 
-def _reply_source(name: str) -> ReplySource | None:
+def _source_of(name: str) -> PublishedSource | None:
     spec, _, system = name.partition("/")
-    if not system or not isinstance(source := DATASETS.create(spec), ReplySource):
+    if not system or not isinstance(source := DATASETS.create(spec), PublishedSource):
         return None
     source.system(system)
     return source
@@ -80,7 +80,7 @@ def _reply_source(name: str) -> ReplySource | None:
 
 def published_files(name: str) -> tuple[Remote | str, ...]:
     """Upstream's files, and last what a mirror may hold instead: the arrays ``probs`` and ``label``."""
-    if source := _reply_source(name):
+    if source := _source_of(name):
         return source.files
     if name not in _RELEASES:
         raise FaultsiftError(f"There are no published outputs {name!r}. {suggest(name, _RELEASES)}")
@@ -97,7 +97,7 @@ def load_published(name: str, downloader: Downloader) -> tuple[Array, Array]:
 
 def published_outputs(name: str, examples: Examples, downloader: Downloader) -> Outputs:
     """The outputs on `examples`, which are joined to them by their ids ``test-ROW``."""
-    if source := _reply_source(name):
+    if source := _source_of(name):
         return source.outputs(name.partition("/")[2], examples, downloader)
     probs, labels = load_published(name, downloader)
     row_of = {f"test-{row}": row for row in range(len(labels))}

@@ -31,22 +31,30 @@ class Reply(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReplySource(Source):
-    """Its inputs are the questions. The replies are a subject's ``published`` outputs."""
+class PublishedSource(Source):
+    """It comes with what several `systems` said of its inputs: a subject's ``published`` outputs."""
 
     modality = "text"
     systems: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def outputs(self, name: str, examples: Examples, store: Downloader) -> Outputs: ...
+
+    def system(self, name: str) -> str:
+        if (system := name.removesuffix(GRADED)) not in self.systems:
+            raise FaultsiftError(f"{self.name} has no system {system!r}. {suggest(system, self.systems)}")
+        return system
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplySource(PublishedSource):
+    """Its inputs are the questions."""
 
     @abstractmethod
     def replies(self, store: Downloader) -> Iterable[Reply]: ...
 
     def load(self, store: Downloader) -> Corpus:
         return Corpus(answered_texts({each.id: each[:3] for each in self.replies(store)}.values()))
-
-    def system(self, name: str) -> str:
-        if (system := name.removesuffix(GRADED)) not in self.systems:
-            raise FaultsiftError(f"{self.name} has no system {system!r}. {suggest(system, self.systems)}")
-        return system
 
     def outputs(self, name: str, examples: Examples, store: Downloader) -> Outputs:
         """One system's replies to `examples`, with the others' as opinions.

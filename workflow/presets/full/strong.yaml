@@ -13,6 +13,7 @@ datasets:
   digits-table: {source: "digits:table", train: 500, validation: 10}
   evouna: {source: evouna, validation: 1, test: 3000}
   nq301: {source: nq301, validation: 1, test: 299}
+  kitti: {source: kitti, validation: 1, test: 4144}
   gsm8k: {source: gsm8k, validation: 1, test: 1300}
 
 subjects:
@@ -90,6 +91,8 @@ subjects:
   evouna-chatgpt-graded: {dataset: evouna, published: evouna/chatgpt+grader, task: verdict, pools: *clean}
   evouna-gpt35-graded: {dataset: evouna, published: evouna/gpt35+grader, task: verdict, pools: *clean}
   nq301-graded: {dataset: nq301, published: nq301/all+grader, task: verdict, pools: *clean}
+  kitti-pointrcnn: {dataset: kitti, published: kitti/pointrcnn, task: detection, pools: *clean}
+  kitti-rrc: {dataset: kitti, published: kitti/rrc, task: detection, pools: *clean}
   gsm8k-175b: {dataset: gsm8k, published: gsm8k/175b_verification, task: verdict, pools: *clean}
 
 strong:
@@ -115,6 +118,8 @@ strong:
     - evouna-gpt35-graded
     - nq301-graded
     - gsm8k-175b
+    - kitti-pointrcnn
+    - kitti-rrc
   tuned_on:
     - news-tfidf
     - tweets-tfidf
@@ -132,6 +137,8 @@ strong:
     - evouna-gpt4-graded
     - evouna-chatgpt-graded
     - evouna-gpt35-graded
+    - kitti-pointrcnn
+    - kitti-rrc
   held_out: [wordnet-tfidf, fashion-cnn, wikigold-ner, nq301-graded, gsm8k-175b]
   shifted: [comments-distilbert]
   rivals:    # these pools have no validation split, so rivals' settings are chosen with hindsight
