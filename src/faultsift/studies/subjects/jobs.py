@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,8 @@ def capture_jobs(
         encoder = _encoder(str(params.encoder), "image")
         settings["stores"] |= encoder["stores"]
         options["encode"] = encoder["encoder"]
-    return _sharded("capture", name, params.shards, settings, inputs, files or {})
+    jobs = _sharded("capture", name, params.shards, settings, inputs, files or {})
+    return [replace(job, code=_grader_code(options.get("judge", ""))) for job in jobs]
 
 
 def encode_jobs(
@@ -170,9 +172,14 @@ def _functions(params: ModelParams) -> list[str]:
 
 
 def _grader_key(name: str) -> str:
-    if (kind := name.partition(":")[0]) in GRADERS.names():
-        return _store_key("grade", [name, code_digest([GRADERS.module(kind)])])
-    return _store_key("grade", _function_identity(name))
+    code = _grader_code(name)
+    return _store_key("grade", [name, code_digest(code)] if code else _function_identity(name))
+
+
+def _grader_code(name: str) -> list[str]:
+    """The module of a registered grader. A function has none."""
+    kind = name.partition(":")[0]
+    return [GRADERS.module(kind)] if kind and kind in GRADERS.names() else []
 
 
 def _function_identity(name: str) -> list[Any]:
