@@ -30,6 +30,11 @@ POOLS = {
         [["fear", "joy"], "joy; love", [], None],
         ["love missed", "love added"],
     ),
+    "transcript": (
+        {"output": ["A cat.", "=5", "", "x"], "task": "transcript"},
+        ["a cat", "(nothing)", "not sure", "unsure"],
+        ["text where there is none", "nothing written"],
+    ),
     "verdict": ({"output": ["4", "=5", "", "x"]}, ["pass", " FAIL", "wrong", "unsure"], ["failed", "failed"]),
 }
 each_task = pytest.mark.parametrize("name", TASKS.names())
@@ -55,7 +60,8 @@ def test_a_shown_label_reads_back(name):
     task, labels = pool_of(name).task, pool_of(name).labels
     np.testing.assert_array_equal(task.encode(task.show_all(labels)), labels)
     np.testing.assert_array_equal(task.stack(task.unstack(labels)), labels)
-    assert [task.parse(text) for text in (" ", None, float("nan"), "Not sure")] == [
+    unsure = "unsure" if "edits" in task.gives else "Not sure"  # which a speaker may have said
+    assert [task.parse(text) for text in (" ", None, float("nan"), unsure)] == [
         *[NoAnswer.EMPTY] * 3,
         NoAnswer.UNSURE,
     ]

@@ -66,6 +66,7 @@ class CapturedParams(Params):
     layers: bool = False
     """Whether to capture every layer's neurons, which coverage needs."""
     tolerance: float | str | None = None
+    normalise: str | None = None
     encoder: str | None = None
     """``auto`` or an encoder's name, to give each pool the column ``encoded``."""
     shards: PositiveInt = 1
