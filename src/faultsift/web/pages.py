@@ -21,12 +21,15 @@ from faultsift.web.reports import list_reports
 router = APIRouter(include_in_schema=False)
 
 _POOL_PAGES = ("label", "decide", "grid", "review", "slices", "suspects", "change")
+_BLIND_PAGES = ("label", "decide", "review")
+_BLIND = "faultsift-blind"
+"""The cookie in which a browser keeps its setting."""
 _TYPES = {".css": "text/css", ".js": "text/javascript"}
 
 
 @router.get("/")
 def home(store: Pools, request: Request) -> Response:
-    return pool_page(store.get(SERVED), request) if store.has_served else pools(store)
+    return pool_page(store.get(SERVED), store, request) if store.has_served else pools(store)
 
 
 @router.get("/pools")
@@ -37,20 +40,24 @@ def pools(store: Pools) -> Response:
 
 @router.get("/pools/{pool}")
 @router.get("/pools/{pool}/{page}")
-def pool_page(served: Pool, request: Request, page: str = "label") -> Response:
+def pool_page(served: Pool, store: Pools, request: Request, page: str = "label") -> Response:
     outputs = served.campaign.pool
+    if store.blind or request.cookies.get(_BLIND) == "true":
+        served = served.blinded()
     pool = {**asdict(served.describe()), "widget": outputs.task.widget}
     classifies = pool["widget"] == "one-class"
     suits = {"grid": classifies, "suspects": classifies, "change": pool["baseline"]}
-    pages = [name for name in _POOL_PAGES if suits.get(name, True)]
+    pages = [name for name in _POOL_PAGES if suits.get(name, True) and (name in _BLIND_PAGES or not served.blind)]
     if page not in pages:
-        raise HTTPException(404, f"This pool has no such page. It has: {', '.join(pages)}.")
+        blind = " while labelling is blind" if served.blind else ""
+        raise HTTPException(404, f"This pool has no such page{blind}. It has: {', '.join(pages)}.")
     score = "Pass rate" if outputs.task.judges_output else "Accuracy"
     return render(
         f"{page}.html",
         pool=pool,
         settings={**pool, "noClass": NO_CLASS_TEXT, "unsure": UNSURE_TEXT, "score": score},
         score=score,
+        always_blind=store.blind,
         metrics=[one for one in map(METRICS.get, METRICS.names()) if one.suits(outputs)],
         attributes=list(outputs.content.named("attributes")),
         page=page,

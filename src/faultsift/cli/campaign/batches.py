@@ -209,7 +209,7 @@ def _slice(campaign: "Campaign", name: str) -> list[str]:
         if name in (description, str(number)):
             note(f"Drawing from the slice, and from the rest as needed to compare: {printable(description)}")
             return list(ids)
-    advice = "`faultsift slices` lists them" if len(found) else "None stands out yet, so label more first"
+    advice = "`faultsift slices` lists them" if len(found) else "None stands out yet. Search with --steer 0.5"
     raise FaultsiftError(f"No slice is {name!r}. {advice}.")
 
 

@@ -49,6 +49,9 @@ Steer = Annotated[
     float,
     typer.Option("--steer", min=0, max=1, help="The share of inputs chosen to test suspected slices."),
 ]
+Blind = Annotated[
+    bool, typer.Option("--blind", help="Hide all that models have said, but for an output that is judged.")
+]
 By = Annotated[str | None, typer.Option("--by", help="Who labels. By default your login name.")]
 Ids = Annotated[list[str] | None, typer.Option("--id", help="An input's id. Repeatable.")]
 

@@ -8,6 +8,7 @@ import typer
 from faultsift.cli.campaign.options import (
     AuditShare,
     Baseline,
+    Blind,
     By,
     File,
     Method,
@@ -52,6 +53,7 @@ def label(
     audit_share: AuditShare = None,
     require: Require = None,
     steer: Steer = 0,
+    blind: Blind = False,
     by: By = None,
     file: File = None,
     baseline: Baseline = None,
@@ -81,20 +83,25 @@ def label(
         require=require,
         **reading,
     ) as campaign:
-        print(_keys(campaign.pool))
+        print(_keys(campaign.pool, blind))
         with contextlib.suppress(EOFError, KeyboardInterrupt):
-            _converse(campaign, count, share_for(campaign, audit_share), steer, by)
+            _converse(campaign, count, share_for(campaign, audit_share), steer, by, blind)
         print()
         print_status(campaign.status())
 
 
-def _keys(pool: "Outputs") -> str:
-    right = "" if pool.task.widget == "number" else "Enter: the model is right.  "
+def _keys(pool: "Outputs", blind: bool) -> str:
+    right = "Enter: the model is right.  " if _takes_enter(pool, blind) else ""
     return f"{right}{_ANSWERS[pool.task.widget]}\n?: unsure.  /u: undo.  /q: quit."
 
 
+def _takes_enter(pool: "Outputs", blind: bool) -> bool:
+    """Whether an empty line says that the model is right."""
+    return pool.task.judges_output or not (blind or pool.task.widget == "number")
+
+
 def _converse(
-    campaign: "Campaign", count: int | None, audit_share: float, steer: float, by: str | None
+    campaign: "Campaign", count: int | None, audit_share: float, steer: float, by: str | None, blind: bool
 ) -> None:
     """Undo reaches only this sitting's answers, never an import made under the same name."""
     held: list[str] = []
@@ -104,11 +111,13 @@ def _converse(
             if not (held := held or campaign.next(audit_share=audit_share, steer=steer, by=by, lease=_LEASE)):
                 print("\nThere are no more inputs to hand out.")
                 return
-            _show(campaign, held[0])
+            _show(campaign, held[0], blind)
             reply = input("> ").strip()
             if reply == "/q":
                 return
             try:
+                if not reply and not _takes_enter(campaign.pool, blind):
+                    raise FaultsiftError("'' is no answer.")
                 if reply != "/u":
                     _answer(campaign, held[0], reply, by)
                     answered.append(held.pop(0))
@@ -117,7 +126,7 @@ def _converse(
                 else:
                     print("Nothing to undo.")
             except FaultsiftError as error:
-                print(printable(str(error)), _keys(campaign.pool), sep="\n")
+                print(printable(str(error)), _keys(campaign.pool, blind), sep="\n")
     finally:
         campaign.release(held)
 
@@ -136,16 +145,19 @@ def _answer(campaign: "Campaign", name: str, reply: str, by: str | None) -> None
     print(printable(f"Recorded: {answer}"))
 
 
-def _show(campaign: "Campaign", name: str) -> None:
+def _show(campaign: "Campaign", name: str, blind: bool) -> None:
     pool, state = campaign.pool, campaign.status()
     one = pool.take(pool.rows([name]))
-    heading = f"\n[{counted(state.spent, 'answer')}, {counted(state.faults, 'fault')}]  id {printable(name)}"
+    faults = "" if blind else f", {counted(state.faults, 'fault')}"
+    heading = f"\n[{counted(state.spent, 'answer')}{faults}]  id {printable(name)}"
     _show_text(heading, None if one.input is None else one.input[0])
     if (attributes := one.attributes) is not None:
         cells = [
             f"{key}: {column.iloc[0]}"[:_LONGEST_TEXT] for key, column in attributes.dropna(axis=1).items()
         ]
         print(printable(f"  {listing(cells, _ATTRIBUTES)}"))
+    if blind and not one.task.judges_output:
+        return
     if one.output is not None:
         _show_text("The model says:", one.output[0])
     elif one.task.one_class:
@@ -154,7 +166,7 @@ def _show(campaign: "Campaign", name: str) -> None:
         print(printable(f"The model says: {', '.join(guesses)}"))
     else:
         print(printable(f"The model says: {one.task.show_outputs(one)[0]}"))
-    for model, opinion in one.opinions.items():
+    for model, opinion in () if blind else one.opinions.items():
         _show_text(printable(f"Opinion of {model}:"), opinion.task.show_outputs(opinion)[0])
 
 
@@ -170,7 +182,7 @@ def _meaning(reply: str, pool: "Outputs", name: str) -> str:
     from faultsift.outputs.tasks.base import NoAnswer
 
     task = pool.task
-    if not reply and task.widget != "number":
+    if not reply:
         return task.show_all(pool.predicted[pool.rows([name])])[0] or ""
     try:
         label = task.parse(NO_CLASS_TEXT if reply == "/n" else reply)

@@ -10,6 +10,7 @@ from faultsift.cli.campaign.options import (
     AUDIT_SHARE,
     AuditShare,
     Baseline,
+    Blind,
     File,
     Method,
     Require,
@@ -50,6 +51,7 @@ def command(
     upload_limit: Annotated[int, typer.Option(min=0, help="The largest upload, in megabytes.")] = 200,
     audit_share: AuditShare = None,
     require: Require = None,
+    blind: Blind = False,
     file: File = None,
     method: Method = None,
     reference: Reference = None,
@@ -112,7 +114,7 @@ def command(
             )
             print(f"Labels: {campaign.path}")
         share = AUDIT_SHARE if audit_share is None else audit_share
-        store = PoolStore(uploads, served, upload_limit=upload_limit * MEGABYTE, audit_share=share)
+        store = PoolStore(uploads, served, upload_limit=upload_limit * MEGABYTE, audit_share=share, blind=blind)
         app = create_app(store, access, [plugin.resolve() for plugin in plugins or ()])
         link = address(host, listener.getsockname()[1], access.token)
         with private_link(link) as page:

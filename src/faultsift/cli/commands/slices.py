@@ -45,7 +45,8 @@ def command(
     if json:
         print_json({"slices": rows})
     elif not rows:
-        print("No slice stands out. More labels, attributes or `faultsift encode` may show one.")
+        print("No slice stands out. Attributes or `faultsift encode` may show one.")
+        print("To search for one, label with `faultsift campaign next --steer 0.5 --count 25`.")
     else:
         print_table(_HEADERS, [_cells(number, row) for number, row in enumerate(rows, 1)], left=3)
     suspected = [number for number, row in enumerate(rows, 1) if _needs_labels(row)]

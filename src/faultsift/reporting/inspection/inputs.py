@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from faultsift.core.errors import listing
 from faultsift.core.wording import counted
 from faultsift.outputs.abridging import abridged, stock_phrases
@@ -71,7 +73,7 @@ class InputViewer:
         facts = {pool.task.output_title.title(): self.output(row, LONGEST_TEXT)}
         if (label := self.label(row)) is not None:
             facts["Label"] = label
-        facts |= self._grades(row)
+        facts |= {f"Grade by {name}": said for name, said in grades_of(pool, row, LONGEST_TEXT).items()}
         if pool.kind is not None and pool.kind[row] not in (None, "clean"):
             facts["Made by"] = pool.kind[row]
         example = Example(
@@ -100,19 +102,6 @@ class InputViewer:
         inputs = () if self.pool.input is None else self.pool.input[:: 1 + len(self.pool) // _COMPARED]
         return stock_phrases(abridged(text, _LONGEST_UNFOLDED) for text in inputs if text)
 
-    def _grades(self, row: int) -> dict[str, str]:
-        """Each grader's grade, with any reason."""
-        found, reasons = {}, self.pool.content.named("reasons")
-        for name, column in self.pool.content.named("grades").items():
-            if (grade := column[row].as_py()) is not None and not math.isnan(grade):
-                reason = reasons[name][row].as_py() if name in reasons else None
-                is_verdict = all(
-                    each in (0, 1, None) or math.isnan(each) for each in column.unique().to_pylist()
-                )
-                said = ("pass" if grade else "fail") if is_verdict else f"{grade:g}"
-                found[f"Grade by {name}"] = abridged(f"{said}: {reason}" if reason else said, LONGEST_TEXT)
-        return found
-
     def _original(self, row: int) -> str | None:
         """The text or picture that an input was made from: an attribute, or else its source's own input."""
         pool = self.pool
@@ -126,6 +115,18 @@ class InputViewer:
     def _record(self, row: int) -> dict[str, Any]:
         frame = self.pool.content.frames.get("attributes")
         return {} if frame is None else frame.slice(row, 1).to_pylist()[0]
+
+
+def grades_of(pool: Outputs, row: int, length: int) -> dict[str, str]:
+    """Each grader's grade of one row, with any reason."""
+    found, reasons = {}, pool.content.named("reasons")
+    for name, column in pool.content.named("grades").items():
+        if (grade := column[row].as_py()) is not None and not math.isnan(grade):
+            reason = reasons[name][row].as_py() if name in reasons else None
+            is_verdict = grade in (0, 1) and np.isin(np.nan_to_num(column.to_numpy()), (0, 1)).all()
+            said = ("pass" if grade else "fail") if is_verdict else f"{grade:g}"
+            found[name] = abridged(f"{said}: {reason}" if reason else said, length)
+    return found
 
 
 def with_titles(attributes: dict[str, str], taken: Iterable[str]) -> dict[str, str]:

@@ -137,6 +137,8 @@ def _save(campaign: Campaign, answer: VersionedAnswer, request: SaveRequest) -> 
 
 def _tests(served: ServedPool, wanted: AnswerFilter) -> Iterator[Callable[[Label], object]]:
     pool = served.campaign.pool
+    if wanted.show not in (None, "skipped") or (wanted.slice, wanted.class_name) != (None, None):
+        served.check_sighted()
     if wanted.by is not None:
         yield lambda answer: answer.by == wanted.by
     if wanted.show in ("disputed", "fixed", "broken"):
@@ -170,7 +172,8 @@ def _names_class(served: ServedPool, name: str) -> Callable[[str], bool]:
 
 def _mentions(served: ServedPool, words: str) -> Callable[[Label], bool]:
     pool = served.campaign.pool
-    columns = [texts for texts in (pool.input, pool.output, pool.kind) if texts is not None]
+    output = None if served.blind and not pool.task.judges_output else pool.output
+    columns = [texts for texts in (pool.input, output, pool.kind) if texts is not None]
     attributes = pool.content.frames.get("attributes")
     in_attributes = np.zeros(len(pool), bool)
     for column in () if attributes is None else attributes.columns:

@@ -1,6 +1,7 @@
 """The labelling API. Each endpoint's docstring is its manual."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,7 @@ from faultsift.labelling.answers import Label
 from faultsift.labelling.status import Status
 from faultsift.web.downloads import BYTES, Csv, download, picture
 from faultsift.web.labelling.answers_api import LEASE, AnswerValue, By
-from faultsift.web.labelling.dependencies import Pool, Pools
+from faultsift.web.labelling.dependencies import SIGHTED, Pool, Pools
 from faultsift.web.labelling.inputs import Input, show
 from faultsift.web.labelling.pools import PoolListing
 from faultsift.web.labelling.served import PoolDescription, ServedPool
@@ -120,16 +121,17 @@ def status(
     ] = False,
 ) -> Status:
     """Counts, the curve of faults against answers, the accuracy and any change, with 95 % intervals."""
-    return served.campaign.status(anytime=anytime)
+    found = served.campaign.status(anytime=anytime)
+    return replace(found, graders=[]) if served.blind else found
 
 
-@router.get("/{pool}/labels")
+@router.get("/{pool}/labels", dependencies=SIGHTED)
 def list_labels(served: Pool) -> list[Label]:
     """The answers that hold, in the order that they were first given."""
     return served.campaign.labels()
 
 
-@router.get("/{pool}/labels.csv", response_class=Csv)
+@router.get("/{pool}/labels.csv", response_class=Csv, dependencies=SIGHTED)
 def export_labels(served: Pool) -> Response:
     """The same as a CSV file, which other commands take as their labels."""
     return download("labels.csv", served.campaign.export)
@@ -158,6 +160,8 @@ def original_image(served: Pool, row: int) -> Response:
 def _choose(served: ServedPool, wanted: NextRequest) -> list[str]:
     campaign, pool = served.campaign, served.campaign.pool
     taker: dict[str, Any] = {"by": wanted.by, "holder": wanted.holder, "lease": LEASE}
+    if wanted.alike or wanted.slice is not None:
+        served.check_sighted()
     if wanted.slice is not None:
         return campaign.audit(wanted.count, among=served.slice_ids(wanted.slice), **taker)
     if wanted.skipped is not None:

@@ -16,12 +16,21 @@ Pools = Annotated[PoolStore, Depends(_store)]
 
 
 def _served(
-    pool: str, store: Pools, fingerprint: Annotated[str | None, Query(include_in_schema=False)] = None
+    pool: str, store: Pools, fingerprint: Annotated[str | None, Query(include_in_schema=False)] = None,
+    blind: Annotated[bool, Query(include_in_schema=False)] = False,
 ) -> ServedPool:
     served = store.get(pool)
     if fingerprint not in (None, served.fingerprint):
         raise HTTPException(409, f"The server now holds another pool, {served.name}. Reload the page.")
-    return served
+    return served.blinded() if blind or store.blind else served
 
 
 Pool = Annotated[ServedPool, Depends(_served)]
+
+
+def sighted(served: Pool) -> None:
+    served.check_sighted()
+
+
+SIGHTED = [Depends(sighted)]
+"""For the endpoints that cannot but tell what a model said."""

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from faultsift.labelling.worsening import find_worsenings
-from faultsift.web.labelling.dependencies import Pool
+from faultsift.web.labelling.dependencies import SIGHTED, Pool
 from faultsift.web.labelling.inputs import BRIEF_TEXT, Input, show
 
 _EXAMPLES = 4
 _EXAMPLE_TEXT = 300
 
-router = APIRouter(prefix="/api/pools", tags=["Explaining"])
+router = APIRouter(prefix="/api/pools", tags=["Explaining"], dependencies=SIGHTED)
 
 Count = Annotated[int, Query(ge=1, le=1000, description="How many.")]
 

@@ -1,5 +1,6 @@
 """An input as a labeller sees it."""
 
+import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,10 +11,14 @@ import numpy as np
 from faultsift.core.wording import counted
 from faultsift.datasets.pictures import open_picture
 from faultsift.labelling.answers import Label
+from faultsift.outputs.abridging import abridged
+from faultsift.outputs.chats import conversation
+from faultsift.outputs.content import MESSAGES
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text
 from faultsift.reporting.changes import changed_words
+from faultsift.reporting.inspection.inputs import grades_of
 from faultsift.web.labelling.served import ORIGINAL, ServedPool
 
 LONGEST_TEXT = 20_000
@@ -38,6 +43,12 @@ class TextPart:
 
     text: str
     mark: str | None = None
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -71,7 +82,8 @@ class Input(InputContent):
 
     `predicted` is what the model said, and `agreement` the answer that says it is right. `output` and
     `baseline` are the models' outputs, where they are to be read beside the input. `original` is the input
-    that this one was made from. `version` changes with every answer and undo.
+    that this one was made from. `version` changes with every answer and undo. For a blind labeller, all that
+    tells what a model said is empty, but for the outputs that are to be judged.
     """
 
     guesses: list[Guess]
@@ -83,6 +95,10 @@ class Input(InputContent):
     baseline_fault: bool | None
     opinions: dict[str, str]
     """What other models said of it, by their names."""
+    grades: dict[str, str]
+    """Each grader's grade, with any reason."""
+    messages: list[Turn] | None
+    """The same as `text`, where that is a chat."""
     attributes: dict[str, str]
     original: InputContent | None
     answer: ShownAnswer | None
@@ -103,7 +119,7 @@ def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input
     differs = bool(served.disputed[row])
     size = _size(served, row)
     is_drawn = pool.task.widget in _CLASS_WIDGETS or size
-    return Input(
+    shown = Input(
         **vars(own),
         guesses=_guesses(pool, row),
         predicted=pool.task.brief_outputs(pool, [row])[0][:longest],
@@ -116,17 +132,43 @@ def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input
             model: each.task.brief_outputs(each)[0][:longest]
             for model, each in (pool.take([row]).opinions if pool.content.named("opinions") else {}).items()
         },
+        grades=grades_of(pool, row, longest),
+        messages=_turns(pool, row, longest),
         attributes=attributes,
         original=original,
         answer=None if state.answer is None else _answer(pool, row, state.answer),
         version=state.version,
         size=size,
     )
+    return _blinded(shown, pool) if served.blind else shown
 
 
 def class_numbers(label: object) -> tuple[Any, ...]:
     """The one class or the several that a label names."""
     return label if isinstance(label, tuple) else (label,)
+
+
+def _blinded(shown: Input, pool: Outputs) -> Input:
+    shown = replace(shown, opinions={}, grades={})
+    if pool.task.judges_output:
+        return shown
+    return replace(
+        shown,
+        guesses=[],
+        predicted="",
+        agreement=[] if pool.task.many_classes else "",
+        output=None,
+        baseline=None,
+        baseline_fault=None,
+        answer=shown.answer and replace(shown.answer, fault=None, type=None),
+    )
+
+
+def _turns(pool: Outputs, row: int, longest: int) -> list[Turn] | None:
+    if (chats := pool.content.text(MESSAGES)) is None or not chats[row]:
+        return None
+    turns = (conversation([message]).partition(": ") for message in json.loads(chats[row]))
+    return [Turn(role, abridged(text, longest)) for role, _, text in turns]
 
 
 def _size(served: ServedPool, row: int) -> list[float] | None:

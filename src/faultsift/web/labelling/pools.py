@@ -51,9 +51,9 @@ class PoolStore:
     """Each upload has a folder in `uploads`, with its campaign."""
 
     def __init__(
-        self, uploads: Path, served: ServedPool | None, *, upload_limit: int, audit_share: float
+        self, uploads: Path, served: ServedPool | None, *, upload_limit: int, audit_share: float, blind: bool = False
     ) -> None:
-        self.upload_limit = upload_limit
+        self.upload_limit, self.blind = upload_limit, blind
         self.has_served = served is not None
         self._uploads, self._audit_share = uploads.absolute(), audit_share
         self._open_pools = {SERVED: served} if served else {}

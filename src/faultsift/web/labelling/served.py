@@ -1,5 +1,6 @@
 """A pool as the server holds it: its campaign, its pictures, and what is worked out about it."""
 
+import copy
 import threading
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -36,9 +37,13 @@ class PoolDescription:
     tolerance: float | str | None
     baseline: bool
     fingerprint: str
+    blind: bool
 
 
 class ServedPool:
+    blind = False
+    """Whether nothing that a model has said may be sent, but for an output that is to be judged."""
+
     def __init__(
         self, key: str, name: str, file: Path, campaign: Campaign, pictures: PictureSource, audit_share: float
     ) -> None:
@@ -65,7 +70,18 @@ class ServedPool:
             tolerance=pool.task.settings().get("tolerance"),
             baseline=self.campaign.baseline is not None,
             fingerprint=self.fingerprint,
+            blind=self.blind,
         )
+
+    def blinded(self) -> "ServedPool":
+        """The same pool and campaign, for a labeller who is `blind`."""
+        view = copy.copy(self)
+        view.blind, view.disputed = True, self.disputed
+        return view
+
+    def check_sighted(self) -> None:
+        if self.blind:
+            raise HTTPException(403, "This would show what the model said, and labelling is blind.")
 
     def _fingerprint(self) -> str:
         """It outlasts a restart, but not a change of the inputs, the predictions or the campaign's file."""

@@ -7,6 +7,7 @@ import { fullView } from "./views.js";
 
 const SCROLL = new Map([["arrowdown", 80], ["arrowup", -80]]);
 const NUMERAL = /^[\d.,-]$/;
+const CHAT_ABOVE = 30; // pixels of the turn before stay in view
 const DOUBLE_CLICK = 500;
 const [LOWEST_STAGE, DIALOG_MARGIN] = [130, 40];
 
@@ -55,6 +56,12 @@ function fit() {
   if (over > 0) style.setProperty("--height", `${Math.max(height - over, LOWEST_STAGE)}px`);
 }
 
+// A long chat opens at its last question, which the reply follows.
+function revealReply() {
+  const asked = [...$("stage").querySelectorAll(".chat .asking")].at(-1);
+  if (asked) $("stage").scrollTop = asked.getBoundingClientRect().top - $("stage").getBoundingClientRect().top - CHAT_ABOVE;
+}
+
 export function showMessage(title, sentence, ...more) {
   wanted = seen = null;
   $("id").textContent = "";
@@ -77,8 +84,9 @@ export async function showInput(input, { unexpected = false } = {}) {
   keys = task.draw(input);
   for (const [id, text] of Object.entries(input.typed ?? {})) $(id).value = text;
   if (input.typed?.value) $("value").setSelectionRange(0, input.typed.value.length); // to be typed over, or mended
-  $("confirm").hidden = Boolean(input.marked);
+  $("confirm").hidden = Boolean(input.marked) || (pool.blind && pool.widget === "one-class");
   fit();
+  revealReply();
   [seen, since] = [input, performance.now()];
   enterFrom = unexpected ? since + DOUBLE_CLICK : 0;
   if (since - clicked < DOUBLE_CLICK) {
@@ -123,7 +131,7 @@ document.addEventListener("keydown", (event) => {
   const [key, target] = [event.key.toLowerCase(), event.target];
   if (event.ctrlKey || event.metaKey || event.altKey || !$("answering").checkVisibility()) return;
   const commanding = target === $("value") && (key === "enter" || (!target.value && !task.takesLetters && ["s", "u"].includes(key)));
-  if ((target.matches("input[type=text]") && !commanding) || (key === "enter" && target.matches("a, button:enabled"))) return;
+  if ((target.matches("input[type=text]") && !commanding) || (key === "enter" && target.matches("a, summary, button:enabled"))) return;
   if (task.focus && NUMERAL.test(key)) return task.focus();
   if (SCROLL.has(key) && !target.matches("input") && $("stage").scrollHeight > $("stage").clientHeight) {
     event.preventDefault();

@@ -18,7 +18,7 @@ export function boxes(give, { say, choicesFor, drawChoices, enableClasses }) {
   const kept = () => all.filter((box) => !box.rejected);
 
   function redraw() {
-    const same = write(kept()) === write(read(input.agreement));
+    const same = !pool.blind && write(kept()) === write(read(input.agreement));
     say(same ? "Yes, that is all: " : "Save: ", plural(kept().length, "box", "boxes"));
     $("chosen").textContent = chosen ? `Box ${all.indexOf(chosen) + 1}: ${chosen.name}${chosen.rejected ? ", rejected" : ""}.` : "";
     frame?.replaceChildren(...all.map((box) => {

@@ -33,7 +33,7 @@ const takeSkipped = (wanted) => take(() => ({ ...wanted(), skipped: queue.given.
 async function takeNext(wanted) {
   const how = await howToChoose();
   const inputs = await take(() => ({ ...wanted(), ...how }), searching ? LONG_PATIENCE : undefined);
-  return inputs.map((input) => (input.answer?.fault === null ? { ...input, remark: ASKED_AGAIN } : input));
+  return inputs.map((input) => (input.answer?.value === null ? { ...input, remark: ASKED_AGAIN } : input));
 }
 
 const queue = new Queue({
@@ -89,7 +89,7 @@ function drawLast() {
 }
 
 function drawTally() {
-  const judged = queue.given.filter(({ input }) => input.answer && input.answer.fault !== null);
+  const judged = queue.given.filter(({ input }) => input.answer && input.answer.value !== null);
   const needed = settling && decision?.verdict === "undecided" ? `, and about ${plural(decision.labels_needed, "more", "more")} to go` : "";
   $("tally").textContent = judged.length ? `: ${plural(judged.length, "label")} so far${needed}` : "";
 }

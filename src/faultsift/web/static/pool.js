@@ -5,7 +5,7 @@ export const pool = JSON.parse($("pool").textContent);
 export const pages = `/pools/${encodeURIComponent(pool.key)}`;
 
 // With the fingerprint, a server that has since been started on another pool refuses the request.
-export const signed = (address, query = {}) => `${address}?${new URLSearchParams({ ...query, fingerprint: pool.fingerprint })}`;
+export const signed = (address, query = {}) => `${address}?${new URLSearchParams({ ...query, ...(pool.blind && { blind: true }), fingerprint: pool.fingerprint })}`;
 export const endpoint = (name, query) => signed(`/api${pages}/${name}`, query);
 
 export const labeller = () => $("by").value.trim() || null;
@@ -16,6 +16,12 @@ if ($("by").value) $("by").oninput(); // it was typed while this script was on i
 else $("by").value = sessionStorage.labeller ??= localStorage.labeller ?? "";
 $("by").onkeydown = (event) => {
   if (event.key === "Enter" || event.key === "Escape") $("by").blur();
+};
+
+$("blind").onchange = () => {
+  document.cookie = `faultsift-blind=${$("blind").checked}; path=/; max-age=31536000; samesite=strict`;
+  if (pool.blind || location.pathname.endsWith("/decide") || new URLSearchParams(location.search).has("settle")) location.reload();
+  else location.assign(pages);
 };
 
 addEventListener("pageshow", (event) => event.persisted && location.reload());

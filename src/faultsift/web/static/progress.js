@@ -2,7 +2,7 @@
 import { checkRow, decisionAddress } from "./checks.js";
 import { $, badge, coalesced, element, percent, plural, whole } from "./common.js";
 import { basis, drawChange, gauge, isExact, write, writeEstimate } from "./figures.js";
-import { endpoint } from "./pool.js";
+import { endpoint, pool } from "./pool.js";
 import { glance } from "./requests.js";
 import { briefView, reviewOf } from "./views.js";
 
@@ -84,7 +84,7 @@ export function followProgress(heard, decided) {
     if (status.change) drawChange(status.change);
     heard(status);
     const now = `${status.faults}/${status.spent}`;
-    if (now !== counts) refreshTypes();
+    if (now !== counts && !pool.blind) refreshTypes();
     refreshDecision();
     counts = now;
   }, 200);

@@ -37,7 +37,7 @@ for (const field of form.querySelectorAll("[name]")) {
 
 // Slices take a while to find, so they are looked for only when their list is approached.
 let slicing;
-form.elements.slice.onfocus = form.elements.slice.onpointerenter = () =>
+if (form.elements.slice) form.elements.slice.onfocus = form.elements.slice.onpointerenter = () =>
   (slicing ??= request(endpoint("slices", { fresh: false }), { patience: LONG_PATIENCE })
     .then((found) => offer(form.elements.slice, found.map(({ description }) => description))));
 form.oninput = () => turn(0);

@@ -1,6 +1,7 @@
 // A list of inputs, a page at a time, each with what the model said and the answer that holds.
 import { $, button, element, moment, offerFocus, whole } from "./common.js";
 import { correct } from "./correcting.js";
+import { pool } from "./pool.js";
 import { canUndo, save } from "./saving.js";
 import { briefView, outcomeBadge, saidBy, spoken } from "./views.js";
 
@@ -44,7 +45,7 @@ export const correctButton = (input, update, word = "Edit") =>
 
 export const answerParts = (input, update) => [
   input.baseline && cell("Baseline", input.baseline_fault !== null && outcomeBadge({ fault: input.baseline_fault }), " ", spoken(input.baseline)),
-  cell(input.baseline ? "New model" : "Model", saidBy(input)),
+  (input.output || !pool.blind) && cell(input.baseline ? "New model" : "Model", saidBy(input)),
   input.answer ? answerCell(input) : cell("Answer", "none"),
   correctButton(input, update),
 ];

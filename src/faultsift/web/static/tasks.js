@@ -67,7 +67,7 @@ function someClasses(give) {
 
   function redraw() {
     const names = pool.classes.filter((name) => chosen.has(name));
-    say(String(names) === String(input.agreement) ? "Yes, it is " : "Save: ", names.join("; ") || pool.noClass);
+    say(!pool.blind && String(names) === String(input.agreement) ? "Yes, it is " : "Save: ", names.join("; ") || pool.noClass);
     for (const key of DIGITS) delete keys[key];
     return Object.assign(keys, drawChoices(choicesFor(input, offered), toggle, (label) => ({ ariaPressed: chosen.has(label) })), { n: none });
   }
