@@ -141,6 +141,20 @@ def test_labelling_in_the_terminal(run, monkeypatch):
     assert "awful" in last.out and "\x1b" not in last.out and "0 outstanding" in last.out
 
 
+def test_blind_labelling_shows_nothing_that_a_model_said(run, tmp_path, monkeypatch):
+    pool = fs.Outputs(probs=[[0.9, 0.1], [0.6, 0.4]], classes=["cat", "dog"], input=["purrs", "barks"])
+    pool.with_opinion(pool, "other").save("pool.parquet")
+    monkeypatch.setattr("sys.stdin", io.StringIO("\ndog\n"))
+    shown = run("label", "--blind", "--count", "1").out.partition("Recorded: dog")
+    assert shown[1] and "is no answer" in shown[0] and "cat" not in shown[0] and "fault" not in shown[0]
+
+    batch = run("next", "--blind").out
+    assert list(rows(batch)[0]) == ["id", "input", "label", "seen"]
+    (tmp_path / "batch.csv").write_text(batch.replace(",,", ",dog,"))
+    run("import", "batch.csv")
+    assert [row["label"] for row in rows(run("export").out)] == ["dog", "dog"]
+
+
 def test_the_reference_and_method_are_remembered_and_needed_only_to_hand_out(run, tmp_path):
     pool, truth = with_errors(50, trace=with_errors(50, seed=1)[0].logits)
     pool.save("traced.parquet")

@@ -33,7 +33,12 @@ _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0
 
 
 def write_batch(
-    path: StrPath, pool: Outputs, rows: Any, extra: Mapping[str, Sequence[str]] | None = None
+    path: StrPath,
+    pool: Outputs,
+    rows: Any,
+    extra: Mapping[str, Sequence[str]] | None = None,
+    *,
+    blind: bool = False,
 ) -> None:
     """Write the inputs at `rows` for labelling: id, input, predicted, an empty label, opinions, attributes.
 
@@ -41,15 +46,17 @@ def write_batch(
     A verdict's batch has the output in place of the prediction, and room for a note and a correction.
     The path's ending chooses ``.csv``, ``.xlsx`` or Label Studio's ``.json`` tasks. Beside the tasks goes
     the project's configuration, as ``<name>.config.xml``. A sheet also gets the `extra` columns.
+    A `blind` batch has no prediction and no opinions.
     """
     path, task, batch = Path(path), pool.task, pool.take(rows)
     columns = {"id": batch.ids.tolist()}
     if batch.input is not None:
         columns["input"] = [text or "" for text in batch.input]
-    columns[task.output_title] = task.show_outputs(batch)
+    if task.judges_output or not blind:
+        columns[task.output_title] = task.show_outputs(batch)
     for name in ("label", "note", "correction") if task.judges_output else ("label",):
         columns[name] = [""] * len(batch)
-    attributes = _opinions(batch) | _attributes(batch)
+    attributes = ({} if blind else _opinions(batch)) | _attributes(batch)
     columns |= {name: list(texts) for name, texts in (extra or {}).items()} | attributes
     columns |= pool_seen(pool.content, rows)
     words = (NO_CLASS_TEXT, UNSURE_TEXT) if task.classes else (UNSURE_TEXT,)

@@ -47,7 +47,9 @@ def pool_page(served: Pool, store: Pools, request: Request, page: str = "label")
     pool = {**asdict(served.describe()), "widget": outputs.task.widget}
     classifies = pool["widget"] == "one-class"
     suits = {"grid": classifies, "suspects": classifies, "change": pool["baseline"]}
-    pages = [name for name in _POOL_PAGES if suits.get(name, True) and (name in _BLIND_PAGES or not served.blind)]
+    pages = [
+        name for name in _POOL_PAGES if suits.get(name, True) and (name in _BLIND_PAGES or not served.blind)
+    ]
     if page not in pages:
         blind = " while labelling is blind" if served.blind else ""
         raise HTTPException(404, f"This pool has no such page{blind}. It has: {', '.join(pages)}.")

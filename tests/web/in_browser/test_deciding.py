@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from faultsift.outputs.table import Outputs
 from tests.browser import DESKTOP, PHONE
-from tests.web.in_browser.acting import MARKUP, check_page
+from tests.web.in_browser.acting import MARKUP, answer, check_page, on_stage, texts
 
 _NEXT = """last => {
   const name = document.getElementById("id")?.textContent;
@@ -100,6 +101,10 @@ def test_a_chat_model_passes_although_its_grader_is_too_harsh(site, tab, tmp_pat
     site.serve(tmp_path)
     upload(page := tab(), chats(tmp_path / "replies.jsonl", fails, grades=grades, reasons=reasons))
     expect(page.locator("aside")).to_contain_text("Pass rate")
+    expect(page.locator("#stage .others")).to_contain_text("Grade by judge")
+    expect(page.locator("#stage .asking")).to_be_in_viewport()
+    expect(page.locator("#stage details .text")).to_be_hidden()
+    check_page(page)
 
     page.click("text=Say what the model must reach")
     require(page, "70%")
@@ -109,7 +114,7 @@ def test_a_chat_model_passes_although_its_grader_is_too_harsh(site, tab, tmp_pat
     low, high = interval(page)
     assert 0.7 <= low <= 1 - fails.mean() <= high and spent < 90
     expect(page.locator("#graders")).to_contain_text("Good outputs that judge fails")
-    expect(page.locator("#modes")).to_contain_text("declines")
+    expect(page.locator("#modes")).to_contain_text("i refuse to say")
     check_page(page)
 
 
@@ -133,3 +138,41 @@ def test_a_new_prompt_that_breaks_more_than_it_fixes_fails(site, tab, tmp_path):
     expect(page.locator("#verdict")).to_have_text("Fail")
     low, high = interval(page)
     assert low - 1e-9 <= old.mean() - new.mean() <= high + 1e-9 and spent <= np.sum(old != new)
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP], ids=["desktop"])
+def test_a_blind_labeller_must_name_the_class(site, tab, tmp_path):
+    site.serve(tmp_path, texts(), method="random")
+    page = tab()
+    on_stage(page)
+    page.click("#blind")
+    expect(page.locator(".tabs a")).to_have_text(["Label", "Decide", "Review"])
+    name = answer(page, "Enter", "3")
+    assert site.answers()[name][0] == "fox" and len(site.answers()) == 1
+    expect(page.locator("#last .badge")).to_have_text("labelled")
+    expect(page.locator("#choices")).not_to_contain_text("%")
+    check_page(page)
+    page.click(".tabs >> text=Review")
+    expect(page.locator("#rows .cell > small:first-child")).to_have_text([name, "Answer"])
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP], ids=["desktop"])
+def test_the_advised_search_finds_a_slice_of_confident_faults(site, tab, tmp_path):
+    rng = np.random.default_rng(0)
+    shop, doubt = rng.integers(12, size=600), rng.uniform(0.001, 0.45, 600)
+    doubt[shop == 7] /= 20
+    wrong = rng.random(600) < np.where(shop == 7, 0.8, doubt / 4)
+    pool = Outputs(probs=np.c_[1 - doubt, doubt], attributes={"shop": [f"s{one}" for one in shop]})
+    site.serve(tmp_path, pool, method="gini")
+    first = site.campaign.next(100)
+    site.campaign.record({name: int(wrong[int(name)]) for name in first})
+
+    page = tab("/pools/main/slices")
+    expect(page.locator("#advice")).to_contain_text("No group stands out")
+    check_page(page)
+    page.click("text=Search for slices")
+    for _ in range(50):
+        answer(page, str(int(wrong[int(on_stage(page))])))
+    page.click("text=See the result")
+    expect(page.locator(".slice h2").first).to_contain_text("s7")
+    check_page(page)

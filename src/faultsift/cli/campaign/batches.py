@@ -12,6 +12,7 @@ import typer
 from faultsift.cli.campaign.options import (
     AuditShare,
     Baseline,
+    Blind,
     By,
     File,
     Ids,
@@ -60,6 +61,7 @@ def next_batch(
         str | None,
         typer.Option("--slice", help="Test a slice with random inputs: its number or description."),
     ] = None,
+    blind: Blind = False,
     by: By = None,
     file: File = None,
     baseline: Baseline = None,
@@ -111,7 +113,7 @@ def next_batch(
         else:
             ids = campaign.next(count, audit_share=share_for(campaign, audit_share), steer=steer, by=by)
         try:
-            _write(out, campaign, ids)
+            _write(out, campaign, ids, blind)
         except BaseException:
             campaign.release([] if again else ids)
             raise
@@ -213,12 +215,13 @@ def _slice(campaign: "Campaign", name: str) -> list[str]:
     raise FaultsiftError(f"No slice is {name!r}. {advice}.")
 
 
-def _write(out: Path | None, campaign: "Campaign", ids: list[str]) -> None:
+def _write(out: Path | None, campaign: "Campaign", ids: list[str], blind: bool) -> None:
     from faultsift.labelling.exchange.importing import baseline_columns
     from faultsift.outputs.batches import write_batch
 
     with TemporaryDirectory() as folder:
         path = out or Path(folder, "batch.csv")
-        write_batch(path, campaign.pool, campaign.pool.rows(ids), baseline_columns(campaign.assess(), ids))
+        extra = baseline_columns(campaign.assess(), ids)
+        write_batch(path, campaign.pool, campaign.pool.rows(ids), extra, blind=blind)
         if out is None:
             sys.stdout.write(path.read_bytes().decode("utf-8-sig"))

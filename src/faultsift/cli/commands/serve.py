@@ -114,7 +114,9 @@ def command(
             )
             print(f"Labels: {campaign.path}")
         share = AUDIT_SHARE if audit_share is None else audit_share
-        store = PoolStore(uploads, served, upload_limit=upload_limit * MEGABYTE, audit_share=share, blind=blind)
+        store = PoolStore(
+            uploads, served, upload_limit=upload_limit * MEGABYTE, audit_share=share, blind=blind
+        )
         app = create_app(store, access, [plugin.resolve() for plugin in plugins or ()])
         link = address(host, listener.getsockname()[1], access.token)
         with private_link(link) as page:

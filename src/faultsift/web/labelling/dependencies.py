@@ -16,7 +16,9 @@ Pools = Annotated[PoolStore, Depends(_store)]
 
 
 def _served(
-    pool: str, store: Pools, fingerprint: Annotated[str | None, Query(include_in_schema=False)] = None,
+    pool: str,
+    store: Pools,
+    fingerprint: Annotated[str | None, Query(include_in_schema=False)] = None,
     blind: Annotated[bool, Query(include_in_schema=False)] = False,
 ) -> ServedPool:
     served = store.get(pool)

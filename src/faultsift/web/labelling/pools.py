@@ -51,7 +51,13 @@ class PoolStore:
     """Each upload has a folder in `uploads`, with its campaign."""
 
     def __init__(
-        self, uploads: Path, served: ServedPool | None, *, upload_limit: int, audit_share: float, blind: bool = False
+        self,
+        uploads: Path,
+        served: ServedPool | None,
+        *,
+        upload_limit: int,
+        audit_share: float,
+        blind: bool = False,
     ) -> None:
         self.upload_limit, self.blind = upload_limit, blind
         self.has_served = served is not None
