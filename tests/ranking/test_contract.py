@@ -18,7 +18,7 @@ CASES = [(name, task) for name in RANKERS.names() for task in RANKERS.get(name).
 
 
 def as_task(table, task):
-    """The same made-up model as a regression, a multi-label model or a writer of text."""
+    """The same made-up model as a regression, a multi-label model, a detector or a writer of text."""
     views = {"trace": table.trace, "layers": table.layers, "encoded": table.trace[:, ::-1] ** 2}
     match task:
         case "regression":
@@ -27,6 +27,12 @@ def as_task(table, task):
             return fs.Outputs(
                 probs=table.probs, task=task, labels=np.eye(3, dtype=int)[table.labels], **views
             )
+        case "detection":
+            boxes = [
+                {"boxes": [[0, 0, 9, 9]] * 3, "labels": [0, 1, 2], "scores": row} for row in table.probs
+            ]
+            labels = [f"{label} at 0,0 size 9x9" for label in table.labels]
+            return fs.Outputs(task=task, boxes=boxes, labels=labels, **views)
         case "verdict":
             verdicts, signals = (
                 np.where(table.faults, "fail", "pass"),
