@@ -16,6 +16,11 @@ POOLS = {
         ["a", "b", "none of these", None],
         ["b taken for a", "none of these taken for b"],
     ),
+    "detection": (
+        {"boxes": [{"boxes": [[0, 0, 4, 4]], "labels": ["a"], "scores": [0.9]}] * 4, "task": "detection"},
+        ["A at 0,0 size 4x5", "b at 0,0 size 4x4", "nothing", None],
+        ["misnamed", "extra"],
+    ),
     "regression": (
         {"value": [0.1, 5, -2, 0], "tolerance": 1},
         [1.1, "3,5", -0.5, None],

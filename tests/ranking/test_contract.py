@@ -28,9 +28,7 @@ def as_task(table, task):
                 probs=table.probs, task=task, labels=np.eye(3, dtype=int)[table.labels], **views
             )
         case "detection":
-            boxes = [
-                {"boxes": [[0, 0, 9, 9]] * 3, "labels": [0, 1, 2], "scores": row} for row in table.probs
-            ]
+            boxes = [{"boxes": [[0, 0, 9, 9]] * 3, "labels": [0, 1, 2], "scores": row} for row in table.probs]
             labels = [f"{label} at 0,0 size 9x9" for label in table.labels]
             return fs.Outputs(task=task, boxes=boxes, labels=labels, **views)
         case "verdict":
