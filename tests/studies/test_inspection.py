@@ -62,9 +62,8 @@ def text_of(path):
 )
 def test_every_task_gets_its_accuracy_slice_and_fault_types(pool, mistake, tmp_path):
     made, by_key = blocks(pool)
-    assert made.finding.startswith(
-        "The model is right on 80.0% of 200 inputs: 40 faults. The worst confirmed"
-    )
+    assert made.finding.startswith("The model is right on 80.0% of 200 inputs: 40 faults.")
+    assert "The worst confirmed" in made.finding
     assert MARKUP in made.finding and "100% of its 40 inputs are faults, against 0% elsewhere" in made.finding
     assert mistake in by_key["kinds"].rows[0][0]
     assert sum(row[1] for row in by_key["kinds"].rows) == 40
@@ -124,7 +123,7 @@ def test_the_command_shows_pictures_and_coverage_and_warns_of_lost_pictures(cli)
     result = cli("report", "data/pool.parquet", "--reference", "data/pool.parquet", "--budget", 10)
     page, warning = text_of("report.html"), "1 picture could not be found or read: lost.png"
     assert result.code == 0 and warning in result.err and warning in page
-    assert all(part in page for part in ('src="data:image/png', "kmnc", "The first 10 inputs"))
+    assert all(part in page for part in ('src="data:image/png', "kmnc", "The 10 inputs that"))
 
 
 def test_the_command_needs_only_probabilities(cli):
@@ -158,3 +157,15 @@ def test_the_pipeline_has_a_tab_and_a_ranking_for_each_model(tmp_path):
     assert {block.tab for block in Section.load(folder).blocks} == {"mine"}
     lines = (folder / "files/mine.csv").read_text().splitlines()
     assert [line.split(",")[1] for line in lines] == ["id", *fs.rank(pool, budget=5)["id"]]
+
+
+def test_with_every_label_only_faults_are_shown_as_faults(tmp_path):
+    texts = [f"house {row}" for row in range(SIZE)]
+    pool = fs.Outputs(value=np.full(SIZE, 4e5), labels=4e5 + 352_500 * BAD, tolerance=20_000, input=texts)
+    by_key = blocks(pool)[1]
+    assert [BAD[int(each.caption.split()[-1])] for each in by_key["likeliest-inputs"].examples] == [True] * 24
+    assert all(row[-1] == ("fault" if BAD[int(row[1])] else "correct") for row in by_key["likeliest"].rows)
+    page = text_of(report(pool, out=tmp_path / "page.html"))
+    assert (
+        "more than 20,000 off" in page and "70,500" in page and "to label" not in page and "e+0" not in page
+    )

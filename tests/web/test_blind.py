@@ -31,3 +31,15 @@ def test_the_server_sends_nothing_that_a_model_said(tmp_path, kind, label):
         for path in ("labels", "labels.csv", "kinds", "modes", "slices", "suspects", "answers?show=faults"):
             assert web.get(f"{POOL}/{path}").status_code == 403
         assert web.post(f"{POOL}/next", json={"alike": True}).status_code == 403
+
+
+def test_a_graders_reason_in_an_upload_goes_with_its_grade(tmp_path):
+    table = f"prompt,reply,passed,judge_reason,finish_reason\nHi?,Go away.,false,{SECRET},stop\n"
+    with client(tmp_path) as web:
+        address = f"/api/pools/{web.post('/api/pools?name=run.csv', content=table).json()['key']}/input?id=0"
+        shown = web.get(address).json()
+        assert (shown["grades"], shown["attributes"]) == (
+            {"passed": f"fail: {SECRET}"},
+            {"finish_reason": "stop"},
+        )
+        assert SECRET not in web.get(f"{address}&blind=true").text

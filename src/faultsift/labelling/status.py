@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultsift.core.errors import listing
-from faultsift.core.wording import counted
+from faultsift.core.wording import counted, written
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy, Audited, Change
 from faultsift.labelling.judging import Agreement, agreements
@@ -72,7 +72,8 @@ class Status:
             bounds = f"{math.floor(left.low):,} to {math.ceil(left.high):,}"
             lines["Faults left"] = f"about {left.value:,.0f} ({bounds})" if accuracy.supported else bounds
         if error and accuracy.supported:
-            lines["Mean error"] = f"{error.value:.3g} ({error.low:.3g} to {error.high:.3g})"
+            value, low, high = (written(one, ".3g") for one in (error.value, error.low, error.high))
+            lines["Mean error"] = f"{value} ({low} to {high})"
         if self.change:
             lines["Change"] = self.change.text()
             lines["Disputed"] = f"{self.change.disputed:,} of {counted(self.change.inputs, 'shared input')}"

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from faultsift.core.wording import written
 from faultsift.reporting.section import Cell, Table
 
 Value = Cell | int | float | str | None
@@ -54,7 +55,7 @@ def show(value: Value, spec: str) -> Shown:
 
 
 def _number(value: float, spec: str) -> str:
-    return format(round(value) if spec.endswith("d") else value, spec)
+    return written(round(value) if spec.endswith("d") else value, spec)
 
 
 def _has_status(value: Value) -> bool:

@@ -113,11 +113,12 @@ def _heatmap(heatmap: Heatmap) -> Figure:
     axes = figure.add_subplot(xlabel=heatmap.x_title, ylabel=heatmap.y_title)
     values = np.array(heatmap.values, dtype=float)
     mesh = axes.pcolormesh(values, cmap="Blues")
+    figure.colorbar(mesh)
     axes.invert_yaxis()
     axes.set_xticks(np.arange(values.shape[1]) + 0.5, heatmap.column_names, **_slant(heatmap.column_names))
     axes.set_yticks(np.arange(values.shape[0]) + 0.5, heatmap.row_names)
     for (row, column), value in np.ndenumerate(values):
-        if not np.isnan(value) and values.shape[1] <= 30:
+        if not np.isnan(value):
             ink = "white" if mesh.norm(value) > 0.6 else "black"
             text = format(value, heatmap.format)
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=ink, size=6)

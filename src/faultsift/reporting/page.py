@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from faultsift.reporting.cells import shown_rows, text_columns
 from faultsift.reporting.claims import claim_tables, finding
-from faultsift.reporting.section import HEADLINE, Block, Section
+from faultsift.reporting.section import HEADLINE, Block, Chart, Section
 from faultsift.reporting.terms import TERMS, terms_in, words_of
 
 STATIC = Path(__file__).with_name("static")
@@ -37,6 +37,8 @@ def render_report(
     )
     opening = " ".join(section.finding for section in sections if section.spell_out)
     opening += f" {headline.title} {headline.caption}" if headline else ""
+    if isinstance(headline, Chart):
+        opening = " ".join([opening, headline.y_title, *(each.name for each in headline.series)])
     return environment.get_template("report.html").render(
         sections=sections,
         title=title,

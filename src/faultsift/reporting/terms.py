@@ -10,6 +10,8 @@ TERMS = {
     "RAUC": "the area under the curve of faults found, as a share of a perfect order's",
     "Gini": "the usual baseline, which labels first the inputs whose class probabilities are most even",
     "Sift": "our ranker, which learns from every label where the model is wrong",
+    "best rival": "on each pool, the best of the published rankers, chosen with hindsight; Gini is one",
+    "best control": "the same among stock classifiers that are given all that Sift is",
     "DRT": "dynamic random testing; -P takes a cluster's top input, -R a random one, and D- weighs distances",
     "CTM": "inputs in the order of their own coverage",
     "CAM": "inputs in the order of the coverage that each adds",
@@ -48,7 +50,7 @@ _TERM = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, TERMS))})(?![\w*])")
 
 def terms_in(text: str) -> list[str]:
     """The terms that `text` uses, in the order of `TERMS`."""
-    used = set(_TERM.findall(text))
+    used = set(_TERM.findall(text.replace("Best ", "best ")))
     return [term for term in TERMS if term in used]
 
 

@@ -147,6 +147,12 @@ def test_each_trained_model_is_a_case(separated, images, expected):
     assert claims(*made_up(separated, images=images))[0].verdict == expected
 
 
+def test_a_small_set_up_refutes_the_papers_figure_in_neither_table():
+    small = made_up(images=4000, produced={"count": 0.5, "flip": 0.5})
+    found = [each.verdict for each in claims(*small) + questions(*small) if "89 %" in each.claim]
+    assert found == ["not tested at this size"] * 2
+
+
 @pytest.mark.parametrize(
     ("produced", "theirs", "ours"),
     [

@@ -101,7 +101,7 @@ def test_a_chat_model_passes_although_its_grader_is_too_harsh(site, tab, tmp_pat
     site.serve(tmp_path)
     upload(page := tab(), chats(tmp_path / "replies.jsonl", fails, grades=grades, reasons=reasons))
     expect(page.locator("aside")).to_contain_text("Pass rate")
-    expect(page.locator("#stage .others")).to_contain_text("Grade by judge")
+    expect(page.locator("#stage .others")).to_contain_text("fail: It declines.")
     expect(page.locator("#stage .asking")).to_be_in_viewport()
     expect(page.locator("#stage details .text")).to_be_hidden()
     check_page(page)
@@ -114,7 +114,7 @@ def test_a_chat_model_passes_although_its_grader_is_too_harsh(site, tab, tmp_pat
     low, high = interval(page)
     assert 0.7 <= low <= 1 - fails.mean() <= high and spent < 90
     expect(page.locator("#graders")).to_contain_text("Good outputs that judge fails")
-    expect(page.locator("#modes")).to_contain_text("i refuse to say")
+    expect(page.locator("#modes")).to_contain_text("declines")
     check_page(page)
 
 

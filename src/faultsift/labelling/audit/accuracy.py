@@ -8,6 +8,7 @@ import numpy as np
 
 from faultsift.core.arrays import Bools, Floats
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.wording import written
 from faultsift.labelling.audit.estimation import Quantity, Sample
 from faultsift.labelling.audit.sampling import GONE, Round
 from faultsift.labelling.audit.sequential import lower_bound
@@ -54,16 +55,16 @@ class Audited(Interval):
         if form.endswith("%"):
             steps = 10 ** (int(form[-2]) + 2)
             low, high = np.floor(low * steps + 1e-6) / steps + 0, np.ceil(high * steps - 1e-6) / steps + 0
-        return f"{low:{form}} to {high:{form}}".replace("inf%", "any").replace("inf", "any")
+        return f"{written(low, form)} to {written(high, form)}".replace("inf%", "any").replace("inf", "any")
 
     def text(self, form: str = ".1%") -> str:
         """In words, with no figure that the labels do not support. `form` is a format such as the default."""
         if self.high - self.low <= 1e-12 * form.endswith("%"):
-            return f"{self.value:{form.replace('1%', '2%')}}, exactly"
+            return f"{written(self.value, form.replace('1%', '2%'))}, exactly"
         level = f"at {self.confidence * 100:g}% confidence" + (", however often you look" * self.anytime)
         if self.supported:
             against = f", with {self.skipped:,} skipped counted against the model" * bool(self.skipped)
-            return f"{self.value:{form}} ({self.bounds_text(form)}, {level}{against})"
+            return f"{written(self.value, form)} ({self.bounds_text(form)}, {level}{against})"
         if self.audited:
             return f"{self.bounds_text(form)}, {level}; too few audit labels for one figure"
         return f"unknown until audit inputs are labelled; certainly {self.bounds_text(form)}"

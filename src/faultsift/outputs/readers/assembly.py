@@ -21,7 +21,7 @@ from faultsift.outputs.readers.transcript_roles import settle_transcripts
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import TASKS, Task
 
-_OPTIONAL = ("label", "attributes", "signals", "grades", *TEXTS)
+_OPTIONAL = ("label", "attributes", "signals", "grades", "reasons", *TEXTS)
 """The roles whose field a record may leave out."""
 
 
@@ -82,6 +82,8 @@ class Assembler:
             given["attributes"] = attributes.attribute_columns(table, roles["attributes"], self.types)
         for role in roles.keys() & {"signals", "grades"}:
             given[role] = attributes.number_columns(table, roles[role], graded=role == "grades")
+        if "reasons" in roles:
+            given["reasons"] = attributes.reason_columns(table, roles["reasons"], given.get("grades", ()))
         chunk = self._made(table, given)
         try:
             with table.located():

@@ -1,7 +1,7 @@
 """The columns beside a model's output: attributes, signals, grades and labels, each in its own type."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +14,7 @@ from faultsift.outputs.classes import NO_LABEL, reserved_word
 from faultsift.outputs.frames import as_grade
 from faultsift.outputs.readers.cells import as_columns, parsed
 from faultsift.outputs.readers.column import Column, read_matrix
-from faultsift.outputs.readers.names import EXPECTED_NAMES, key
+from faultsift.outputs.readers.names import EXPECTED_NAMES, key, words
 from faultsift.outputs.readers.raw import RawTable, as_numbers, loose_number
 from faultsift.outputs.texts import as_text
 
@@ -86,6 +86,15 @@ def number_columns(table: RawTable, names: Sequence[str], *, graded: bool) -> di
     return {
         name: np.array([_grade(c, row, lenient) for row, c in enumerate(columns[name])]) for name in columns
     }
+
+
+def reason_columns(table: RawTable, names: Sequence[str], grades: Collection[str]) -> dict[str, Any]:
+    """Each under the name of its grade, if that is part of its own or there is only one of each."""
+    columns = {}
+    for name in names:
+        fits = (each for each in grades if len(grades) == len(names) == 1 or words(each) <= words(name))
+        columns[next((each for each in fits if each not in columns), name)] = table.texts(name)
+    return columns
 
 
 def _grade(cell: object, row: int, lenient: bool) -> float:

@@ -19,6 +19,7 @@ ROLES = {
     "output": "What the model said, for people to pass or fail.",
     "signals": "Numbers that may tell of a failure.",
     "grades": "An automatic grader's verdicts or scores. They are evidence, and never labels.",
+    "reasons": "What a grader said of each output.",
     "trace": "The last hidden layer.",
     "encoded": "A view of the input that owes nothing to the model, such as its features.",
     "kind": "How the input was made.",

@@ -27,6 +27,7 @@ _VAGUE_OUTPUTS = ("answer", "translation", "summary")
 _TOKEN_WORDS = {"logprob", "logprobs", "logp", "nll", "perplexity", "ppl"}
 _SIGNAL_WORDS = {"signal", "signals", "prob", "probability", "likelihood", "entropy", "confidence"}
 _SIGNAL_WORDS |= {"uncertainty", "agreement", "consistency", *_TOKEN_WORDS}
+_REASON_WORDS = {"reason", "reasons", "critique"}
 _MOST_CLASS_NUMBERS = 10_000
 _MANY_VALUES = 20
 
@@ -189,12 +190,18 @@ def _find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> Non
     grades = [n for n in found.named((*VERDICT_NAMES, "result", "grade")) if _holds_verdicts(n, all)]
     if grades and "grades" not in found.roles and found.give("grades", grades):  # it may well be a program's
         found.say(f"{quoted(grades)} is read as a grade. If people gave it, say --columns label={grades[0]}.")
+    if found.roles.get("grades"):
+        found.give("reasons", [each for each in found.free if each.is_text and _names_a_reason(each)])
     # Any other number, such as "score", may be made from the truth, which rankers must not see.
     found.give("signals", found.named(["signals"]) or [n for n in found.numeric if words(n) & _SIGNAL_WORDS])
     if "signals" not in found.stated and (others := [each for each in found.numeric if each.has_fractions]):
         found.say(
             f"rankers do not read {quoted(others)}. Name them with --columns signals=NAME or grades=NAME."
         )
+
+
+def _names_a_reason(column: Column) -> bool:
+    return bool(words(column) & _REASON_WORDS) and not words(column) & {"finish", "stop", "done"}
 
 
 def _holds_verdicts(column: Column, quantifier: Callable[[Iterable[bool]], bool] = any) -> bool:

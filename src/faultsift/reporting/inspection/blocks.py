@@ -36,6 +36,9 @@ def finding(exam: Examination) -> str:
             said.append(
                 f"The accuracy lies between {estimate.low:.1%} and {estimate.high:.1%}, at 95 % confidence."
             )
+    if (tolerance := exam.pool.task.settings().get("tolerance")) is not None:
+        amount = tolerance if isinstance(tolerance, str) else f"{tolerance:,.12g}"
+        said.append(f"A fault is an output that is more than {amount} off.")
     if len(exam.slices) and len(standing := exam.slices.query("status != 'cleared'")):
         worst = standing.sort_values("confirmed", ascending=False, kind="stable").iloc[0]
         said.append(
@@ -43,6 +46,8 @@ def finding(exam: Examination) -> str:
             f"{worst.description}. About {worst.rate:.0%} of its {counted(worst['size'], 'input')} are "
             f"faults, against {worst.elsewhere:.0%} elsewhere."
         )
+    elif not exam.is_complete:
+        said.append("No slice stands out yet. To search for one, use --steer 0.5 or the app's Slices page.")
     return " ".join([*exam.measures.sentences(), *said])
 
 
@@ -56,8 +61,7 @@ def blocks(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
     if len(exam.modes):
         yield from _modes(exam, viewer)
     if len(exam.likeliest):
-        first = ((row, f"{place}. ") for place, row in enumerate(exam.likeliest[:_SHOWN], start=1))
-        yield from viewer.gallery("likeliest-inputs", "The likeliest faults", first)
+        yield from _first_faults(exam, viewer)
         yield _likeliest(exam, viewer)
     if exam.pool.task.one_class and (exam.pool.faults.any() or len(exam.likeliest)):
         yield _confusions(exam)
@@ -126,6 +130,19 @@ def _slices(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
     yield from viewer.gallery("slices-inputs", "Examples from each slice", examples)
 
 
+def _first_faults(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
+    """With every label they are known, and the ranker only says which come first."""
+    rows, title, faults = exam.likeliest.tolist(), "The likeliest faults", exam.pool.faults
+    if exam.is_complete:
+        rows = list(
+            dict.fromkeys([*filter(faults.__getitem__, rows), *np.flatnonzero(faults)[:_SHOWN].tolist()])
+        )
+        title = "The faults" if faults.sum() <= _SHOWN else f"{_SHOWN} of the {faults.sum():,} faults"
+    if rows:
+        first = ((row, f"{place}. ") for place, row in enumerate(rows[:_SHOWN], start=1))
+        yield from viewer.gallery("likeliest-inputs", title, first)
+
+
 def _likeliest(exam: Examination, viewer: InputViewer) -> Table:
     pool, rows = exam.pool, []
     doubts = pool.task.uncertainty(pool.take(exam.likeliest))
@@ -138,11 +155,16 @@ def _likeliest(exam: Examination, viewer: InputViewer) -> Table:
         entry |= {
             "Score": None if exam.scores is None else float(exam.scores[place]),
             "Label": viewer.label(row),
+            "Outcome": ("fault" if pool.faults[row] else "correct") if exam.is_complete else None,
         }
         rows.append(entry | with_titles(viewer.attributes(row), entry))
-    shown = "which was shown no label" if exam.is_complete else f"after {counted(exam.labelled, 'label')}"
-    title = f"The first {counted(len(rows), 'input')} to label"
-    return table("likeliest", title, rows, f"Ranked by {exam.method}, {shown}.")
+    inputs, ranked = counted(len(rows), "input"), f"Ranked by {exam.method}"
+    if exam.is_complete:
+        found = counted(int(pool.faults[exam.likeliest].sum()), "fault")
+        caption = f"{ranked}, which was shown no label. They hold {found}."
+        return table("likeliest", f"The {inputs} that the ranker doubts most", rows, caption)
+    caption = f"{ranked}, after {counted(exam.labelled, 'label')}."
+    return table("likeliest", f"The first {inputs} to label", rows, caption)
 
 
 def _second_guess(pool: Outputs, row: int) -> int:

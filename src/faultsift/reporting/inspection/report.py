@@ -88,12 +88,16 @@ def section(exam: Examination, folder: Path | None) -> Section:
     content = list(blocks(exam, viewer))
     if warning := viewer.warning():
         note(warning)
+    contents = (
+        "What the labels show."
+        if exam.is_complete
+        else "What to label first, and what the labels so far show."
+    )
     return Section(
         key="inspection",
         title="Faults",
         finding=finding(exam),
-        summary="What to label first, and what the labels so far show. A fault is an input on which the "
-        "model is wrong.",
+        summary=f"{contents} A fault is an input on which the model is wrong.",
         notes=[*filter(None, [warning]), *exam.notes],
         blocks=content,
         spell_out=False,

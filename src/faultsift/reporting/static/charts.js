@@ -56,8 +56,8 @@ const drawChart = (() => {
   function heatmap(block, theme) {
     return {
       type: "heatmap", z: block.values, x: block.column_names.map(plain), y: block.row_names.map(plain),
-      colorscale: [[0, theme.heat[0]], [1, theme.heat[1]]], showscale: false, xgap: 2, ygap: 2, hoverongaps: false,
-      texttemplate: block.column_names.length <= 30 ? `%{z:${block.format}}` : "",
+      colorscale: [[0, theme.heat[0]], [1, theme.heat[1]]], xgap: 2, ygap: 2, hoverongaps: false,
+      colorbar: { thickness: 12, outlinewidth: 0, tickformat: block.format }, texttemplate: `%{z:${block.format}}`,
       textfont: { color: theme.ink },
       hovertemplate: `%{y}, %{x}: %{z:${block.format}}<extra></extra>`,
     };

@@ -16,6 +16,8 @@ from faultsift.studies.sift.headline import SIFTS, headline, headline_table
 from faultsift.studies.sift.pools import COMPARED, PoolResult, mean_counts
 from faultsift.studies.sift.targets import targets
 
+_AGAINST = "A lead over each pool's best rival is a harder test than the leaderboard's lead over Gini alone."
+
 
 def run(context: JobContext) -> None:
     study, results = context.params["study"], [*map(require_sift, standings(context))]
@@ -39,7 +41,7 @@ def run(context: JobContext) -> None:
     section = Section(
         key="sift",
         title="Sift",
-        finding=" ".join([*headline(unseen), met]),
+        finding=" ".join([*headline(unseen), _AGAINST, met]),
         summary="Sift learns from every label. Here it meets the best other ranker on each pool, and Gini "
         "under the conditions of real labelling; then each of its parts is switched off in turn.",
         notes=[*_notes(study["tuned_on"])],

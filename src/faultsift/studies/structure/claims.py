@@ -48,9 +48,7 @@ class _Suite(NamedTuple):
 
 def claims(findings: Findings, generation: GenerationParams) -> list[Claim]:
     """Generated tests are judged by the paper's objective at its best, since the paper reports its best."""
-    images = max(findings.where(pool=GROWTH).by("images"))
-    smaller = 2 * images < paper.TRAINING_IMAGES or 2 * generation.tests < paper.TESTS
-    suites = _suites(findings, generation, "flip")
+    smaller, suites = _is_smaller(findings, generation), _suites(findings, generation, "flip")
     judged = "With the paper's objective, at the best of our weights and modes, the mean over the subjects"
     return [
         *_trees(findings, smaller),
@@ -67,7 +65,13 @@ def questions(findings: Findings, generation: GenerationParams) -> list[Claim]:
     return [
         _beats_starts(findings, theirs, "the paper's objective"),
         _beats_starts(findings, ours, "our objective"),
-        *_generation(findings, ours, "With our objective, generated tests", "The mean over the subjects"),
+        *_generation(
+            findings,
+            ours,
+            "With our objective, generated tests",
+            "The mean over the subjects",
+            _is_smaller(findings, generation),
+        ),
         judge(
             "Attacks raise MLNC more than noise of the same size.",
             "",
@@ -104,6 +108,11 @@ def _each(findings: Findings, measure: str, **fields: object) -> list[float]:
 
 def _slashed(values: Iterable[float], spec: str = ".1%") -> str:
     return " / ".join(format(value, spec) for value in values)
+
+
+def _is_smaller(findings: Findings, generation: GenerationParams) -> bool:
+    images = max(findings.where(pool=GROWTH).by("images"))
+    return 2 * images < paper.TRAINING_IMAGES or 2 * generation.tests < paper.TESTS
 
 
 def _trees(findings: Findings, smaller: bool) -> Iterator[Claim]:
@@ -199,7 +208,7 @@ def _best(findings: Findings, suites: Sequence[_Suite], measure: str) -> _Suite 
 
 
 def _generation(
-    findings: Findings, suites: Sequence[_Suite], tests: str, judged: str, smaller: bool = False
+    findings: Findings, suites: Sequence[_Suite], tests: str, judged: str, smaller: bool
 ) -> Iterator[Claim]:
     """The paper's three figures, each against the best of `suites`. The two texts begin sentences."""
     training = mean_of(_each(findings, "mlnc", pool=LAYERS, method=TOTAL)) or 0

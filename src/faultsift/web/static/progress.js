@@ -70,7 +70,7 @@ export function followProgress(heard, decided) {
 
   const refreshDecision = coalesced(async () => {
     const decision = await glance(decisionAddress());
-    if (!decision) return;
+    if (!decision) return void (counts = "");
     $("checks").replaceChildren(...decision.checks.map((check) => checkRow(check, { brief: true })));
     write("to-decide", decision.requirements.length ? "See the decision" : "Say what the model must reach");
     decided(decision);
@@ -85,7 +85,7 @@ export function followProgress(heard, decided) {
     heard(status);
     const now = `${status.faults}/${status.spent}`;
     if (now !== counts && !pool.blind) refreshTypes();
-    refreshDecision();
+    if (now !== counts) refreshDecision();
     counts = now;
   }, 200);
 
