@@ -11,7 +11,7 @@ from faultsift.pipeline.layout import RunFolders
 from faultsift.pipeline.plan import make_plan, stage_of, upstream
 from faultsift.pipeline.presets import defaults, read_yaml
 from faultsift.pipeline.publish import publish
-from faultsift.ranking import RANKERS
+from faultsift.ranking.evaluation.evaluate import expand
 from faultsift.reporting.section import Section, Table
 from tests.pipeline.project import CHECKOUT, Project
 
@@ -37,7 +37,7 @@ def test_every_study_reports_and_no_ranker_fails(project, results):
     metrics = project.metrics("results/smoke")
     assert set(metrics) == {"version", *STUDIES}
     for pool in metrics["leaderboard"]["digits-lenet1"].values():
-        assert set(RANKERS.names()) - set(pool["methods"]) <= {"log-prob", "product", "mc-dropout"}
+        assert set(expand(["all"])) - set(pool["methods"]) <= {"log-prob", "product", "mc-dropout"}
         assert all(0 < figures["apfd"] < 1 for figures in pool["methods"].values())
     page = (results / "report.html").read_text()
     assert all(f'<section id="{study}">' in page for study in STUDIES)

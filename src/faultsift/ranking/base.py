@@ -145,6 +145,8 @@ class Ranker(ABC):
     """The tasks that it suits: those with the columns that it reads, or some by name."""
     adaptive: ClassVar[bool] = True
     """Whether answers change what it proposes."""
+    seeks_faults: ClassVar[bool] = True
+    """False if it chooses for another end, such as retraining. ``all`` then leaves it out."""
     settings: ClassVar[tuple[str, ...]] = ()
     """Options, such as ``k=5``, that the leaderboard tries on a validation pool beside the defaults."""
 

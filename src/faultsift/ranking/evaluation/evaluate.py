@@ -17,10 +17,9 @@ ALL = "all"
 
 
 def expand(methods: Sequence[str]) -> list[str]:
-    """`methods`, with every registered ranker in place of ``all``."""
-    return list(
-        dict.fromkeys(name for spec in methods for name in (RANKERS.names() if spec == ALL else [spec]))
-    )
+    """`methods`, with every registered ranker that seeks faults in place of ``all``."""
+    seekers = [name for name in RANKERS.names() if RANKERS.get(name).seeks_faults] if ALL in methods else []
+    return list(dict.fromkeys(name for spec in methods for name in (seekers if spec == ALL else [spec])))
 
 
 def labelled_part(pool: Outputs) -> tuple[Outputs, Array]:

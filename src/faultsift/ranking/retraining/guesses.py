@@ -1,0 +1,52 @@
+"""The best guess at each input's label, for training on the inputs that nobody has labelled."""
+
+import numpy as np
+
+from faultsift.core.arrays import Array, Floats, Ints
+from faultsift.ranking.base import Evidence
+from faultsift.ranking.methods.sift import Sift
+from faultsift.ranking.retraining.points import points
+from faultsift.ranking.sift.arrays import softmax
+from faultsift.ranking.sift.opinions import encoder_opinion, explained
+
+_COPIES = 2
+"""How many more times an answer is learned from."""
+_OWN, _SECOND = 0.5, 2.0
+"""The powers to which the model's probabilities and the second opinion are raised."""
+_FLOOR = 0.03
+
+
+def guess(evidence: Evidence, rows: Ints, labels: Array) -> tuple[Array, Floats]:
+    """A label for every input, in the task's form, and the chance that it is right.
+
+    `rows` have the true `labels`. A classifier's class is chosen anew, and a verdict is the likelier one.
+    For any other task the guess is the model's output.
+    """
+    pool = evidence.pool
+    if pool.task.one_class and (probs := _class_probs(evidence, rows, labels)) is not None:
+        return probs.argmax(axis=1), probs.max(axis=1)
+    sift = Sift(variety=False).start(evidence, np.random.default_rng(0))
+    sift.learn(rows, labels)
+    wrong = np.asarray(sift.scores())
+    if pool.task.widget == "pass-fail":
+        return pool.task.encode(np.where(wrong > 0.5, "fail", "pass")), np.maximum(wrong, 1 - wrong)
+    return pool.predicted, 1 - wrong
+
+
+def _class_probs(evidence: Evidence, rows: Ints, labels: Ints) -> Floats | None:
+    """The model's probabilities, times those of a regression that learns from all other inputs: from their
+    answers, or else from the model's guesses. None if there are too few inputs.
+    """
+    pool, reference, classes = evidence.pool, evidence.reference, np.arange(len(evidence.pool.classes))
+    vectors = points(evidence) if pool.encoded is None else pool.encoded
+    own = np.log(pool.probs.clip(0) + 1e-3)
+    targets = softmax(2 * own)
+    targets[rows] = labels[:, None] == classes
+    examples = [(vectors[rows], targets[rows])] * _COPIES
+    if reference is not None and reference.encoded is not None and pool.encoded is not None:
+        examples.append((reference.encoded, np.asarray(reference.labels)[:, None] == classes))
+    known, truths = map(np.vstack, zip(*examples, strict=True))
+    if (opinion := encoder_opinion(vectors, targets, (known, truths))) is None:
+        return None
+    trust = min(1, 4 * explained(opinion, targets))  # a view of noise must not overrule the model
+    return softmax((1 - trust * (1 - _OWN)) * own + trust * _SECOND * np.log(opinion.clip(0) + _FLOOR))
