@@ -157,3 +157,10 @@ def test_the_opinion_command(cli):
     Path("old.csv").write_text("id,prompt,reply\nz,c?,d\ny,b?,B\nx,a?,A\n")
     assert "old differs on 1 of 3" in cli("opinion", "pool.parquet", "old.csv").out
     assert fs.read_outputs("pool.parquet").opinions["old"].output.tolist() == ["A", "B", "d"]
+
+
+def test_the_command_says_why_outputs_got_no_grade(cli):
+    Path("replies.csv").write_text("prompt,reply\n2+2?,It is 4\nEmma?,Dickens\n")
+    Path("unsure.py").write_text("def judge(output):\n    return None, 'no verdict'\n")
+    said = cli("grade", "replies.csv", "--grader", "unsure.py:judge").err
+    assert "2 outputs got no grade. The first reason: no verdict" in said

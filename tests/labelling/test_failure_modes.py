@@ -104,3 +104,17 @@ def test_the_audit_corrects_labels_that_favour_one_mode(cli):
 def test_four_planted_modes_are_named():
     planted = plant(DESIGN, seed=4, size=600)
     assert len(named(planted, label(planted, seed=4).failure_modes())) == 4
+
+
+def test_a_mode_that_has_enough_notes_makes_way_for_others():
+    replies = [f"{'Hola amigo' if row % 5 == 0 else 'Hello there'}, ticket {row}." for row in range(400)]
+    pool, spanish = fs.Outputs(output=replies), np.arange(400) % 5 == 0
+    told = dict.fromkeys(pool.ids[:60], "pass") | dict.fromkeys(pool.ids[:60:5], "fail")
+
+    def handed_out(note, count):
+        campaign = fs.Campaign(pool)
+        campaign.record(told, notes=dict.fromkeys(pool.ids[:60:5], note))
+        return spanish[pool.rows(campaign.next(count))].sum()
+
+    assert handed_out("", 20) >= 15 and handed_out("wrong language", 20) == 0
+    assert handed_out("wrong language", 340) == 68

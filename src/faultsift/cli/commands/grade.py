@@ -44,6 +44,7 @@ def command(
     Example: faultsift grade replies.csv --grader contains
     """
     from faultsift.core.plugins import load_plugins
+    from faultsift.core.progress import note
     from faultsift.grading.run import find_grader, grade
     from faultsift.outputs.frames import as_matrix
     from faultsift.outputs.read import read_outputs
@@ -56,6 +57,8 @@ def command(
     graded = grade(outputs, chosen, expected=expected, name=name, path=out)
     grades = as_matrix(graded.content.frames["grades"].select([name]))[:, 0]
     given = grades[grades == grades]
+    if graded.reasons is not None and len(reasons := graded.reasons[name][grades != grades].dropna()):
+        note(f"{counted(len(reasons), 'output')} got no grade. The first reason: {reasons.iloc[0]}")
     mean = float(given.mean()) if len(given) else None
     if json:
         print_json({"name": name, "inputs": len(grades), "graded": len(given), "mean": mean, "out": str(out)})

@@ -9,6 +9,7 @@ import numpy as np
 
 from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.labelling.audit.sampling import Sampler
+from faultsift.labelling.choosing.familiar import Familiar
 from faultsift.labelling.storage.state import State
 from faultsift.metrics.doubt import grade_columns
 from faultsift.ranking.base import RANKERS, Evidence, Ranker
@@ -31,6 +32,7 @@ class LiveRanker:
         self._selector: Selector | None = None
         self._state_of: tuple[State, int] | None = None
         self._told = 0
+        self._familiar = Familiar(evidence.pool)
 
     @cached_property
     def _ranker(self) -> Ranker:
@@ -64,6 +66,9 @@ class LiveRanker:
         offered = state.free() & (state.first == np.arange(len(state.first)))
         if among is not None:
             offered &= np.bincount(state.first[among], minlength=len(among)) > 0
+        if isinstance(self._ranker, Sift) and self._ranker.variety:
+            fresh = offered & ~self._familiar.rows(state)
+            offered = fresh if fresh.sum() >= count else offered
         selector.withhold(np.flatnonzero(selector.available & ~offered))
         selector.release(np.flatnonzero(offered & ~selector.available))
         bits = self._rng.bit_generator
