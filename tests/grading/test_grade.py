@@ -164,3 +164,12 @@ def test_the_command_says_why_outputs_got_no_grade(cli):
     Path("unsure.py").write_text("def judge(output):\n    return None, 'no verdict'\n")
     said = cli("grade", "replies.csv", "--grader", "unsure.py:judge").err
     assert "2 outputs got no grade. The first reason: no verdict" in said
+
+
+@pytest.mark.parametrize("column", ["judge", "llm_judge_verdict", "grader_label"])
+def test_verdicts_under_a_judges_name_are_grades_and_no_labels(column):
+    Path("replies.csv").write_text(
+        f"prompt,reply,{column},judge_model\n2+2?,It is 4,pass,big\nEmma?,Dickens,fail,big\n"
+    )
+    pool = fs.read_outputs("replies.csv")
+    assert pool.grades.to_dict("list") == {column: [1, 0]} and pool.labels is None

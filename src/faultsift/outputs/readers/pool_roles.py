@@ -27,6 +27,7 @@ _VAGUE_OUTPUTS = ("answer", "translation", "summary")
 _TOKEN_WORDS = {"logprob", "logprobs", "logp", "nll", "perplexity", "ppl"}
 _SIGNAL_WORDS = {"signal", "signals", "prob", "probability", "likelihood", "entropy", "confidence"}
 _SIGNAL_WORDS |= {"uncertainty", "agreement", "consistency", *_TOKEN_WORDS}
+_JUDGE_WORDS = {"judge", "grader", "evaluator"}
 _REASON_WORDS = {"reason", "reasons", "critique"}
 _MOST_CLASS_NUMBERS = 10_000
 _MANY_VALUES = 20
@@ -187,7 +188,11 @@ def _find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> Non
     if judged:
         truths = list(filter(_holds_verdicts, [*truths, *found.named(["verdict"])]))
     found.give("label", [each for each in truths if each != output][:1])
-    grades = [n for n in found.named((*VERDICT_NAMES, "result", "grade")) if _holds_verdicts(n, all)]
+    named = [
+        *found.named((*VERDICT_NAMES, "result", "grade")),
+        *(n for n in found.free if words(n) & _JUDGE_WORDS),
+    ]
+    grades = [n for n in named if _holds_verdicts(n, all)]
     if grades and "grades" not in found.roles and found.give("grades", grades):  # it may well be a program's
         found.say(f"{quoted(grades)} is read as a grade. If people gave it, say --columns label={grades[0]}.")
     if found.roles.get("grades"):
