@@ -2,6 +2,7 @@
 
 import re
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 from faultsift.core.errors import FaultsiftError, listing
@@ -55,12 +56,15 @@ def load_pretrained(name: str) -> Pretrained:
 
 def load_processor(model: Any, name: str) -> Any:
     """The tokenizer or image processor that is saved with the model `name`."""
-    from transformers import AutoProcessor, AutoTokenizer
+    from transformers import AutoFeatureExtractor, AutoTokenizer
     from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-    if name and _transcribing_head([kind.__name__ for kind in type(model).__mro__]):
-        return from_pretrained(AutoProcessor, name)
     takes_images = model.main_input_name == "pixel_values"
+    if name and _transcribing_head([kind.__name__ for kind in type(model).__mro__]):
+        # For older models, AutoProcessor gives only one of the two.
+        reader = from_pretrained(AutoImageProcessor if takes_images else AutoFeatureExtractor, name)
+        tokenizer = from_pretrained(AutoTokenizer, name)
+        return SimpleNamespace(tokenizer=tokenizer, image_processor=reader, feature_extractor=reader)
     what = "image processor" if takes_images else "tokenizer"
     processor: Any = name and from_pretrained(AutoImageProcessor if takes_images else AutoTokenizer, name)
     if not name or (not takes_images and len(processor) <= len(processor.all_special_ids)):  # made of nothing
