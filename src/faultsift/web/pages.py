@@ -44,7 +44,7 @@ def pool_page(served: Pool, store: Pools, request: Request, page: str = "label")
     outputs = served.campaign.pool
     if store.blind or request.cookies.get(_BLIND) == "true":
         served = served.blinded()
-    pool = {**asdict(served.describe()), "widget": outputs.task.widget}
+    pool = {**asdict(served.describe()), "widget": outputs.task.widget, "gives": outputs.task.gives}
     classifies = pool["widget"] == "one-class"
     suits = {"grid": classifies, "suspects": classifies, "change": pool["baseline"]}
     pages = [

@@ -12,10 +12,10 @@ import numpy as np
 from faultsift.core.errors import listing
 from faultsift.core.wording import counted
 from faultsift.outputs.abridging import abridged, stock_phrases
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media, is_picture, is_sound
 from faultsift.outputs.table import Outputs
-from faultsift.reporting.changes import LONGEST_TEXT, excerpts, shortened
-from faultsift.reporting.pictures import BOX_LEGEND, thumbnail
+from faultsift.reporting.changes import LONGEST_TEXT, changed_words, excerpts, shortened
+from faultsift.reporting.pictures import BOX_LEGEND, SECONDS, clip, thumbnail
 from faultsift.reporting.section import Example, Gallery
 
 _ORIGINAL = "original"
@@ -42,7 +42,11 @@ class InputViewer:
             if not has_pairs:
                 has_boxes = "boxes" in self.pool.task.holds and any(each.images for each in examples)
                 caption = BOX_LEGEND if has_boxes else ""
-            yield Gallery(key=key, title=title, caption=caption, examples=examples)
+            if any(each.corrected for each in examples):
+                caption += " The model's text stands above the right one, with the changed words marked."
+            if any(each.sounds for each in examples):
+                caption += f" A clip plays for at most {SECONDS} seconds."
+            yield Gallery(key=key, title=title, caption=caption.strip(), examples=examples)
 
     def output(self, row: int, length: int) -> str:
         return abridged(self.pool.task.brief_outputs(self.pool, [row])[0], length)
@@ -63,7 +67,8 @@ class InputViewer:
             f"the working folder{f' and in {self.folder}' if self.folder and self.folder != Path() else ''}"
         )
         return (
-            f"{counted(len(self.unread), 'picture')} could not be found or read: "
+            f"{counted(len(self.unread), 'clip' if all(map(is_sound, self.unread)) else 'picture')}"
+            " could not be found or read: "
             f"{listing(sorted(self.unread), 3)}. Relative paths were looked for in {places}. Make the report "
             "from the folder where they start."
         )
@@ -73,20 +78,28 @@ class InputViewer:
         facts = {pool.task.output_title.title(): self.output(row, LONGEST_TEXT)}
         if (label := self.label(row)) is not None:
             facts["Label"] = label
+        corrected = None
+        if label is not None and "edits" in pool.task.gives:
+            (said,) = pool.task.brief_outputs(pool, [row])
+            before, after = excerpts([said, label])
+            corrected, facts = changed_words(before, after, getattr(pool.task, "normalised", str)), {}
         facts |= {f"Grade by {name}": said for name, said in grades_of(pool, row, LONGEST_TEXT).items()}
         if pool.kind is not None and pool.kind[row] not in (None, "clean"):
             facts["Made by"] = pool.kind[row]
         example = Example(
             caption=f"{start}id {pool.ids[row]}", facts=facts | with_titles(self.attributes(row), facts)
         )
+        example.corrected = corrected
         texts, own = [], None if pool.input is None else pool.input[row]
         folders = [self.folder] if self.folder else []
         for shown in dict.fromkeys(filter(None, (self._original(row), own))):
             if is_picture(shown) and (image := thumbnail(shown, folders, pool.take([row]))):
                 example.images.append(image)
+            elif is_sound(shown) and (sound := clip(shown, folders)):
+                example.sounds.append(sound)
             else:
                 texts.append(shown)
-                self.unread.update([shown] if is_picture(shown) else [])
+                self.unread.update([shown] if is_media(shown) else [])
         if len(texts) == 1 and len(texts[0]) > _LONGEST_INPUT:
             example.texts = [abridged(texts[0], _LONGEST_INPUT, self._stock)]
             example.unfolded["The whole input"] = abridged(texts[0], _LONGEST_UNFOLDED)

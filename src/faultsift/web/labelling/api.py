@@ -9,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import Field
 
 from faultsift.core.params import Params
+from faultsift.datasets.sounds import playable
 from faultsift.labelling.answers import Label
 from faultsift.labelling.status import Status
 from faultsift.web.downloads import BYTES, Csv, download, picture
@@ -19,6 +20,7 @@ from faultsift.web.labelling.pools import PoolListing
 from faultsift.web.labelling.served import PoolDescription, ServedPool
 
 _PICTURES: dict[int | str, dict[str, object]] = {200: {"content": {"image/png": BYTES, "image/jpeg": BYTES}}}
+_SOUNDS: dict[int | str, dict[str, object]] = {200: {"content": {"audio/wav": BYTES}}}
 
 router = APIRouter(prefix="/api/pools", tags=["Labelling"])
 
@@ -157,6 +159,18 @@ def original_image(served: Pool, row: int) -> Response:
     return _picture(served.picture_file(row, original=True))
 
 
+@router.get("/{pool}/sounds/{row}", response_class=Response, responses=_SOUNDS)
+def sound(served: Pool, row: int) -> Response:
+    """The clip of the input in this row. An upload has only those in its zip."""
+    return _sound(served.picture_file(row))
+
+
+@router.get("/{pool}/sounds/{row}/original", response_class=Response, responses=_SOUNDS)
+def original_sound(served: Pool, row: int) -> Response:
+    """The clip that this row's was made from."""
+    return _sound(served.picture_file(row, original=True))
+
+
 def _choose(served: ServedPool, wanted: NextRequest) -> list[str]:
     campaign, pool = served.campaign, served.campaign.pool
     taker: dict[str, Any] = {"by": wanted.by, "holder": wanted.holder, "lease": LEASE}
@@ -177,6 +191,13 @@ def _choose(served: ServedPool, wanted: NextRequest) -> list[str]:
     groups = pool.task.output_groups(pool)
     alike = pool.ids[groups == groups[pool.row_of[first[0]]]].tolist()
     return first + campaign.next(wanted.count - 1, among=alike, **taker)
+
+
+def _sound(path: Path | None) -> Response:
+    if path:
+        with suppress(OSError):
+            return Response(playable(path, "wav"), media_type="audio/wav")
+    raise HTTPException(404, "This input has no clip that can be read. WAV, FLAC, MP3 and Ogg can be.")
 
 
 def _picture(path: Path | None) -> Response:

@@ -14,7 +14,7 @@ from faultsift.labelling.answers import Label
 from faultsift.outputs.abridging import abridged
 from faultsift.outputs.chats import conversation
 from faultsift.outputs.content import MESSAGES
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_picture, is_sound
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text
 from faultsift.reporting.changes import changed_words
@@ -60,6 +60,7 @@ class InputContent:
     image: str | None
     note: str
     pieces: list[TextPart] | None = field(default=None, kw_only=True)
+    sound: str | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -124,8 +125,8 @@ def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input
         guesses=_guesses(pool, row),
         predicted=pool.task.brief_outputs(pool, [row])[0][:longest],
         agreement=_value(pool, pool.task.unstack(pool.predicted[[row]])[0]),
-        output=_output(pool, row, longest) if differs or not is_drawn else None,
-        baseline=_output(old, old.row_of[name], longest) if old and differs else None,
+        output=_output(pool, row, longest, state.answer) if differs or not is_drawn else None,
+        baseline=_output(old, old.row_of[name], longest, state.answer) if old and differs else None,
         baseline_verdict=campaign.baseline_verdict(name) if differs and pool.task.judges_output else None,
         baseline_fault=_baseline_fault(served, row) if differs and state.answer else None,
         opinions={
@@ -194,6 +195,10 @@ def _content(served: ServedPool, name: str, text: str | None, address: str, long
     if is_picture(text):
         found = served.pictures.find(text)
         return InputContent(name, text, address if found else None, "" if found else served.pictures.missing)
+    if is_sound(text):
+        sound = address.replace("/images/", "/sounds/") if served.pictures.has(text) else None
+        note = "" if sound else served.pictures.missing.replace("image", "clip")
+        return InputContent(name, text, None, note, sound=sound)
     return InputContent(name, text[:longest], None, _cut(text, longest))
 
 
@@ -206,7 +211,7 @@ def _with_original(served: ServedPool, row: int, longest: int) -> tuple[InputCon
     source = _content(
         served, "" if pool.source is None else pool.source[row] or "", text, f"{address}/original", longest
     )
-    if own.image or source.image or own.text is None or source.text is None:
+    if own.image or source.image or own.sound or own.text is None or source.text is None:
         return own, source
     before, after = (
         [TextPart(part, "" if changed else None) for part, changed in parts]
@@ -225,9 +230,12 @@ def _guesses(pool: Outputs, row: int) -> list[Guess]:
     return [Guess(pool.classes[number], float(pool.probs[row, number])) for number in numbers]
 
 
-def _output(pool: Outputs, row: int, longest: int) -> list[TextPart]:
+def _output(pool: Outputs, row: int, longest: int, answer: Label | None) -> list[TextPart]:
     """``[Ada](PER)`` is a span only in an output that is otherwise the input. Elsewhere it stays text."""
     (text,) = pool.task.brief_outputs(pool, [row])
+    if "edits" in pool.task.gives and answer and answer.fault and len(text) <= longest:
+        before, _ = changed_words(text, answer.label, getattr(pool.task, "normalised", str))
+        return [TextPart(part, "" if changed else None) for part, changed in before]
     parts = _SPAN.split(text)
     plain = "".join(part for place, part in enumerate(parts) if place % 3 != 2)
     if pool.input is None or plain != pool.input[row] or len(plain) > longest:

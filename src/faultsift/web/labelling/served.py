@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 
 from faultsift.core.arrays import Bools
 from faultsift.labelling.campaign import Campaign
-from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.pictures import is_media
 from faultsift.web.labelling.pictures import PictureSource
 
 ORIGINAL = "original"
@@ -87,7 +87,8 @@ class ServedPool:
         """It outlasts a restart, but not a change of the inputs, the predictions or the campaign's file."""
         pool = self.campaign.pool
         digest = xxhash.xxh3_64(repr((str(self.campaign.path), pool.task.settings())).encode())
-        digest.update(pool.predicted.tobytes())
+        said = pool.predicted  # the bytes of an array of objects are their addresses
+        digest.update(ascii(said.tolist()).encode() if said.dtype == object else said.tobytes())
         for texts in (pool.ids, pool.input, pool.output):
             for text in () if texts is None else texts:
                 digest.update(f"{text}\0".encode(errors="replace"))
@@ -113,7 +114,7 @@ class ServedPool:
 
     def picture_file(self, row: int, *, original: bool = False) -> Path | None:
         text = self.text(row, original=original) if 0 <= row < len(self.campaign.pool) else None
-        return self.pictures.find(text) if text and is_picture(text) else None
+        return self.pictures.find(text) if text and is_media(text) else None
 
     def slices(self, *, fresh: bool = True) -> list[dict[Hashable, Any]]:
         """The rows of `Campaign.slices` now, or unless `fresh`, when they were last looked for."""

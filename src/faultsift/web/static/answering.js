@@ -27,10 +27,14 @@ const give = (label, extras) => isReady() && answered(seen, { id: seen.id, versi
 const task = startTask(give);
 const skip = () => give(pool.unsure);
 
+// A browser may refuse to play before the first key or click. The player then waits.
+const clip = () => [...$("stage").querySelectorAll("audio")].at(-1);
+const play = () => clip()?.play().catch(() => {});
+
 function enable() {
   const waking = $("answers").disabled && isReady();
   $("answers").disabled = !isReady();
-  if (waking && !document.activeElement.matches("input")) task.focus?.();
+  if (waking && !document.activeElement.matches("input, textarea")) task.focus?.();
 }
 
 // `handler(input, answer)` hears each answer. `more` gives the page's own keys.
@@ -87,6 +91,7 @@ export async function showInput(input, { unexpected = false } = {}) {
   $("confirm").hidden = Boolean(input.marked) || (pool.blind && pool.widget === "one-class");
   fit();
   revealReply();
+  play();
   [seen, since] = [input, performance.now()];
   enterFrom = unexpected ? since + DOUBLE_CLICK : 0;
   if (since - clicked < DOUBLE_CLICK) {
@@ -103,6 +108,7 @@ export function pauseAnswers(isPaused) {
 
 $("confirm").onclick = task.confirm;
 $("skip").onclick = skip;
+$("answering").closest("dialog")?.addEventListener("close", () => clip()?.pause());
 document.addEventListener("alertchange", enable);
 addEventListener("resize", () => {
   $("stage").style.removeProperty("--height");
@@ -129,9 +135,13 @@ $("answering").addEventListener("mousedown", (event) => {
 
 document.addEventListener("keydown", (event) => {
   const [key, target] = [event.key.toLowerCase(), event.target];
-  if (event.ctrlKey || event.metaKey || event.altKey || !$("answering").checkVisibility()) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || !$("answering").checkVisibility()) return;
+  if (key === "enter" && event.shiftKey && clip()) {
+    event.preventDefault();
+    return clip().paused ? play() : clip().pause();
+  }
   const commanding = target === $("value") && (key === "enter" || (!target.value && !task.takesLetters && ["s", "u"].includes(key)));
-  if ((target.matches("input[type=text]") && !commanding) || (key === "enter" && target.matches("a, summary, button:enabled"))) return;
+  if ((target.matches("input[type=text], textarea") && !commanding) || (key === "enter" && target.matches("a, summary, button:enabled"))) return;
   if (task.focus && NUMERAL.test(key)) return task.focus();
   if (SCROLL.has(key) && !target.matches("input") && $("stage").scrollHeight > $("stage").clientHeight) {
     event.preventDefault();

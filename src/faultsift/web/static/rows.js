@@ -2,8 +2,9 @@
 import { $, button, element, moment, offerFocus, whole } from "./common.js";
 import { correct } from "./correcting.js";
 import { pool } from "./pool.js";
+import { signed } from "./pool.js";
 import { canUndo, save } from "./saving.js";
-import { briefView, outcomeBadge, saidBy, spoken } from "./views.js";
+import { briefView, outcomeBadge, player, saidBy, spoken } from "./views.js";
 
 export const PAGE = 50;
 
@@ -19,7 +20,7 @@ export function answerCell({ answer }) {
 // `parts(input, update)` gives the row's own cells and buttons; `update(input)` draws the row anew.
 export function inputRow(input, parts) {
   const made = element("li");
-  const brief = element("div", { className: "cell input" }, element("small", {}, input.id), briefView(input));
+  const brief = element("div", { className: "cell input" }, element("small", {}, input.id), input.sound ? player(signed(input.sound)) : briefView(input));
   function update(latest) {
     if (!latest) return;
     const focused = [...made.querySelectorAll("button")].indexOf(document.activeElement);

@@ -6,6 +6,7 @@ import { boxes } from "./boxes.js";
 import { $, button, element, percent } from "./common.js";
 import { pool } from "./pool.js";
 import { enableSearch } from "./search.js";
+import { text } from "./text.js";
 
 const DIGITS = [..."1234567890"];
 const GUESSES = 6;
@@ -97,18 +98,6 @@ function number(give) {
     focus: () => $("value").focus({ preventScroll: true }),
     draw(input) {
       $("value").value = input.answer?.value ?? "";
-      return {};
-    },
-  };
-}
-
-// The model's answer is there to be edited.
-function text(give) {
-  return {
-    ...number(give),
-    takesLetters: true,
-    draw(input) {
-      $("value").value = input.answer?.value ?? input.agreement;
       return {};
     },
   };

@@ -24,7 +24,7 @@ export function text(give) {
   let said;
   const field = $("value");
   const confirm = () => (field.value.trim() ? give(field.value) : field.focus());
-  const mark = () => [...$("stage").querySelectorAll(".part .text")].at(-1)?.replaceChildren(...changes(said, field.value));
+  const mark = () => said && [...$("stage").querySelectorAll(".part .text")].at(-1)?.replaceChildren(...changes(said, field.value));
   field.oninput = mark;
   $("nothing-there")?.addEventListener("click", () => give("(nothing)"));
   return {
@@ -32,7 +32,7 @@ export function text(give) {
     takesLetters: true,
     focus: () => field.focus({ preventScroll: true }),
     draw(input) {
-      said = input.agreement;
+      said = input.agreement; // empty if the labeller is not to see it
       field.value = input.typed?.value ?? input.answer?.value ?? said;
       mark();
       return {};

@@ -1,4 +1,4 @@
-// An input as people see it: its text or picture, its original, what the models said, and its attributes.
+// An input as people see it: its text, picture or clip, its original, what the models said, and its attributes.
 import { badge, element, plural } from "./common.js";
 import { pool, signed } from "./pool.js";
 import { request } from "./requests.js";
@@ -39,9 +39,21 @@ function chatView(messages) {
   return element("div", { className: "chat" }, ...messages.map(turn));
 }
 
+export const player = (src) => element("audio", { src, controls: true, preload: "none", ariaLabel: "The clip" });
+
+// A clip is fetched whole, so that it is there when its turn comes, and can be wound back.
+async function wholeClip(address) {
+  const reader = new FileReader();
+  reader.readAsDataURL(await request(signed(address), { as: "blob", doing: "A clip did not arrive." }));
+  await new Promise((loaded) => (reader.onload = loaded));
+  const hint = element("small", { className: "remark" }, element("kbd", {}, "Shift"), " ", element("kbd", {}, "Enter"), " plays or pauses.");
+  return element("div", {}, Object.assign(player(reader.result), { preload: "auto" }), hint);
+}
+
 // A picture that the network dropped is fetched again. One that the server cannot read is replaced by the reason.
-async function content({ text, image, note, pieces }) {
+async function content({ text, image, sound, note, pieces }) {
   const plain = [{ text: text ?? "", mark: null }];
+  if (sound) return wholeClip(sound).catch((error) => textView(plain, error.message));
   if (!image) return textView(pieces ?? plain, note);
   const picture = element("img", { alt: text, title: text });
   try {
