@@ -57,7 +57,9 @@ const drawChart = (() => {
     return {
       type: "heatmap", z: block.values, x: block.column_names.map(plain), y: block.row_names.map(plain),
       colorscale: [[0, theme.heat[0]], [1, theme.heat[1]]], xgap: 2, ygap: 2, hoverongaps: false,
-      colorbar: { thickness: 12, outlinewidth: 0, tickformat: block.format }, texttemplate: `%{z:${block.format}}`,
+      // At the top left, where it is in view although a wide map scrolls.
+      colorbar: { orientation: "h", x: 0, xanchor: "left", lenmode: "pixels", len: 180, thickness: 10, outlinewidth: 0, nticks: 4 },
+      texttemplate: `%{z:${block.format}}`,
       textfont: { color: theme.ink },
       hovertemplate: `%{y}, %{x}: %{z:${block.format}}<extra></extra>`,
     };

@@ -171,7 +171,8 @@ def _winners_by_pool(results: Sequence[Standing], methods: Sequence[str]) -> Ite
         if gains := _gains(rankers_table(pools, methods)):
             first, *rest = gains
             shown = [first, *islice((name for name in rest if not is_sift(name)), 1)]
-            yield f"On {kind} pools: {', then '.join(f'{name} {gains[name].value:+.3f}' for name in shown)}."
+            leads = ", then ".join(f"{name} {gains[name].value:+.3f}" for name in shown)
+            yield f"Over the simple rule, on {kind} pools: {leads}."
 
 
 def _gains_chart(rankers: Table) -> Iterator[Chart]:

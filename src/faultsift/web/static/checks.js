@@ -30,10 +30,11 @@ export function verdictWords({ verdict, refused, labels_needed: needed, checks }
   return ["Is the model good enough?", "Add what it must reach. The labels then go where they settle that soonest."];
 }
 
+const capitalised = (text) => text.replace(/^./, (first) => first.toUpperCase());
 const figure = (number, share) => `${(share ? 100 * number : number).toLocaleString("en", { maximumSignificantDigits: 6 })}${share ? "%" : ""}`;
 
 function title({ metric, at_least: atLeast, bar, drop, by, where, share }) {
-  const name = metric === "accuracy" ? pool.score : metric.replace(":", " of ").replace(/^./, (first) => first.toUpperCase());
+  const name = metric === "accuracy" ? pool.score : capitalised(metric.replace(":", " of "));
   const rule = drop ? "trails the baseline by at most" : atLeast ? "is at least" : "is at most";
   return `${name} ${rule} ${figure(bar, share)}${by ? `, for each ${by}` : where ? `, where ${where[0]} is ${where[1]}` : ""}`;
 }
@@ -57,6 +58,6 @@ export function checkRow({ name, verdict, summary, interval, requirement }, { br
     "li", { className: verdict },
     element("p", {}, element("strong", { dir: "auto" }, requirement ? title(requirement) : name), badge(verdict, TONES[verdict]), control),
     interval && requirement && against(interval, requirement),
-    element("small", { className: "muted", dir: "auto" }, isPlain ? percentRange(interval) : withoutFlags(summary)),
+    element("small", { className: "muted", dir: "auto" }, isPlain ? percentRange(interval) : capitalised(withoutFlags(summary))),
   );
 }

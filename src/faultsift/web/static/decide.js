@@ -32,7 +32,8 @@ const refresh = coalesced(async () => {
 async function change(body) {
   try {
     await ask(endpoint("requirements"), body);
-    if (body.add) fields.bar.value = "";
+    if (body.add) $("new").reset();
+    fitForm();
     $("mistake").hidden = true;
   } catch (error) {
     Object.assign($("mistake"), { textContent: withoutFlags(error.message), hidden: false });
