@@ -157,7 +157,7 @@ class Task(ABC):
     def show(self, label: Label) -> str:
         """A label or a prediction as text that `parse` reads back."""
 
-    def brief(self, label: Label) -> str:
+    def brief(self, label: Any) -> str:
         """A label for a caption. It may leave out what `parse` would need."""
         return self.show(label)
 
