@@ -50,4 +50,5 @@ def test_the_report_holds_the_clip_and_marks_only_the_words_that_count(tmp_path)
         pool_of([str(tmp_path / "call.wav"), "gone.wav"], labels=["the <b> hat sat"] * 2)
     ).read_text()
     assert 'src="data:audio/mpeg;base64,' in page and "1 clip could not be found" in page
+    assert "word error rate is 25.00%, exactly" in page and "above 0%, with the normalisation" in page
     assert "The &lt;b&gt; <del>cat </del>sat." in page and "the &lt;b&gt; <ins>hat </ins>sat" in page

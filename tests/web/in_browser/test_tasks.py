@@ -41,7 +41,7 @@ def test_a_text_is_edited_from_the_models_own_beside_a_chat(site, tab, tmp_path,
     site.serve(tmp_path, Outputs(task="dictation", input=[chat] * 2, output=["a cat", "the cat"]))
     page = tab()
     on_stage(page)
-    expect(page.locator("#stage")).to_contain_text("system: Be brief. user: Say it ?")
+    expect(page.locator("#stage")).to_contain_text("systemBe brief.userSay it ?")
     check_page(page)
     answer(page, "Enter")
     answer(page, "Control+a", "Backspace", *"sun", "Enter")

@@ -79,6 +79,12 @@ class Regression(Task):
                 "Give --tolerance 0.5 or --tolerance 10% (tolerance= in Python)."
             )
 
+    def fault_rule(self) -> str:
+        if self.tolerance is None:
+            return ""
+        amount = self.tolerance if isinstance(self.tolerance, str) else f"{self.tolerance:,.12g}"
+        return f"A fault is an output that is more than {amount} off."
+
     def allowance(self, values: Array) -> Floats:
         """The largest error that passes, for each of some true `values`."""
         self.check_judges()

@@ -90,6 +90,13 @@ class Transcript(ObjectTask):
         hits = len(true) - sum(step.tag != "insert" for step in steps)
         return hits, len(true) - hits, len(said) - hits, len(steps)
 
+    def fault_rule(self) -> str:
+        unit, _, rate = str(self.tolerance).rpartition(":")
+        return (
+            f"A fault is an output whose {'character' if unit else 'word'} error rate is above {rate}, with "
+            f'the normalisation "{self.normalise}".'
+        )
+
     def wrong(self, predicted: Array, labels: Array) -> Bools:
         unit, _, percent = str(self.tolerance).removesuffix("%").rpartition(":")
         errors, lengths = self.edits(predicted, labels, characters=bool(unit))

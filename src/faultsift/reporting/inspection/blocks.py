@@ -36,9 +36,8 @@ def finding(exam: Examination) -> str:
             said.append(
                 f"The accuracy lies between {estimate.low:.1%} and {estimate.high:.1%}, at 95 % confidence."
             )
-    if (tolerance := exam.pool.task.settings().get("tolerance")) is not None:
-        amount = tolerance if isinstance(tolerance, str) else f"{tolerance:,.12g}"
-        said.append(f"A fault is an output that is more than {amount} off.")
+    if rule := exam.pool.task.fault_rule():
+        said.append(rule)
     if len(exam.slices) and len(standing := exam.slices.query("status != 'cleared'")):
         worst = standing.sort_values("confirmed", ascending=False, kind="stable").iloc[0]
         said.append(

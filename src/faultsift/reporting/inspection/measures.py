@@ -39,6 +39,7 @@ class Measures:
     precision: Audited | None = None
     curves: Chart | None = None
     of_boxes: Sequence[Estimate] = ()
+    error_rates: Sequence[Estimate] = ()
 
     def sentences(self) -> Iterator[str]:
         """What the report opens with."""
@@ -49,6 +50,8 @@ class Measures:
         if self.of_boxes:
             recall, precision = map(_share, self.of_boxes[:2])
             yield f"The detector finds {recall} of the objects, and {precision} of its boxes are right."
+        for unit, rate in zip(("word", "character"), self.error_rates, strict=False):
+            yield f"The {unit} error rate is {rate.text()}."
         if self.leads and self.recall and self.precision:
             yield (
                 f"The model finds {_share(self.recall)} of the inputs of the class {self.name} (recall), "
@@ -92,6 +95,12 @@ def measure(now: Assessment, require: Texts) -> Measures:
         names = ["recall", "precision", "f1", *(["map"] if now.audit.known.all() else [])]
         figures = [now.estimate(metric_for(name, pool), everything, 0.95, anytime=False) for name in names]
         return Measures(decision, graders, of_boxes=[one for one in figures if isinstance(one, Estimate)])
+    if "edits" in pool.task.gives and now.audit.known.any():
+        rates = [
+            now.estimate(metric_for(name, pool), everything, 0.95, anytime=False) for name in ("wer", "cer")
+        ]
+        shown = [one for one in rates if isinstance(one, Estimate) and one.defined and one.high < np.inf]
+        return Measures(decision, graders, error_rates=shown)
     if not (pool.task.one_class or pool.task.many_classes) or not now.audit.known.any():
         return Measures(decision, graders)
     name = leading_class(now, requirements)

@@ -46,7 +46,7 @@ async function wholeClip(address) {
   const reader = new FileReader();
   reader.readAsDataURL(await request(signed(address), { as: "blob", doing: "A clip did not arrive." }));
   await new Promise((loaded) => (reader.onload = loaded));
-  const hint = element("small", { className: "remark" }, element("kbd", {}, "Shift"), " ", element("kbd", {}, "Enter"), " plays or pauses.");
+  const hint = element("kbd", {}, "Shift+Enter plays or pauses");
   return element("div", {}, Object.assign(player(reader.result), { preload: "auto" }), hint);
 }
 
