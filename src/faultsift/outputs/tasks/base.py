@@ -201,6 +201,10 @@ class Task(ABC):
     def check_judges(self) -> None:  # noqa: B027
         """Refuse, with the cure, if something must be stated before a fault can be told."""
 
+    def fault_rule(self) -> str:
+        """A sentence on what a fault is, where that is the user's choice."""
+        return ""
+
     def faults(self, predicted: Array, labels: Array) -> Bools:
         """Which rows have a label that shows a fault."""
         return self.labelled(labels) & self.wrong(predicted, labels)
