@@ -30,7 +30,7 @@ class Wer(Metric):
 
     def terms(self, pool: Outputs, labels: Array) -> tuple[Floats, Floats]:
         task: Any = pool.task
-        return task.edits(pool.predicted, labels, characters=self.characters)  # type: ignore[no-any-return]
+        return task.edits(pool.predicted, labels, characters=self.characters)
 
     def assumption(self, pool: Outputs, labels: Array) -> str:
         _, average, room = self._lengths(pool, labels)

@@ -12,13 +12,15 @@ LONGEST_TEXT = 600
 _WORDS, _SPACED = re.compile(r"\w+|\W"), re.compile(r"\S+\s*|\s+")
 
 
-def changed_words(before: str, after: str, key: Callable[[str], str] | None = None) -> tuple[Pieces, Pieces]:
+def changed_words(
+    before: str, after: str, *, key: Callable[[str], str] | None = None
+) -> tuple[Pieces, Pieces]:
     """Both texts in pieces. Joined again, the pieces of each give it back unchanged.
 
     With a `key`, a word is what lies between spaces, and words with equal keys count as unchanged.
     """
     old, new = map((_SPACED if key else _WORDS).findall, (before, after))
-    edits = SequenceMatcher(None, *([*map(key or str, words)] for words in (old, new))).get_opcodes()
+    edits = SequenceMatcher(None, [*map(key or str, old)], [*map(key or str, new)]).get_opcodes()
     return (
         [("".join(old[start:end]), edit != "equal") for edit, start, end, _, _ in edits if start < end],
         [("".join(new[start:end]), edit != "equal") for edit, _, _, start, end in edits if start < end],

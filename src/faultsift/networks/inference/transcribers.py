@@ -42,6 +42,8 @@ def with_files_found(feed: Feed, source: Path | None) -> Feed:
 
 
 class TranscriptPredictor:
+    task: str | None
+
     def __init__(self, model: Transcriber, task: str | None) -> None:
         self.model, self.task = model, task or Transcript.name
 

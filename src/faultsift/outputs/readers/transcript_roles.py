@@ -13,7 +13,7 @@ def settle_transcripts(found: Resolver, *, has_output: bool) -> None:
     """Settle the ``input``, and those of ``output`` and ``label`` that have a usual name."""
     files = [each for each in found.free if each.names_files]
     found.give("input", sorted(files, key=lambda each: names.key(each) in names.ID_NAMES)[:1])
-    found.settled.setdefault("input", found.roles.get("input", []))
+    found.settled.setdefault("input", [*found.roles.get("input", ())])
     if has_output:
         predictions = [each for each in found.free if names.names_a_prediction(each) and each.is_text]
         said = [*found.named((*names.OUTPUT_NAMES, *_HYPOTHESES)), *predictions]
@@ -21,4 +21,4 @@ def settle_transcripts(found: Resolver, *, has_output: bool) -> None:
     found.give(
         "label", [*found.named(_REFERENCES), *filter(names.says_truth, found.free), *found.named(_EITHER)][:1]
     )
-    found.settled |= {role: found.roles[role] for role in ("output", "label") if found.roles.get(role)}
+    found.settled |= {role: [*found.roles[role]] for role in ("output", "label") if found.roles.get(role)}

@@ -82,7 +82,7 @@ class InputViewer:
         if label is not None and "edits" in pool.task.gives:
             (said,) = pool.task.brief_outputs(pool, [row])
             before, after = excerpts([said, label])
-            corrected, facts = changed_words(before, after, getattr(pool.task, "normalised", str)), {}
+            corrected, facts = changed_words(before, after, key=getattr(pool.task, "normalised", str)), {}
         facts |= {f"Grade by {name}": said for name, said in grades_of(pool, row, LONGEST_TEXT).items()}
         if pool.kind is not None and pool.kind[row] not in (None, "clean"):
             facts["Made by"] = pool.kind[row]

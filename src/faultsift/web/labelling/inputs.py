@@ -234,7 +234,7 @@ def _output(pool: Outputs, row: int, longest: int, answer: Label | None) -> list
     """``[Ada](PER)`` is a span only in an output that is otherwise the input. Elsewhere it stays text."""
     (text,) = pool.task.brief_outputs(pool, [row])
     if "edits" in pool.task.gives and answer and answer.fault and len(text) <= longest:
-        before, _ = changed_words(text, answer.label, getattr(pool.task, "normalised", str))
+        before, _ = changed_words(text, answer.label, key=getattr(pool.task, "normalised", str))
         return [TextPart(part, "" if changed else None) for part, changed in before]
     parts = _SPAN.split(text)
     plain = "".join(part for place, part in enumerate(parts) if place % 3 != 2)
