@@ -468,3 +468,12 @@ def test_a_batch_with_answers_in_the_wrong_place_is_not_written_over(cli):
     assert cli(*again).code == cli(*again).code == 0
     pd.read_csv("batch.csv").assign(predicted="cat").to_csv("batch.csv", index=False)
     assert "has been edited" in cli(*again).err
+
+
+def test_blank_cells_stop_a_pass_on_their_mean():
+    latency, shop = [100, None, 200, 300], list("abaa")
+    campaign = fs.Campaign(fs.Outputs(probs=[0.2] * 4, attributes={"latency": latency, "shop": shop}), "gini")
+    with pytest.raises(fs.FaultsiftError, match="no latency for 1 input"):
+        campaign.decide(require="mean:latency <= 250")
+    assert campaign.decide(require="mean:latency <= 250", allow_missing=True).verdict == "pass"
+    assert campaign.decide(require="mean:latency <= 250 where shop = a").verdict == "pass"

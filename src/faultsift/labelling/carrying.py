@@ -110,7 +110,7 @@ def _carry(database: Database, carry: Carry) -> None:
             )
 
             pools = [*state.carried.get("pools", ()), database.settings()["pool"]["predicted"]]
-            if old is not None and (is_own or identify(old)["predicted"] not in pools):
+            if old is not None and not is_own and identify(old)["predicted"] not in pools:
                 _learn_from(old, state, placed, carry.match)
             placed.fixed |= placed.failed & set(np.flatnonzero(pool.task.labelled(labels) & ~faults).tolist())
             given = trusted_labels(old) if old is not None and is_own else None
@@ -192,7 +192,9 @@ def _learn_from(old: Outputs, state: State, placed: Placed, match: Match | None)
 def _missing(state: State, moved: Ints, inputs: Inputs, labels: Array, *, retrained: bool) -> dict[str, bool]:
     """The inputs that have left, if a new model may have failed on them or they were the known faults."""
     known, old = state.task.labelled(labels), state.inputs
-    gone = (moved == GONE) & ~np.isin(old.ids, inputs.ids) if len(inputs) >= len(old) else moved == GONE
+    gone = moved == GONE
+    if len(inputs) >= len(old):  # an id that now names another input has not been left out
+        gone[gone] = [name not in inputs.row_of for name in old.ids[gone]]
     if not Agreement.of(gone[known], old.faults(labels)[known]).is_beyond_chance:
         gone &= left_out(moved, len(inputs)) & retrained
     earlier = {

@@ -1,5 +1,7 @@
 """Reasons to distrust what a gate was handed, for which no interval allows."""
 
+import numpy as np
+
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.wording import counted
 from faultsift.labelling.assessment import Assessment
@@ -21,7 +23,7 @@ def check_not_echoed(now: Assessment) -> None:
 
 
 def check_whole(now: Assessment, goal: Goal, decision: Decision) -> None:
-    """Refuse a pass that inputs which only one model has could overturn."""
+    """Refuse a pass that missing inputs or values, or a baseline in another unit, could explain."""
     if decision.verdict != "pass":
         return
     size, shared = len(now.pool), len(now.baseline.rows) if now.baseline else 0
@@ -35,6 +37,15 @@ def check_whole(now: Assessment, goal: Goal, decision: Decision) -> None:
             "The baseline's values lie on another scale than the pool's, so it cannot but lose. "
             "Give both in the same unit, or add --match id if they are (match= in Python)."
         )
+    for one in goal.requirements:
+        scope = np.any(list(one.segments(now.pool).values()), axis=0)
+        if one.metric.takes == "ATTRIBUTE" and (
+            blank := int((scope & ~one.metric.terms(now.pool, now.labels)[1]).sum())
+        ):
+            raise FaultsiftError(
+                f"The pool has no {one.metric.subject} for {counted(blank, 'input')}, "
+                f"which may be the worst. Fill it in. {_ON_PURPOSE}"
+            )
     missing = list(dict.fromkeys([*now.missing, *(now.baseline.missing if now.baseline else ())]))
     checks = zip(goal.requirements, decision.checks, strict=False)
     holds = all(_holds(one, check, shared if one.drop else size, len(missing)) for one, check in checks)

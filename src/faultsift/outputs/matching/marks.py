@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from faultsift.core.arrays import Array
 from faultsift.outputs.content import Content
 from faultsift.outputs.pictures import is_media
-from faultsift.outputs.texts import as_text
+from faultsift.outputs.texts import Texts, as_text
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,17 +33,18 @@ _OF_THE_RUN = re.compile(
 )
 """Attributes that tell of a model's run, and not of its input."""
 _MAY_VARY = re.compile(r"(.*_)?(price|cost|usd|duration|seconds|time|date|at|model|version|score)(_.*)?")
+_INPUT_MARKS: WeakKeyDictionary[Texts, dict[str, Array]] = WeakKeyDictionary()
+"""They cost a hash a row, and one command asks for them several times."""
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def marks_of(content: Content) -> dict[str, Array]:
     """The parts that a table's inputs have."""
     marks: dict[str, Array] = {}
-    if (inputs := content.text("input")) is not None:
-        pictures = np.array([bool(text) and is_media(text) for text in inputs], dtype=bool)
-        whole = checksums(inputs)
-        marks |= {"text": whole * ~pictures, "path": whole * pictures, "file name": np.zeros_like(whole)}
-        marks["file name"][pictures] = checksums(re.split(r"[/\\]", path)[-1] for path in inputs[pictures])
+    if (inputs := content.texts.get("input")) is not None:
+        if inputs not in _INPUT_MARKS:
+            _INPUT_MARKS[inputs] = _input_marks(inputs.values)
+        marks |= _INPUT_MARKS[inputs]
     if (digests := content.text("digest")) is not None:
         marks["digest"] = checksums(digests)
     frame = content.frames.get("attributes")
@@ -82,6 +84,14 @@ def combined(marks: Iterable[Array]) -> Array:
     return total
 
 
+def _input_marks(inputs: Array) -> dict[str, Array]:
+    pictures = np.array([bool(text) and is_media(text) for text in inputs], dtype=bool)
+    whole = checksums(inputs)
+    marks = {"text": whole * ~pictures, "path": whole * pictures, "file name": np.zeros_like(whole)}
+    marks["file name"][pictures] = checksums(re.split(r"[/\\]", path)[-1] for path in inputs[pictures])
+    return marks
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
@@ -90,13 +100,14 @@ def _values(column: "pa.ChunkedArray") -> Array:
     """A number has one checksum, be it text, whole, or of single or double precision."""
     import pyarrow as pa
 
-    from faultsift.outputs.arrow import to_vector
+    from faultsift.outputs.arrow import is_text, to_vector
 
     with suppress(pa.ArrowException):
         numbers = to_vector(column.cast(pa.float64(), safe=False).combine_chunks())
         with np.errstate(over="ignore", invalid="ignore"):
             numbers = np.where(numbers % 1 == 0, numbers, numbers.astype(np.float32)) + 0.0
         return combined([np.where(np.isnan(numbers), np.nan, numbers).view(np.uint64)])
-    texts = [as_text(cell) for cell in column.to_pylist()]
-    found = dict(zip(distinct := set(texts), checksums(distinct).tolist(), strict=True))
-    return combined([np.array([found[text] for text in texts], dtype=np.uint64)])
+    if is_text(column.type):
+        coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+        return combined([checksums(coded.dictionary.to_pylist())[to_vector(coded.indices)]])
+    return combined([checksums(map(as_text, column.to_pylist()))])
