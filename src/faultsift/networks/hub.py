@@ -53,15 +53,21 @@ def from_pretrained(loader: Any, name: str, **options: Any) -> Any:
 
 def load_transformers(loader: Any, name: str, **options: Any) -> tuple[Any, set[str]]:
     """A model, and the weights that its files lack. The caller judges those, so the library stays quiet."""
+    with quiet_transformers():
+        model, report = from_pretrained(loader, name, weights_only=True, output_loading_info=True, **options)
+    return model, set(report["missing_keys"])
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
     from transformers import logging
 
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     try:
-        model, report = from_pretrained(loader, name, weights_only=True, output_loading_info=True, **options)
+        yield
     finally:
         logging.set_verbosity(verbosity)
-    return model, set(report["missing_keys"])
 
 
 def model_file(name: str, file: str) -> Path | None:

@@ -7,6 +7,7 @@ import torch
 
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError
+from faultsift.networks.hub import quiet_transformers
 from faultsift.networks.pretrained.base import Pretrained
 from faultsift.networks.pretrained.replies import NEW_TOKENS, ChosenTokens
 from faultsift.outputs.pictures import PICTURE_SUFFIXES, SOUND_SUFFIXES
@@ -42,7 +43,7 @@ class Transcriber(Pretrained):
     def transcribe(self, given: Any) -> tuple[str, Array]:
         """The text in a picture, or in samples at `rate`, and the log-probabilities of its tokens."""
         inputs = self._inputs(given)
-        with torch.no_grad():
+        with torch.no_grad(), quiet_transformers():  # Whisper warns of its own settings for every clip
             text, logs = self._generated(inputs) if self.model.can_generate() else self._aligned(inputs)
         if self._pipeline is not None:
             text = self._pipeline({"raw": given, "sampling_rate": self.rate})["text"]
