@@ -34,7 +34,7 @@ stages:
 
   analysis:
     cmd: faultsift run
-    params: [leaderboard, inspection, sift, drt, deeprank, lstm, structure, art]
+    params: [leaderboard, inspection, sift, drt, deeprank, repair, lstm, structure, art]
     deps:
       - results/plan/analysis.txt
       - results/cache/capture
@@ -49,6 +49,7 @@ stages:
       - results/cache/drt_baseline: {persist: true}
       - results/cache/deeprank_order: {persist: true}
       - results/cache/deeprank_retrain: {persist: true}
+      - results/cache/repair_choose: {persist: true}
       - results/cache/lstm_explore: {persist: true}
       - results/cache/structure_observe: {persist: true}
       - results/cache/structure_measure: {persist: true}

@@ -17,7 +17,7 @@ from tests.pipeline.project import CHECKOUT, Project
 
 pytestmark = pytest.mark.xdist_group("smoke")
 
-STUDIES = ["strong", "leaderboard", "sift", "drt", "deeprank", "lstm", "structure", "art"]
+STUDIES = ["strong", "leaderboard", "sift", "drt", "deeprank", "repair", "lstm", "structure", "art"]
 
 
 @pytest.fixture(scope="module")

@@ -22,12 +22,12 @@ rule deeprank_order:
 
 
 rule deeprank_retrain:
-    """Retrain the network on the top of each order, and attack it again."""
+    """Retrain the model on the top of each order, and perhaps attack it again."""
     input:
         data=made_by("prepare"),
         model=made_by("train"),
         pools=made_by("derive", "attack"),
-        orders=made_by("deeprank_order"),
+        orders=made_by("deeprank_order", "repair_choose"),
     output:
         runs="<cache>/deeprank_retrain/{name}/{key}/runs.parquet",
     log:

@@ -13,6 +13,7 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.keys import digest
 from faultsift.core.progress import note
 from faultsift.datasets.feed import Chunk, Feed, as_texts, in_chunks, joined_texts
+from faultsift.outputs.readers.guessed import guessed_rows
 from faultsift.outputs.readers.names import ID_NAMES, LABEL_NAMES
 from faultsift.outputs.readers.options import Columns, parse_columns
 from faultsift.outputs.readers.raw import RawTable
@@ -109,7 +110,9 @@ def feed_frame(frame: pd.DataFrame, options: TableOptions, name: str = "the inpu
     rest = frame[[column for column in names if column not in (id_column, label, *texts)]]
     ids = None if id_column is None else frame[id_column].to_numpy(object)
     ids = _index_ids(frame.index) if ids is None and not options.has_ids else ids
-    labels = None if label is None else frame[label].to_numpy(object, na_value=None)
+    labels = None if label is None else frame[label].to_numpy(object, copy=True, na_value=None)
+    if labels is not None:
+        labels[list(guessed_rows(table))] = None
     if texts:
         whole = Chunk(joined_texts([frame[column] for column in texts]), ids, labels, attributes=rest)
         return Feed(in_chunks(whole), len(frame), name=name)

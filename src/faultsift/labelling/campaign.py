@@ -105,7 +105,7 @@ class Campaign(Findings):
 
         self.path, self._first, self._doubts = database.path, inputs.first, doubt(pool)
         self._rows = partial(_rows, self.pool, self._first)
-        ranker = LiveRanker(self.method, evidence, self.seed)
+        self._evidence, ranker = evidence, LiveRanker(self.method, evidence, self.seed)
         self._assigner = Assigner(self._log, ranker, self._doubts, self._baseline, self.seed)
         self._recorder = Recorder(self._log, self._rows)
         self._sitting = Sitting(self._log.release_sitting)
@@ -278,15 +278,17 @@ class Campaign(Findings):
         inputs: bool = False,
         given: bool = False,
         with_audit: bool = False,
+        guesses: bool = False,
     ) -> None:
         """Write `labels` as CSV, which ``rank --labels`` and `import_labels` read; by default to stdout.
 
         With `inputs`, write training data: each input's text or path, label and attributes, as CSV, JSON
         Lines, Parquet or an image folder. With `given` it has the pool's own labels too, as corrected.
         It leaves the audit out, unless `given` or `with_audit`: the next model then needs a new audit.
+        With `guesses` it has a guess and its confidence for each unlabelled input, marked as model-labelled.
         A detector's answers go to a ``.json`` file in COCO's format.
         """
-        path = None if path is None else Path(path)
+        path, inputs = None if path is None else Path(path), inputs or guesses
         with working("campaign", self.pool.content.privacy) as work:
             if self.path:
                 note_read(self.path)
@@ -298,8 +300,9 @@ class Campaign(Findings):
             from faultsift.labelling.exchange.training_data import export_training_data
 
             own, folders = self.given if given else None, [Path(), self.folder or Path()]
+            evidence = self._evidence if guesses else None
             return export_training_data(
-                self._log, self.pool, path, own, folders, with_audit=with_audit or given
+                self._log, self.pool, path, own, folders, with_audit=with_audit or given, guess_from=evidence
             )
 
     def carry(

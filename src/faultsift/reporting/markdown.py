@@ -12,7 +12,7 @@ from faultsift.reporting.section import Table
 from faultsift.reporting.tables import markdown_text, to_markdown
 from faultsift.reporting.terms import TERMS, terms_in, words_of
 
-_ORDER = ("strong", "sift", "leaderboard", "drt", "deeprank", "lstm", "structure", "art")
+_ORDER = ("strong", "sift", "leaderboard", "drt", "deeprank", "repair", "lstm", "structure", "art")
 
 _RESULTS = """\
 # Results

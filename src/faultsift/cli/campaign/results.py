@@ -91,6 +91,9 @@ def export(
         bool,
         typer.Option("--with-audit", help="Train on the audit too. The next model then needs a new one."),
     ] = False,
+    guesses: Annotated[
+        bool, typer.Option("--guesses", help="Add a guess for each unlabelled input, marked model-labelled.")
+    ] = False,
     absent: Annotated[
         bool, typer.Option("--all", help="Also the answers for inputs that only earlier pools had.")
     ] = False,
@@ -107,6 +110,7 @@ def export(
 
     load_plugins(plugins)
     check_distinct(out, pool)
+    inputs = inputs or guesses
     is_json = out is not None and out.suffix.lower() == ".json" and not absent
     if not (inputs or given or is_json):
         export_campaign(pool, file, csv_path(out), absent=absent)
@@ -115,10 +119,10 @@ def export(
             "--all has answers for inputs that are gone, so it takes no --inputs or --given."
         )
     else:
-        with open_campaign(pool, file, create=False, ranking=False) as campaign:
+        with open_campaign(pool, file, create=False, ranking=guesses) as campaign:
             if is_json and not (inputs or given or "boxes" in campaign.pool.task.holds):
                 csv_path(out)
-            campaign.export(out, inputs=inputs, given=given, with_audit=with_audit)
+            campaign.export(out, inputs=inputs, given=given, with_audit=with_audit, guesses=guesses)
 
 
 def undo(pool: Pool, ids: Ids = None, by: By = None, file: File = None, plugins: Plugins = None) -> None:

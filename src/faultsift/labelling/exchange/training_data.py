@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from faultsift.core.arrays import Array
+from faultsift.core.arrays import Array, Bools
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import atomic_path
 from faultsift.core.guard import set_access
@@ -26,8 +26,11 @@ from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import over
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.readers.guessed import GUESSER, MODEL_LABELLED
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text
+from faultsift.ranking.base import Evidence
+from faultsift.ranking.retraining.guesses import guess
 
 _LONGEST_NAME = 60
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
@@ -41,16 +44,23 @@ def export_training_data(
     folders: Sequence[Path],
     *,
     with_audit: bool,
+    guess_from: Evidence | None = None,
 ) -> None:
     """Write the answers, over any `given` labels. Pictures are copied from `folders`.
 
     An image folder keeps the audit apart. A table leaves it out, or else the campaign is told.
+    With `guess_from`, guesses follow. They are learned only from the labels that are written.
     """
+    if guess_from and path and (not path.suffix or is_coco(path, pool)):
+        raise FaultsiftError(f"Only a table can mark guesses as such. Write {path.stem}.parquet instead.")
     with log.editing() as state:
-        table = training_table(pool, over(pool.task, state.labels(), given), list_labels(state))
+        labels = over(pool.task, state.labels(), given)
+        table = training_table(pool, labels, list_labels(state))
         drawn = np.concatenate([np.empty(0, np.int64), *(one.rows for one in state.rounds)])
         # Draws that are still to be handed out will be the audit's too.
-        table["audit"] = np.isin(state.first[pool.rows(table["id"])], state.first[drawn[drawn != GONE]])
+        audited = np.isin(state.first, state.first[drawn[drawn != GONE]])
+        table["audit"] = audited[pool.rows(table["id"])]
+        unlabelled = ~audited & ~pool.task.labelled(state.known_labels())
         if (count := int(table["audit"].sum())) and (path is None or path.suffix):
             if with_audit:
                 log.write(labeller(None), "expose")
@@ -60,10 +70,26 @@ def export_training_data(
                     f"Left out the audit's {counted(count, 'input')}, to measure the next model. "
                     "--with-audit adds them."
                 )
+    if guess_from:
+        table = _with_guesses(table, pool, guess_from, labels, unlabelled)
     if path and is_coco(path, pool):
         export_coco(path, pool, dict(zip(table["id"], table["label"], strict=True)))
     else:
         write_training_data(path, table, pool, folders)
+
+
+def _with_guesses(
+    table: pd.DataFrame, pool: Outputs, evidence: Evidence, labels: Array, unlabelled: Bools
+) -> pd.DataFrame:
+    rows = pool.rows(table["id"])
+    guesses, confidence = guess(evidence, rows, labels[rows])
+    guessed = training_table(pool, guesses, []).assign(by=GUESSER, fault=None, audit=False)
+    guessed = guessed[(unlabelled & ~pool.task.labelled(labels))[pool.rows(guessed["id"])]]
+    whole = pd.concat([table, guessed], ignore_index=True)
+    whole = whole.rename(columns={name: f"attribute_{name}" for name in (MODEL_LABELLED, "confidence")})
+    whole[MODEL_LABELLED] = whole.index >= len(table)
+    whole["confidence"] = np.append(np.ones(len(table)), confidence[pool.rows(guessed["id"])]).round(4)
+    return whole
 
 
 def training_table(pool: Outputs, labels: Array, answers: Sequence[Label]) -> pd.DataFrame:

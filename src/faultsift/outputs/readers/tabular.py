@@ -12,6 +12,7 @@ from faultsift.core.progress import note
 from faultsift.outputs.checks import parsing
 from faultsift.outputs.readers.cells import flattened
 from faultsift.outputs.readers.formats.base import EMPTY, FORMATS
+from faultsift.outputs.readers.guessed import without_guesses
 from faultsift.outputs.readers.raw import RawTable, arrow_columns
 from faultsift.outputs.readers.tools import as_tool_means
 
@@ -38,7 +39,7 @@ def iter_tables(source: Source, *, flat: bool = False, **options: Any) -> Iterat
         note_read(Path(source))
     with parsing(name_of(source), form or "data"):
         tables = FORMATS.get(form)(**options).tables(Path(source)) if form else iter([_frame_table(source)])
-        yield from map(flattened, as_tool_means(tables)) if flat else tables
+        yield from map(without_guesses, map(flattened, as_tool_means(tables)) if flat else tables)
 
 
 def is_path(source: Source) -> bool:

@@ -9,7 +9,7 @@ from faultsift.ranking.retraining.points import points
 from faultsift.ranking.sift.arrays import softmax
 from faultsift.ranking.sift.opinions import encoder_opinion, explained
 
-_COPIES = 2
+_COPIES = 4
 """How many more times an answer is learned from."""
 _OWN, _SECOND = 0.5, 2.0
 """The powers to which the model's probabilities and the second opinion are raised."""

@@ -6,6 +6,11 @@ CONTROL_POOLS = ("clean", "shifted")
 
 RANDOM, DEEPRANK, PER_CLASS, NOTHING = "Random", "DeepRank", "DeepRank per class", "No new inputs"
 SIFT = "Sift"
+GUESSED = "repair, with guesses"
+
+RETRAINING = "faultsift.studies.deeprank.retrain:run"
+ORDERS_FILE = "orders.npz"
+"""Each method's order of a pool's rows, or one for each repeat. Under `GUESSED` are labels for every row."""
 
 UNCERTAINTY = {"MaxP": "maxp", "DeepGini": "gini"}
 

@@ -17,13 +17,10 @@ from faultsift.ranking.selector import Selector
 from faultsift.reporting.build import chart
 from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Chart, Series
-from faultsift.studies.deeprank.methods import ATTACKED, COVERAGE_CAM, DEEPRANK, PER_CLASS, SIFT
+from faultsift.studies.deeprank.methods import ATTACKED, COVERAGE_CAM, DEEPRANK, ORDERS_FILE, PER_CLASS, SIFT
 from faultsift.studies.findings import record
 from faultsift.studies.leaderboard.curves import found_curve
 from faultsift.studies.leaderboard.evidence import load_evidence
-
-ORDERS_FILE = "orders.npz"
-"""Each method's order of the attacked pool's rows."""
 
 _SAMPLED_INPUTS = 200
 _CURVE_POINTS = 61

@@ -12,7 +12,7 @@ from faultsift.generation.attacks.base import ATTACKS
 from faultsift.generation.perturbation.derive import CLEAN, needs_network
 from faultsift.ranking.base import RANKERS
 from faultsift.studies.base import Study, check_known
-from faultsift.studies.deeprank.methods import ATTACKED, CONTROL_POOLS, HELD_OUT, compared
+from faultsift.studies.deeprank.methods import ATTACKED, CONTROL_POOLS, HELD_OUT, RETRAINED, compared
 from faultsift.studies.deeprank.paper import PaperSubject
 from faultsift.studies.deeprank.params import Retraining
 from faultsift.studies.leaderboard.jobs import steps_for
@@ -81,8 +81,9 @@ class DeepRankStudy(Study):
 
         attack = _attacks(run.params.pools[HELD_OUT])[-1]
         params = {"attack": attack, "retraining": self._retraining(run.subject).model_dump()}
+        params |= {"pool": HELD_OUT, "methods": RETRAINED}
         inputs = {"data": run.data, "model": run.model, "orders": orders}
-        inputs |= {pool: run.examples(pool) for pool in (ATTACKED, HELD_OUT)}
+        inputs |= {"pool": run.examples(ATTACKED), HELD_OUT: run.examples(HELD_OUT)}
         return orders, self.job("retrain", run, params, inputs, code=[ATTACKS.module(attack)])
 
     def _sizes(self, subjects: Subjects) -> Iterator[str]:

@@ -67,29 +67,31 @@ def _model(context: JobContext) -> Any:
         return load_network(context.inputs["model"], context.device)
     if "data" not in context.inputs:
         return context.params["model"]
-    train = load_split(context.inputs["data"], "train")
+    return fitted(context.params["model"], load_split(context.inputs["data"], "train"))
+
+
+def fitted(model: str, train: Examples) -> Any:
+    """The estimator that the function `model` returns, fitted to `train`."""
     if train.answers is not None:
         truth: Any = Multilabel(train.classes).encode(train.answers)
     else:
         truth = train.values if train.labels is None else train.labels
-    if not hasattr(estimator := load_function(context.params["model"])(), "fit"):
-        raise FaultsiftError(
-            f"{context.params['model']} returns nothing that can be fitted. Leave out `fit`."
-        )
-    return estimator.fit(_features(train), truth)
+    if not hasattr(estimator := load_function(model)(), "fit"):
+        raise FaultsiftError(f"{model} returns nothing that can be fitted. Leave out `fit`.")
+    return estimator.fit(features(train), truth)
 
 
 def _arguments(examples: Examples) -> dict[str, Any]:
     """A data set's examples, as `Capture` takes them."""
     if examples.inputs.ndim == 2:
-        return {"inputs": _features(examples), "ids": examples.ids, "labels": examples.labels}
+        return {"inputs": features(examples), "ids": examples.ids, "labels": examples.labels}
     if examples.answers is None:
         return {"inputs": examples}
     texts, classes = list(examples.inputs), examples.classes or None
     return {"inputs": texts, "ids": examples.ids, "labels": examples.answers, "classes": classes}
 
 
-def _features(examples: Examples) -> Any:
+def features(examples: Examples) -> Any:
     """Rows of numbers as a table, and other inputs as they are."""
     if examples.inputs.ndim != 2:
         return examples.inputs

@@ -140,13 +140,13 @@ class Subjects:
         settings["pretrained"] = architecture.pretrained and fingerprint(architecture.pretrained)
         code = [ARCHITECTURES.module(params.architecture)]
         model = Job("train", name, f"{STAGES}.train:run", settings, {"data": data}, code=code)
-        pools = self._pools(params, model)
+        pools = self.pools(params, model)
         shards = capture_jobs(name, params, list(pools), {"model": model, **_as_inputs(pools)})
         outputs = gather_job(name, list(pools), shards, self._encoded(params, pools))
         return TrainedSubject(subject, seed, params, origin.task, data, model, outputs, pools)
 
     def _ready(self, name: str, params: ReadySubjectParams) -> Job:
-        pools = self._pools(params, None)
+        pools = self.pools(params, None)
         if params.published:
             mirrored = mirrored_files(published_files(params.published), self.mirror)
             settings = {"published": params.published, "mirrored": mirrored}
@@ -159,7 +159,8 @@ class Subjects:
         encoded = encode_outputs(shards, params, "text") if params.judge else self._encoded(params, pools)
         return gather_job(name, list(pools), shards, encoded)
 
-    def _pools(self, params: OnDatasetParams, model: Job | None) -> dict[str, Job]:
+    def pools(self, params: OnDatasetParams, model: Job | None) -> dict[str, Job]:
+        """The jobs that make a subject's pools and its reference."""
         pools = {**params.pools, **({REFERENCE: params.reference} if params.reference else {})}
         return {name: self._pool(name, pool, params.dataset, model) for name, pool in pools.items()}
 

@@ -1,0 +1,1 @@
+"""Repair: what to label so that retraining gains most."""
