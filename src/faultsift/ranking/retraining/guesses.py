@@ -11,8 +11,9 @@ from faultsift.ranking.sift.opinions import encoder_opinion, explained
 
 _COPIES = 4
 """How many more times an answer is learned from."""
-_OWN, _SECOND = 0.5, 2.0
-"""The powers to which the model's probabilities and the second opinion are raised."""
+_OWN, _SECOND, _SHARE = 0.5, 2.0, -0.7
+"""The powers of the model's probabilities, the second opinion and each class's share. Both of the first two
+favour common classes, so without the third their product would starve the rare ones."""
 _FLOOR = 0.03
 
 
@@ -49,4 +50,5 @@ def _class_probs(evidence: Evidence, rows: Ints, labels: Ints) -> Floats | None:
     if (opinion := encoder_opinion(vectors, targets, (known, truths))) is None:
         return None
     trust = min(1, 4 * explained(opinion, targets))  # a view of noise must not overrule the model
-    return softmax((1 - trust * (1 - _OWN)) * own + trust * _SECOND * np.log(opinion.clip(0) + _FLOOR))
+    second = _SECOND * np.log(opinion.clip(0) + _FLOOR) + _SHARE * np.log(targets.mean(axis=0) + 1e-3)
+    return softmax((1 - trust) * own + trust * (_OWN * own + second))

@@ -68,10 +68,7 @@ class RepairStudy(Study):
             seen |= steps_for(run, RANKERS.create(method), [trial.pool])
         params = about | {"methods": methods, "batches": self.batches}
         yield (orders := self.job("choose", name, params, seen, code=[*map(RANKERS.module, methods)]))
-        code = [str(each).partition(":")[0] for each in learner.values()]
-        yield Job(
-            "deeprank_retrain", name, RETRAINING, about | learner, inputs | {"orders": orders}, code=code
-        )
+        yield Job("deeprank_retrain", name, RETRAINING, about | learner, inputs | {"orders": orders})
 
 
 STUDY = RepairStudy
