@@ -5,8 +5,8 @@ import numpy as np
 import faultsift as fs
 from faultsift.ranking.evaluation.evaluate import expand
 from faultsift.ranking.methods import repair
-from faultsift.ranking.retraining.points import far_apart
 from faultsift.ranking.scoring.embedding import unit
+from faultsift.ranking.scoring.points import far_apart
 
 
 def clumps():

@@ -30,7 +30,7 @@ from faultsift.outputs.readers.guessed import GUESSER, MODEL_LABELLED
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text
 from faultsift.ranking.base import Evidence
-from faultsift.ranking.retraining.guesses import guess
+from faultsift.ranking.guesses import guess
 
 _LONGEST_NAME = 60
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')

@@ -21,7 +21,7 @@ class Badge(OrderRanker):
     seeks_faults = False
 
     def order(self, evidence: Evidence, rng: np.random.Generator) -> Ints:
-        from faultsift.ranking.retraining.points import far_apart, points
+        from faultsift.ranking.scoring.points import far_apart, points
 
         errors = rival_probs(evidence.pool)
         errors[np.arange(len(errors)), evidence.pool.predicted] = -errors.sum(axis=1)

@@ -18,6 +18,6 @@ class CoreSet(OrderRanker):
     seeks_faults = False
 
     def order(self, evidence: Evidence, rng: np.random.Generator) -> Ints:
-        from faultsift.ranking.retraining.points import far_apart, points
+        from faultsift.ranking.scoring.points import far_apart, points
 
         return far_apart([points(evidence)], rng, draw=False)

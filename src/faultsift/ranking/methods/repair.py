@@ -35,7 +35,7 @@ class Repair(Ranker):
     seeks_faults = False
 
     def start(self, evidence: Evidence, rng: np.random.Generator) -> Session:
-        from faultsift.ranking.retraining.points import points
+        from faultsift.ranking.scoring.points import points
 
         sift = Sift(variety=False).start(evidence, rng)
         return _Spreading(evidence.pool, sift, points(evidence), 1 - rng.random(len(evidence.pool)))

@@ -7,7 +7,7 @@ from faultsift.core.jobs import JobContext
 from faultsift.datasets.examples import EXAMPLES_FILE, Examples
 from faultsift.ranking.base import RANKERS
 from faultsift.ranking.evaluation.measures import labels_in
-from faultsift.ranking.retraining.guesses import guess
+from faultsift.ranking.guesses import guess
 from faultsift.ranking.selector import Selector
 from faultsift.reporting.runs import Measurement
 from faultsift.studies.deeprank.methods import GUESSED, HELD_OUT, ORDERS_FILE

@@ -5,7 +5,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.ranking.base import Evidence
 from faultsift.ranking.methods.sift import Sift
-from faultsift.ranking.retraining.points import points
+from faultsift.ranking.scoring.points import points
 from faultsift.ranking.sift.arrays import softmax
 from faultsift.ranking.sift.opinions import encoder_opinion, explained
 
