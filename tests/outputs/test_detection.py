@@ -12,8 +12,9 @@ import pytest
 from PIL import Image
 
 import faultsift as fs
+from faultsift.core.keys import file_digest
 from faultsift.outputs.exchange.labels import read_labelled
-from tests.streets import write_streets
+from tests.streets import streets, write_streets
 
 IMAGES = ("--images", "instances.json")
 
@@ -149,6 +150,51 @@ def test_every_format_gives_the_same_pool(said, true):
     assert pool.task.show_outputs(pool) == ["hot dog at 20,30 size 40x40", "nothing"]
     assert pool.task.show_all(pool.labels) == ["hot dog at 20,30 size 40x40", "cat at 0,0 size 200x100"]
     assert said == "dicts" or pool.input.tolist() == ["pictures/a.jpg", "pictures/b.jpg"]
+
+
+@pytest.mark.parametrize("whose", ["detector's", "true"])
+@pytest.mark.parametrize(
+    "convert", [lambda x, y, w, h: [x + w / 2, y + h / 2, w, h], lambda x, y, w, h: [y, x, h, w]]
+)
+def test_another_convention_within_the_picture_shows_against_the_labels(whose, convert):
+    truth, results = write_streets()
+    for each in truth["annotations"] if whose == "true" else results:
+        each["bbox"] = convert(*each["bbox"])
+    truth["images"] = [each | {"height": 400} for each in truth["images"]]
+    Path("instances.json").write_text(json.dumps(truth))
+    Path("detections.json").write_text(json.dumps(results))
+    with pytest.raises(fs.FaultsiftError, match=r"Boxes meet \d of its objects"):
+        labelled()
+
+
+@pytest.mark.parametrize("done", [0, 15])
+def test_pictures_that_nobody_has_annotated_are_not_taken_as_empty(done, cli):
+    truth, _ = write_streets()
+    some = [each for each in truth["annotations"] if each["image_id"] < done]
+    Path("some.json").write_text(json.dumps(truth | {"annotations": some}))
+    gate = ("gate", "detections.json", *IMAGES, "--labels", "some.json", "--require", "recall >= 0.5")
+    assert "nobody has annotated" in cli(*gate).err
+    assert cli(*gate, "--match", "id").code == (0 if done else 3)
+
+
+def test_a_campaign_keeps_to_its_pictures_and_lends_them_to_other_commands(cli):
+    truth, _ = write_streets()
+    others = [each | {"file_name": f"other{each['id']}.png"} for each in truth["images"]]
+    Path("others.json").write_text(json.dumps(truth | {"images": others}))
+    assert cli("campaign", "next", "detections.json", *IMAGES, "--count", 2).code == 0
+    assert "file names" in cli("campaign", "next", "detections.json", "--images", "others.json").err
+    Path("new.json").write_text(Path("detections.json").read_text())
+    assert cli("compare", "detections.json", "new.json").code == 0
+    assert cli("gate", "detections.json", "--labels", "instances.json", "--require", "f1 >= 0.1").code == 0
+
+
+def test_the_weeks_outputs_depend_on_the_list_of_pictures(cli):
+    write_streets()
+    assert cli("init", "--outputs", "detections.json", *IMAGES, "--task", "detection").code == 0
+    before = cli("plan")
+    Path("instances.json").write_text(json.dumps(streets(61)[0]))
+    file_digest.cache_clear()
+    assert before.code == 0 and cli("plan").out != before.out
 
 
 def test_answers_come_from_a_coco_file_and_go_back_as_one(cli):

@@ -39,6 +39,13 @@ def kept_options(path: Path) -> dict[str, Any]:
         return database.settings()
 
 
+def as_remembered(pool: Path, reading: ReadOptions) -> ReadOptions:
+    """The `reading`, with any task and list of pictures that the campaign beside `pool` was given."""
+    kept = kept_options(campaign_path(pool, None)).get("reading", {})
+    missing: Any = {key: kept[key] for key in ("task", "images") if kept.get(key) and not reading.get(key)}
+    return reading | missing
+
+
 @contextmanager
 def open_log(path: Path) -> Iterator[EventLog]:
     """The campaign at `path`, as far as it goes without its pool."""
@@ -123,7 +130,7 @@ def answers_for(
     if path and labels:
         raise FaultsiftError("--labels and --campaign are two sources of answers. Give one.")
     if labels or not (path := find_campaign(pool, path)):
-        yield read_labelled(pool, labels, **reading)
+        yield read_labelled(pool, labels, **as_remembered(pool, reading))
         return
     with open_campaign(pool, path, baseline=baseline, ranking=False, remember=False, **reading) as campaign:
         yield campaign
@@ -138,6 +145,7 @@ def assess_files(
             return source.assess()
     if baseline is None:
         return Assessment.of_labels(source, None)
+    reading = as_remembered(pool, reading)
     old = read_outputs(baseline, need_labels=False, **per_file(reading, pool, baseline, labels)[1])
     return Assessment.of_labels(source, Baseline(old, source, reading.get("match")))
 

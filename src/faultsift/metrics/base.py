@@ -171,7 +171,10 @@ def metric_for(text: object, pool: Outputs) -> Metric:
     members = [member for member in map(METRICS.get, METRICS.names()) if member.suits(pool)]
     choices = ", ".join(f"{one.name}:{one.takes}" if one.takes else one.name for one in members)
     if name in METRICS.names():
-        raise FaultsiftError(f"The metric {name} does not suit this {pool.task} pool. These do: {choices}.")
+        raise FaultsiftError(
+            f"The metric {name} does not suit this {pool.task} pool. These do: {choices}. "
+            "If the pool has another task, name it with --task, or as `task` in params.yaml."
+        )
     raise FaultsiftError(f"There is no metric {name!r}. These suit this {pool.task} pool: {choices}.")
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
+from faultsift.core.errors import FaultsiftError
 from faultsift.core.progress import note
 from faultsift.core.wording import counted
 from faultsift.outputs.checks import RowError
@@ -25,6 +26,12 @@ EXTRA = -1
 _SLIGHTLY, _FAR = 0.01, 0.1
 """Shares of a picture's side. Detectors that do not clip their boxes overshoot slightly, and seldom."""
 _SELDOM = 0.03
+_OTHER_CONVENTIONS = {
+    "the centre, the width and the height": [[1, 0, 0, 0], [0, 1, 0, 0], [-0.5, 0, 1, 0], [0, -0.5, 0, 1]],
+    "left, top, right and bottom": [[1, 0, -1, 0], [0, 1, 0, -1], [0, 0, 1, 0], [0, 0, 0, 1]],
+    "x and y swapped against the others": [[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1], [0, 0, 1, 0]],
+}
+"""The matrices that turn such numbers into places."""
 
 
 class Matching(NamedTuple):
@@ -91,6 +98,22 @@ def overlaps(ours: Floats, theirs: Floats, crowds: Any = False) -> Floats:
     shared, own = sides[..., 0] * sides[..., 1], one[..., 2] * one[..., 3]
     whole = np.where(crowds, own, own + other[..., 2] * other[..., 3] - shared)
     return np.where((one == other).all(axis=2), 1, shared / np.maximum(whole, 1e-300))
+
+
+def check_agreement(pictures: Sequence[tuple[Floats, Floats]]) -> None:
+    """Refuse a detector's places and the true ones if they meet only when one side is read another way."""
+
+    def hits(of_said: Any, of_true: Any) -> int:
+        return sum((overlaps(a @ of_said, b @ of_true) >= 0.5).any(axis=0).sum() for a, b in pictures)
+
+    as_read = hits(same := np.eye(4), same)
+    for name, turn in _OTHER_CONVENTIONS.items():
+        for whose, count in (("detector's", hits(turn, same)), ("true", hits(same, turn))):
+            if count >= 10 + 3 * as_read:
+                raise FaultsiftError(
+                    f"Boxes meet {as_read:,} of its objects, but {count:,} if the {whose} boxes give {name}. "
+                    "Convert those to their format's convention."
+                )
 
 
 def places_of(objects: Objects) -> Floats:

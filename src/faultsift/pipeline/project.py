@@ -50,7 +50,14 @@ def write_params(preset: str | None) -> Path | None:
 
 
 def write_project(
-    model: str | None, data: Path | None, weights: Path | None, outputs: Path | None, require: Sequence[str]
+    model: str | None,
+    data: Path | None,
+    weights: Path | None,
+    outputs: Path | None,
+    require: Sequence[str],
+    *,
+    task: str | None = None,
+    images: Path | None = None,
 ) -> list[Path]:
     """Write the files of the week's run on the subject ``model``, and return them. Others' files stay."""
     from faultsift.studies.subjects.jobs import own_outputs
@@ -61,11 +68,14 @@ def write_project(
         outputs, model = Path(model), None
     if bool(outputs) == bool(model and data) or (outputs and (model or data or weights)):
         raise FaultsiftError("Give --model and --data, or else --outputs.")
+    if images and not outputs:
+        raise FaultsiftError("--images goes with --outputs. A model takes its pictures from --data.")
     if PARAMS_FILE.exists():
         raise FaultsiftError(f"{PARAMS_FILE} exists already. Edit it, or use another folder.")
-    paths = {"data": data, "weights": weights, "outputs": outputs}
+    paths = {"data": data, "weights": weights, "outputs": outputs, "images": images}
     subject: dict[str, Any] = {"model": model.removeprefix(f"{Path.cwd()}/")} if model else {}
     subject |= {name: str(from_here(path)) for name, path in paths.items() if path}
+    subject |= {"task": task} if task else {}
     subject["campaign"] = {"require": [*require] or CampaignParams().require, "batch": CampaignParams().batch}
     own_outputs("model", OwnSubjectParams(**subject))  # refuses a missing file before anything is written
     write_text(PARAMS_FILE, dump_yaml({"version": 1, "subjects": {"model": subject}}))

@@ -52,7 +52,7 @@ def command(
     """
     from faultsift.core.plugins import load_plugins
     from faultsift.labelling.comparison import compare
-    from faultsift.labelling.opening import find_campaign, open_campaign, read_shared_labels
+    from faultsift.labelling.opening import as_remembered, find_campaign, open_campaign, read_shared_labels
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.outputs.exchange.seen import pool_seen
     from faultsift.outputs.read import per_file, read_outputs
@@ -62,10 +62,11 @@ def command(
     file = find_campaign(new, file)
     load_plugins(plugins)
     for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference)
+    for_old = as_remembered(new, as_remembered(old, for_old))
     before, campaign = read_outputs(old, **for_old), None
     if file:
         campaign = open_campaign(new, file, no_baseline=True, ranking=False, remember=False, **for_new)
-    after = campaign.pool if campaign else read_outputs(new, **for_new)
+    after = campaign.pool if campaign else read_outputs(new, **as_remembered(old, for_new))
     if campaign and campaign.given is not None:
         after = after.with_labels(campaign.given, encoded=True)
     result = compare(

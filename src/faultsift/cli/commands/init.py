@@ -19,6 +19,10 @@ def command(
     data: Annotated[Path | None, typer.Option(help="The inputs to run it on.")] = None,
     weights: Annotated[Path | None, typer.Option(help="Its weights, if it is a torch module.")] = None,
     outputs: Annotated[Path | None, typer.Option(help="Ready outputs, in place of a model and data.")] = None,
+    task: Annotated[str | None, typer.Option(help="What the model does, such as `transcript`.")] = None,
+    images: Annotated[
+        Path | None, typer.Option(help="With a detector's outputs: all pictures, as a folder or a COCO file.")
+    ] = None,
     require: Annotated[
         list[str] | None, typer.Option(help="What the gate asks, such as `accuracy >= 0.9`. Repeatable.")
     ] = None,
@@ -34,10 +38,10 @@ def command(
     from faultsift.pipeline.layout import PARAMS_FILE
     from faultsift.pipeline.project import write_dvc_files, write_params, write_project
 
-    if model or data or weights or outputs or require:
+    if model or data or weights or outputs or task or images or require:
         if preset:
             raise FaultsiftError("A preset is for the studies. Leave it out, or give it alone.")
-        written = write_project(model, data, weights, outputs, require or ())
+        written = write_project(model, data, weights, outputs, require or (), task=task, images=images)
         print(f"Wrote {', '.join(map(str, written))}.")
         note("Next: `faultsift run` or `snakemake --cores 8`; or `git init`, `dvc init` and `dvc repro`.")
         return

@@ -41,7 +41,7 @@ def command(
     from faultsift.core.plugins import load_plugins
     from faultsift.core.progress import note
     from faultsift.core.wording import counted
-    from faultsift.labelling.opening import count_answers, find_campaign, open_campaign
+    from faultsift.labelling.opening import as_remembered, count_answers, find_campaign, open_campaign
     from faultsift.outputs.exchange.labels import read_labelled
     from faultsift.outputs.read import per_file, read_outputs
     from faultsift.reporting.inspection.report import report
@@ -49,6 +49,7 @@ def command(
     if campaign and labels:
         raise FaultsiftError("Give --labels or --campaign, not both. A campaign can import a labels file.")
     load_plugins(plugins)
+    reading = reading if campaign else as_remembered(pool, reading)
     for_pool, _, for_reference = per_file(reading, pool, labels, reference)
     notes = []
     if not campaign and (beside := find_campaign(pool)) and (count := count_answers(beside)):

@@ -68,7 +68,7 @@ def bind(database: Database, pool: Outputs) -> Inputs:
     if not found and kept.get("contents") != _contents(inputs):
         if "contents" in kept:
             stored = Inputs.from_json(pool.task, database.inputs())
-            found = _other_content(stored.sketch, inputs.sketch)
+            found = _other_content(stored.sketch, inputs.sketch, is_listed="boxes" in pool.task.holds)
             sketch = replace(inputs.sketch, marks={**stored.sketch.marks, **inputs.sketch.marks})
             inputs = replace(
                 inputs, sketch=sketch, first=first_equal(stored.first * len(pool) + inputs.first)
@@ -92,16 +92,20 @@ def keep(database: Database, inputs: Inputs, identity: Mapping[str, Any]) -> Non
     database.remember_inputs(inputs.to_json())
 
 
-def _other_content(old: Sketch, new: Sketch) -> str | None:
-    """Of two pools with the same ids and predictions. An equal score shows that the model saw no change."""
+def _other_content(old: Sketch, new: Sketch, *, is_listed: bool) -> str | None:
+    """Of two pools with the same ids and predictions. An equal score shows that the model saw no change.
+
+    It shows nothing of a picture's name that `is_listed` in another file than the scores.
+    """
     rows = np.arange(len(new))
     before, after = (each.hints.get("doubt", each.hints["said"]) for each in (old, new))
     is_open = rows >= 0
     if before.dtype.kind == after.dtype.kind == "f":
         is_open = ~np.isclose(before, after, atol=1e-4)
-    has_text = {name: mark for name, mark in old.marks.items() if name == "text"}
+    strict = ("text", "file name") if is_listed else ("text",)
+    proofs = {name: mark for name, mark in old.marks.items() if name in strict}
     try:
-        for marks, among in ((has_text, rows), (old.marks, np.where(is_open, rows, UNPAIRED))):
+        for marks, among in ((proofs, rows), (old.marks, np.where(is_open, rows, UNPAIRED))):
             if (verified(Sketch(old.ids, marks), new, among, strict=False).rows != among).any():
                 return "other texts, pictures or attributes"
     except Mismatch as error:

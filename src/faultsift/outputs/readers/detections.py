@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
-from faultsift.outputs.boxes import as_boxes, by_picture, check_boxes
+from faultsift.outputs.boxes import as_boxes, by_picture, check_agreement, check_boxes
 from faultsift.outputs.checks import FileError, RowError, located, parsing, shown
 from faultsift.outputs.content import Content
 from faultsift.outputs.readers import box_files as files
@@ -21,11 +21,12 @@ from faultsift.outputs.readers.formats.base import Format
 from faultsift.outputs.readers.options import JUDGING, ReadOptions, parse_columns
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.table import Outputs
-from faultsift.outputs.tasks.detection import Detection, numbered
+from faultsift.outputs.tasks.detection import Detection, boxes_of, numbered
 
 _RESULTS, _DICTS = ("image_id", "category_id", "bbox"), ("boxes", "labels", "scores")
 _DATA_SET = re.compile(r'\s*\{.*"(images|annotations|categories)"\s*:\s*\[', re.DOTALL)
 _NO_ATTRIBUTES = {"file_name", "width", "height", "coco_url", "flickr_url"}
+_MOST_COMPARED = 200
 
 
 def holds_detections(source: Any, options: ReadOptions) -> bool:
@@ -97,6 +98,15 @@ def true_boxes(path: Path, pool: Content, *, trusts_ids: bool) -> RawTable | Non
         sizes = np.reshape([known.get(*each) for each in zip(pictures, sizes, strict=True)], (-1, 2))
     with located(path, found.place):
         boxes, rows = _checked(found, sizes, 1, 0)
+    said = dict(zip(ids, cells := boxes_of(pool), strict=True)) | dict(zip(stems, cells, strict=False))
+    keys = [_stem(each.get("file_name")) if stems else "" for each in pictures.values()]
+    found_in = [said.get(key or name, said.get(name)) for key, name in zip(keys, pictures, strict=True)]
+    true = by_picture(boxes, rows, len(pictures))
+    pairs = [(a, b) for a, b in zip(found_in, true, strict=True) if a is not None]
+    met = [(a, b) for a, b in pairs if len(a) and len(b)][:_MOST_COMPARED]
+    check_agreement([(a["place"][a["score"] >= task.threshold], b["place"]) for a, b in met])
+    if len(pairs) >= len(pool) and not trusts_ids:
+        _check_finished(pairs, task.threshold)
     ours = {number: name for name, number in pool.provenance.get("categories", {}).items()}
     ours = ours or ({} if all(map(str.isdecimal, task.classes)) else dict(enumerate(task.classes)))
     by_number = not ours and set(task.classes).isdisjoint(map(task.spelt, found.categories.values()))
@@ -136,6 +146,18 @@ def _check_names(pictures: Mapping[str, Mapping[str, Any]], ids: set[str], stems
                 f"Its picture {name} is {shown(each['file_name'])}, and the pool's is another. "
                 "If the files were only renamed, give --match id."
             )
+
+
+def _check_finished(pairs: Sequence[tuple[Array, Array]], threshold: float) -> None:
+    """Tools list every picture, annotated yet or not. A detector is seldom as sure where there is nothing."""
+    surest = np.array([said["score"].max(initial=0) for said, _ in pairs])
+    is_empty = np.array([not len(true) for _, true in pairs])
+    usual = threshold if is_empty.all() else max(threshold, float(np.median(surest[~is_empty])))
+    if (sure := int(np.sum(surest[is_empty] >= usual))) >= max(10, is_empty.sum() / 5):
+        raise FaultsiftError(
+            f"It gives {is_empty.sum():,} pictures no object, and the detector is sure of one in {sure:,} of "
+            "them. Leave out the pictures that nobody has annotated yet. If all are done, give --match id."
+        )
 
 
 def _stem(path: str | None) -> str:

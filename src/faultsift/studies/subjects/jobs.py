@@ -33,7 +33,8 @@ def own_outputs(name: str, params: OwnSubjectParams, release: Mapping[str, Any] 
     """
     given = {POOL: params.outputs or params.data, REFERENCE: params.reference}
     paths = {pool: path for pool, path in given.items() if path}
-    for path in filter(None, (*paths.values(), params.labels, params.weights)):
+    images = {"images": Path(params.images)} if params.images else {}
+    for path in filter(None, (*paths.values(), *images.values(), params.labels, params.weights)):
         file_digest(path)  # a missing file is refused here, where the message can name the subject
     labels = {"labels": params.labels} if params.labels else {}
     reading = {"reading": params.model_dump(include=set(ReadOptions.__annotations__), exclude_defaults=True)}
@@ -48,7 +49,7 @@ def own_outputs(name: str, params: OwnSubjectParams, release: Mapping[str, Any] 
         encoded = {} if are_arrays else encode_outputs(shards, params)
         return gather_job(name, list(paths), shards, encoded, reading if labels else {}, labels)
 
-    files = {f"outputs-{pool}": path for pool, path in paths.items()}
+    files = {f"outputs-{pool}": path for pool, path in paths.items()} | images
     unlabelled = {"reading": {**reading["reading"], "columns": columns}}
     encoded = {
         pool: encode_jobs(f"{name}-{pool}", params, {**unlabelled, "pool": pool}, {}, files) for pool in paths

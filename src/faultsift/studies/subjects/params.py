@@ -67,6 +67,7 @@ class CapturedParams(Params):
     """Whether to capture every layer's neurons, which coverage needs."""
     tolerance: float | str | None = None
     normalise: str | None = None
+    iou: float | None = None
     encoder: str | None = None
     """``auto`` or an encoder's name, to give each pool the column ``encoded``."""
     shards: PositiveInt = 1
@@ -159,6 +160,7 @@ class OwnSubjectParams(CapturedParams, ModelParams):
     columns: Annotated[str | dict[str, Any], AfterValidator(parse_columns)] | None = None
     rows: str | None = None
     encoding: str | None = None
+    images: str | None = None
     files: list[Path] = []
     """Files that the model reads, and that its code does not name."""
     graders: list[str] = []
@@ -171,6 +173,8 @@ class OwnSubjectParams(CapturedParams, ModelParams):
     def _one_source(self) -> Self:
         if self.outputs is None and (self.model is None or self.data is None):
             raise ValueError("give outputs, or else both model and data")
+        if self.images and self.outputs is None:
+            raise ValueError("images are for ready outputs: a model runs on its data")
         for_outputs = {
             *("outputs", "reference", "labels", "encoder", "shards", "note"),
             *("graders", "rubric", "opinions", "campaign"),
