@@ -177,6 +177,15 @@ def test_pictures_that_nobody_has_annotated_are_not_taken_as_empty(done, cli):
     assert cli(*gate, "--match", "id").code == (0 if done else 3)
 
 
+def test_sure_boxes_in_the_few_empty_pictures_are_the_detectors_faults():
+    truth, results = write_streets(600)
+    empty = set(range(600)) - {each["image_id"] for each in truth["annotations"]}
+    extra = [results[0] | {"image_id": image, "score": 1} for image in sorted(empty)[:29]]
+    Path("detections.json").write_text(json.dumps(results + extra))
+    pool = labelled()
+    assert len(empty) < 5 * 29 and pool.faults[pool.rows([str(each["image_id"]) for each in extra])].all()
+
+
 def test_a_campaign_keeps_to_its_pictures_and_lends_them_to_other_commands(cli):
     truth, _ = write_streets()
     others = [each | {"file_name": f"other{each['id']}.png"} for each in truth["images"]]

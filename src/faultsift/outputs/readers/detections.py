@@ -153,7 +153,7 @@ def _check_finished(pairs: Sequence[tuple[Array, Array]], threshold: float) -> N
     surest = np.array([said["score"].max(initial=0) for said, _ in pairs])
     is_empty = np.array([not len(true) for _, true in pairs])
     usual = threshold if is_empty.all() else max(threshold, float(np.median(surest[~is_empty])))
-    if (sure := int(np.sum(surest[is_empty] >= usual))) >= max(10, is_empty.sum() / 5):
+    if (sure := int(np.sum(surest[is_empty] >= usual))) >= max(10, is_empty.sum() / 5, len(pairs) / 20):
         raise FaultsiftError(
             f"It gives {is_empty.sum():,} pictures no object, and the detector is sure of one in {sure:,} of "
             "them. Leave out the pictures that nobody has annotated yet. If all are done, give --match id."
