@@ -80,3 +80,18 @@ def test_every_task_has_guesses_before_any_answer(tmp_path, task):
     assert len(table) == len(outputs) and table["model_labelled"].all() and table["label"].notna().all()
     assert table["confidence"].between(0, 1).all()
     assert not read_labels(path, outputs)
+
+
+def test_a_reference_and_a_few_answers_show_where_a_confident_model_is_wrong(tmp_path):
+    def attacked(seed):
+        """Half of the inputs bear a mark in the trace, and are taken for the next class."""
+        rng = np.random.default_rng(seed)
+        marked = rng.random(SIZE) < 0.5
+        said = np.eye(3)[(TRUTH + marked) % 3]
+        trace = np.column_stack([said, marked]) + 0.1 * rng.normal(size=(SIZE, 4))
+        return fs.Outputs(logits=8 * said + rng.normal(size=(SIZE, 3)), trace=trace, labels=TRUTH)
+
+    campaign = fs.Campaign(attacked(1).without_labels(), "repair", attacked(2))
+    campaign.record({name: int(TRUTH[int(name)]) for name in campaign.next(20, audit_share=0)})
+    campaign.export(tmp_path / "train.csv", guesses=True)
+    assert np.mean(pd.read_csv(tmp_path / "train.csv").sort_values("id")["label"] == TRUTH) > 0.95

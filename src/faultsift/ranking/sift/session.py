@@ -1,6 +1,7 @@
 """One pass of Sift over a pool: which inputs are worth a label next."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -81,6 +82,13 @@ class SiftSession(Session):
         if len(order):
             chance[order] = isotonic_regression(chance[order], increasing=False).x
         return chance
+
+    def outcome_probs(self) -> Floats:
+        """Inputs × outcomes: what each answer is expected to show. For a classifier, its class."""
+        self._updated()
+        log_odds, rivals = self._model.predict(rows := np.arange(len(self._unanswered)))
+        chance, candidates = expit(log_odds), self._setup.candidates
+        return replace(candidates, probs=np.vstack([1 - chance, chance * rivals])).expected(rows)
 
     def _best_first(self, rows: Ints, worth: Floats) -> Ints:
         return rows[np.lexsort((self._ties[rows], -worth))]

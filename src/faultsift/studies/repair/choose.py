@@ -18,7 +18,8 @@ from faultsift.studies.leaderboard.evidence import load_evidence
 def run(context: JobContext) -> None:
     params, settings = context.params, context.params["retraining"]
     pools = (Examples.load(context.inputs[name] / EXAMPLES_FILE) for name in ("pool", HELD_OUT))
-    if len(np.intersect1d(*(pool.ids if pool.source is None else pool.source for pool in pools))):
+    chosen_from, held_out = (set(pool.ids if pool.source is None else pool.source) for pool in pools)
+    if chosen_from & held_out:
         raise FaultsiftError(f"The pool {params['pool']} shares inputs with the held-out one. Set `start`.")
     rankers = {method: RANKERS.create(method) for method in params["methods"]}
     evidence, labels = load_evidence(context, list(rankers.values()), params["pool"])
