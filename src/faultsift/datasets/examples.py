@@ -11,7 +11,8 @@ from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, atomic_path, check_version
 
-Modality: TypeAlias = Literal["image", "text"]
+Modality: TypeAlias = Literal["image", "text", "sound"]
+"""`Examples` hold sounds as texts: the paths of their files."""
 
 EXAMPLES_FILE = "examples.parquet"
 

@@ -14,6 +14,8 @@ datasets:
   evouna: {source: evouna, validation: 1, test: 3000}
   nq301: {source: nq301, validation: 1, test: 299}
   kitti: {source: kitti, validation: 1, test: 4144}
+  rooms: {source: rooms, validation: 1, test: 83}
+  spoken-digits: {source: spoken-digits, validation: 1, test: 598}
   gsm8k: {source: gsm8k, validation: 1, test: 1300}
 
 subjects:
@@ -93,6 +95,20 @@ subjects:
   nq301-graded: {dataset: nq301, published: nq301/all+grader, task: verdict, pools: *clean}
   kitti-pointrcnn: {dataset: kitti, published: kitti/pointrcnn, task: detection, pools: *clean}
   kitti-rrc: {dataset: kitti, published: kitti/rrc, task: detection, pools: *clean}
+  rooms-chairs:
+    dataset: rooms
+    published: rooms:only=chair/detector
+    task: detection
+    pools: *clean
+    note: Only chairs, the commonest class, count. With all classes, every picture is a fault.
+  spoken-digits-whisper:
+    dataset: spoken-digits
+    model: openai/whisper-tiny
+    task: transcript
+    normalise: english
+    max_new_tokens: 12
+    pools: *clean
+    note: Whisper is not told that the clips are in English.
   gsm8k-175b: {dataset: gsm8k, published: gsm8k/175b_verification, task: verdict, pools: *clean}
 
 strong:
@@ -120,6 +136,8 @@ strong:
     - gsm8k-175b
     - kitti-pointrcnn
     - kitti-rrc
+    - rooms-chairs
+    - spoken-digits-whisper
   tuned_on:
     - news-tfidf
     - tweets-tfidf
@@ -139,6 +157,7 @@ strong:
     - evouna-gpt35-graded
     - kitti-pointrcnn
     - kitti-rrc
+    - spoken-digits-whisper
   held_out: [wordnet-tfidf, fashion-cnn, wikigold-ner, nq301-graded, gsm8k-175b]
   shifted: [comments-distilbert]
   rivals:    # these pools have no validation split, so rivals' settings are chosen with hindsight

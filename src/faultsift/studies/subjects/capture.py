@@ -10,8 +10,10 @@ from typing import Any
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.functions import load_function
 from faultsift.core.jobs import JobContext
+from faultsift.datasets.base import DATASETS
 from faultsift.datasets.dataset import load_split
 from faultsift.datasets.examples import EXAMPLES_FILE, Examples
+from faultsift.datasets.fetch import Downloader
 from faultsift.networks.inference.capture import Capture
 from faultsift.networks.loading.saved import load_network
 from faultsift.outputs.tasks.multilabel import Multilabel
@@ -40,6 +42,8 @@ def _in_place_of(copy: Path, paths: Sequence[str]) -> Iterator[None]:
 
 def _capture(context: JobContext) -> None:
     params, inputs, model = context.params, context.inputs, _model(context)
+    if source := params.get("clips"):  # the pools hold only paths, and downloads are not cached with them
+        DATASETS.create(source).load(Downloader(context.downloads, context.mirror))
     for pool in params["pools"]:
         if path := inputs.get(f"data-{pool}"):
             data: dict[str, Any] = {"inputs": path}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from faultsift.core.errors import FaultsiftError, suggest
@@ -155,6 +156,11 @@ class Subjects:
             )
         training = {"data": self.dataset(params.dataset)} if params.fit else {}
         shards = capture_jobs(name, params, list(pools), {**training, **_as_inputs(pools)})
+        if self._origin(params.dataset).modality == "sound":
+            if params.encoder:
+                raise FaultsiftError("The pipeline encodes no clips. Leave out `encoder`.")
+            clips = {"clips": self.datasets[params.dataset].source}
+            shards = [replace(job, params={**job.params, **clips}) for job in shards]
         # The view of a verdict covers what the model said, too.
         encoded = encode_outputs(shards, params, "text") if params.judge else self._encoded(params, pools)
         return gather_job(name, list(pools), shards, encoded)
