@@ -64,7 +64,7 @@ def answers(*files):
 
 def test_four_weeks(tmp_path):
     project = installed(tmp_path)
-    shutil.copy(CHECKOUT / "examples/reviews.py", project.folder)
+    shutil.copy(CHECKOUT / "examples/shop.py", project.folder)
     (project.folder / "model.py").write_text(re.search(r"```py\n(.*?)```", PAGE, re.S)[1])
 
     dict(play(project, 1))
