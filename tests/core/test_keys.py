@@ -4,6 +4,7 @@ import pytest
 
 from faultsift.core import keys
 from faultsift.core.jobs import Job
+from faultsift.core.keys import module_digests
 
 
 @pytest.fixture
@@ -59,3 +60,12 @@ def test_a_key_follows_what_decides_the_result_and_nothing_else(tmp_path):
     assert job(inputs={"x": job()}).key != job(inputs={"x": job(params={"a": 1})}).key
     (tmp_path / "f").write_text("two")
     assert job().key != key
+
+
+def test_a_part_that_cannot_be_imported_is_still_covered(tmp_path, monkeypatch):
+    (extra := tmp_path / "shelf" / "extra").mkdir(parents=True)
+    (extra.parent / "__init__.py").write_text("def load():\n    import shelf.extra.part\n")
+    (extra / "__init__.py").write_text("import a_library_that_is_absent\n")
+    (extra / "part.py").write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "shelf.extra.part" in module_digests(["shelf"])

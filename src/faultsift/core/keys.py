@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.machinery import PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
@@ -103,11 +104,13 @@ def _read_module(module: str, path: Path) -> tuple[str, frozenset[str]]:
 
 
 def locate(module: str) -> Path:
-    """A module's source file. Ours are found without importing anything."""
+    """A module's source file. Nothing is imported, since a library's optional parts may not import."""
     top, *rest = module.split(".")
     if top == "faultsift":
         return _PACKAGE.joinpath(*rest).with_suffix(".py")
-    spec = sys.modules[module].__spec__ if module in sys.modules else find_spec(module)
+    spec = sys.modules[top].__spec__ if top in sys.modules else find_spec(top)
+    for part in rest:
+        spec = spec and PathFinder.find_spec(part, list(spec.submodule_search_locations or ()))
     if spec is None or spec.origin is None:
         raise FaultsiftError(f"Cannot find the source of the module {module!r}. Check that it is importable.")
     return Path(spec.origin)
