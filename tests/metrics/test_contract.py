@@ -90,7 +90,10 @@ def test_with_all_labels_it_is_the_known_figure(text, task):
     bar = known(text, new)
     for sign, step, verdict in ((">=", -1, "pass"), (">=", 1, "fail"), ("<=", 1, "pass"), ("<=", -1, "fail")):
         if (sign == ">=") == metric_for(text, new).higher_is_better:
-            assert campaign.decide(require=f"{text} {sign} {bar + step * 1e-4}").verdict == verdict
+            assert (
+                campaign.decide(require=f"{text} {sign} {bar + step * 1e-4}", allow_missing=True).verdict
+                == verdict
+            )
 
 
 @every_pair

@@ -31,6 +31,10 @@ def as_task(table, task):
             boxes = [{"boxes": [[0, 0, 9, 9]] * 3, "labels": [0, 1, 2], "scores": row} for row in table.probs]
             labels = [f"{label} at 0,0 size 9x9" for label in table.labels]
             return fs.Outputs(task=task, boxes=boxes, labels=labels, **views)
+        case "transcript":
+            said, truth = (list(map(str, each)) for each in (table.predicted, table.labels))
+            signals = {"logprob_sum": table.log_probs.max(1)}
+            return fs.Outputs(task=task, output=said, signals=signals, labels=truth, **views)
         case "verdict":
             verdicts, signals = (
                 np.where(table.faults, "fail", "pass"),

@@ -111,8 +111,8 @@ def test_a_nested_file_is_given_its_rows_and_its_reply(site, tab, tmp_path):
     run = b'{"old": [{"a": 1}], "new": [{"prompt": "Hi?", "tries": [{"answer": "Hello."}], "ok": true}]}'
     choose(page, tmp_path / "run.json", run)
     expect(page.locator("#summary")).to_contain_text("at old, new")
-    page.fill("[name=rows]", "new")
-    page.click("#readings button")
+    page.click("#readings button:has-text('new')")
+    page.click("#readings button:has-text('answer')")
     expect(page.locator("#preview")).to_contain_text("Hello.")
     page.select_option("[data-column=ok]", "attributes")
     expect(page.locator("#preview th")).to_have_text(["id", "input", "output"])
