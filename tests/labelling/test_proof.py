@@ -477,3 +477,14 @@ def test_blank_cells_stop_a_pass_on_their_mean():
         campaign.decide(require="mean:latency <= 250")
     assert campaign.decide(require="mean:latency <= 250", allow_missing=True).verdict == "pass"
     assert campaign.decide(require="mean:latency <= 250 where shop = a").verdict == "pass"
+
+
+def test_answers_to_texts_that_were_only_saved_otherwise_come_back_as_advised(cli):
+    texts = [f"review {row}" for row in range(SIZE)]
+    save(
+        old=model(0.9, 1, id=IDS, text=texts), new=model(0.9, 2, id=IDS, text=[f"{text} " for text in texts])
+    )
+    save(given=pd.DataFrame({"id": IDS[:50], "label": CLASSES[TRUTH[:50]]}))
+    cli("campaign", "import", "old.csv", "given.csv")
+    assert "carry NEW to NEW with --match id" in cli("campaign", "carry", "old.csv", "new.csv").err
+    assert "Labelled      50 of" in cli("campaign", "carry", "new.csv", "new.csv", "--match", "id").out

@@ -38,7 +38,7 @@ from faultsift.labelling.storage.identity import OtherPool, bind, difference, id
 from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import Reply, State, over, pack, round_to_json
-from faultsift.outputs.matching.chance import Agreement
+from faultsift.outputs.matching.chance import Concordance
 from faultsift.outputs.matching.own_labels import trusted_labels
 from faultsift.outputs.matching.pairing import Match, pair
 from faultsift.outputs.matching.two_models import refusing
@@ -195,7 +195,7 @@ def _missing(state: State, moved: Ints, inputs: Inputs, labels: Array, *, retrai
     gone = moved == GONE
     if len(inputs) >= len(old):  # an id that now names another input has not been left out
         gone[gone] = [name not in inputs.row_of for name in old.ids[gone]]
-    if not Agreement.of(gone[known], old.faults(labels)[known]).is_beyond_chance:
+    if not Concordance.of(gone[known], old.faults(labels)[known]).is_beyond_chance:
         gone &= left_out(moved, len(inputs)) & retrained
     earlier = {
         name: one for name, one in state.carried.get("missing", {}).items() if name not in inputs.row_of

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from faultsift.labelling.audit.sampling import Round
 from faultsift.labelling.baseline import Baseline, reread, translate
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.storage.identity import difference, identify
+from faultsift.labelling.storage.state import over
 from faultsift.labelling.worsening import Worsening, find_worsenings
 from faultsift.outputs.classes import NO_CLASS
 from faultsift.outputs.matching.own_labels import echoes_predictions
@@ -172,12 +174,7 @@ def _assess(
 
 def _over(pool: Outputs, *layers: Array | None) -> Array:
     """For each row, the label of the first layer that has one."""
-    labels = pool.task.unlabelled(len(pool))
-    for layer in layers:
-        if layer is not None:
-            missing = ~pool.task.labelled(labels)
-            labels[missing] = layer[missing]
-    return labels
+    return reduce(partial(over, pool.task), layers, pool.task.unlabelled(len(pool)))
 
 
 def _carried(baseline: Baseline, old: Outputs, new: Outputs) -> Array | None:

@@ -10,7 +10,7 @@ from faultsift.core.arrays import Array, Bools
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.choosing.assignment import Assigner
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.storage.state import Lease, State, pack
+from faultsift.labelling.storage.state import Lease, State, over, pack
 from faultsift.outputs.table import Outputs
 
 if TYPE_CHECKING:
@@ -163,20 +163,11 @@ def describe_sampling(state: State, now: Assessment) -> "Sampling":
     return replace(sampling, weights=weights)
 
 
-def corrected_labels(state: State, given: Array | None) -> Array:
-    """The pool's own labels, with the campaign's answers laid over them."""
-    labels = state.labels()
-    if given is not None:
-        unanswered = ~state.task.labelled(labels)
-        labels[unanswered] = given[unanswered]
-    return labels
-
-
 def list_suspects(state: State, pool: Outputs, given: Array | None, seed: int) -> "pd.DataFrame":
     """A label is `reviewed` once there is a second opinion, be the first the pool's own or an answer."""
     from faultsift.explain.suspects import suspects
 
-    table = suspects(pool.with_labels(corrected_labels(state, given), encoded=True), seed=seed)
+    table = suspects(pool.with_labels(over(pool.task, state.labels(), given), encoded=True), seed=seed)
     opinions = np.zeros(len(pool), dtype=np.int64)
     opinions[list(state.answers)] = list(map(len, state.answers.values()))
     opinions = opinions[state.first] + (0 if given is None else pool.task.labelled(given))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
+from faultsift.outputs.matching.pairing import UNPAIRED
 
 _FLOOR = 0.01
 """Added to every input's variance, so that faults are found where the model is surest too."""
@@ -20,7 +21,7 @@ _TIER = 2.0
 _LEVEL = 1.3
 """Parts of the pool whose audits differ in density by less than this factor are sampled together."""
 
-GONE = -1
+GONE = UNPAIRED
 """The row of a draw whose input has left the pool."""
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Ints
 from faultsift.outputs.abridging import GAP
 from faultsift.outputs.content import Content
-from faultsift.outputs.matching.chance import Agreement
+from faultsift.outputs.matching.chance import Concordance
 from faultsift.outputs.matching.marks import (
     OWN,
     Marks,
@@ -180,11 +180,11 @@ def _check_predicted(table: RawTable, rows: Ints, pool: Content) -> None:
         return
     known = rows != UNPAIRED
     theirs = np.array([text or "" for text in table.texts(name)])[known]
-    agreement = Agreement.of(theirs, np.array(pool.task.show_outputs(pool, rows[known])))
+    agreement = Concordance.of(theirs, np.array(pool.task.show_outputs(pool, rows[known])))
     doubts = pool.task.uncertainty(pool)
     is_listed = np.bincount(rows[known], minlength=len(pool)) > 0
     if (
         agreement.is_mere_chance
-        and not Agreement.of(is_listed, doubts > np.quantile(doubts, 0.7)).is_beyond_chance
+        and not Concordance.of(is_listed, doubts > np.quantile(doubts, 0.7)).is_beyond_chance
     ):
         raise Mismatch(f"its predictions and the pool's agree {agreement.text()}")

@@ -15,7 +15,7 @@ _FIRST_ROWS, _SUREST = 50, 0.99
 
 
 @dataclass(frozen=True)
-class Agreement:
+class Concordance:
     """Shares of rows, for Cohen's kappa and its test."""
 
     observed: float
@@ -27,7 +27,7 @@ class Agreement:
     """Of `observed`, by chance."""
 
     @classmethod
-    def of(cls, one: Array, other: Array) -> "Agreement":
+    def of(cls, one: Array, other: Array) -> "Concordance":
         """Of equal values. Floats agree if they lie in the same quarter of their columns."""
         if not (count := len(one)):
             return cls(0, 0, 0, 0)
@@ -61,7 +61,7 @@ class Agreement:
 
 def chance_stretch(one: Array, other: Array) -> slice | None:
     """The run of rows that most seems to agree by chance alone, if the evidence for that is strong."""
-    agree, chance = np.equal(*_codes(one, other)), Agreement.of(one, other).expected
+    agree, chance = np.equal(*_codes(one, other)), Concordance.of(one, other).expected
     usual = min(max(agree.mean(), agree[: max(len(agree) // 8, _FIRST_ROWS)].mean()), _SUREST)
     if not 0 < chance < usual:
         return None

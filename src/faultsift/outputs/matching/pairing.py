@@ -14,7 +14,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.content import Content
-from faultsift.outputs.matching.chance import Agreement, chance_stretch
+from faultsift.outputs.matching.chance import Concordance, chance_stretch
 from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined, marks_of, may_vary
 
 Match: TypeAlias = Literal["id", "content"]
@@ -201,7 +201,7 @@ def _differ(one: Array, other: Array) -> Bools:
 
 def _kappa(old: Sketch, new: Sketch, name: str) -> float:
     both = (old.marks[name] != 0) & (new.marks[name] != 0)
-    return Agreement.of(old.marks[name][both], new.marks[name][both]).kappa
+    return Concordance.of(old.marks[name][both], new.marks[name][both]).kappa
 
 
 def _is_distinct(mark: Array, share: float = _DISTINCT) -> bool:
@@ -228,7 +228,7 @@ def _have_the_same_labels(old: Sketch, new: Sketch) -> bool:
     if "label" not in old.hints or "label" not in new.hints:
         return False
     both = (old.hints["label"] != 0) & (new.hints["label"] != 0)
-    labels = Agreement.of(old.hints["label"][both], new.hints["label"][both])
+    labels = Concordance.of(old.hints["label"][both], new.hints["label"][both])
     if labels.kappa < _SAME_LABELS and (others := round((1 - labels.observed) * both.sum())) >= _SEVERAL:
         raise Mismatch(f"their labels differ on {others:,} of {both.sum():,} rows")
     return labels.is_beyond_chance
@@ -244,7 +244,7 @@ def _check_predictions(old: Sketch, new: Sketch, *, may_shift: bool) -> None:
     if stretches and may_shift and (rows := chance_stretch(old.hints["said"], new.hints["said"])):
         stretches[f"from about row {rows.start:,} to {rows.stop:,}, "] = rows
     for where, rows in stretches.items():
-        found = [Agreement.of(old.hints[name][rows], new.hints[name][rows]) for name in names]
+        found = [Concordance.of(old.hints[name][rows], new.hints[name][rows]) for name in names]
         if found[0].is_mere_chance and not any(each.is_beyond_chance for each in found):
             raise Mismatch(f"{where}their predictions agree {found[0].text()}")
 
