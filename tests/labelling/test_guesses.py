@@ -95,3 +95,12 @@ def test_a_reference_and_a_few_answers_show_where_a_confident_model_is_wrong(tmp
     campaign.record({name: int(TRUTH[int(name)]) for name in campaign.next(20, audit_share=0)})
     campaign.export(tmp_path / "train.csv", guesses=True)
     assert np.mean(pd.read_csv(tmp_path / "train.csv").sort_values("id")["label"] == TRUTH) > 0.95
+
+
+def test_corrected_guesses_are_not_written_over():
+    campaign, _, _ = labelled()
+    for _ in range(2):
+        campaign.export("train.csv", guesses=True)
+    pd.read_csv("train.csv").assign(label="a").to_csv("train.csv", index=False)
+    with pytest.raises(FaultsiftError, match="has guesses, and has been edited"):
+        campaign.export("train.csv", guesses=True)

@@ -14,6 +14,7 @@ from faultsift.outputs.readers import names
 from faultsift.outputs.readers.attributes import VERDICT_NAMES, as_verdicts, class_columns
 from faultsift.outputs.readers.cells import parsed
 from faultsift.outputs.readers.column import quoted
+from faultsift.outputs.readers.guessed import MODEL_LABELLED
 from faultsift.outputs.readers.names import (
     BARE,
     CLASS_WORDS,
@@ -40,6 +41,7 @@ OPINION = "opinion_"
 """It starts a batch's columns of what other models said."""
 _BOOKKEEPING = ("id", "created_at", "updated_at", "lead_time", "agreement", "comments", "status", "output")
 _NEVER_ANSWERS = {*INPUT_NAMES, *INDEX_NAMES, *_BOOKKEEPING, *CAMPAIGN_NAMES, *chain(*BESIDE_NAMES.values())}
+_NEVER_ANSWERS |= {MODEL_LABELLED, "confidence"}
 _HOLDERS = ("choices", "label", "value", "number", "rating", "text")
 _WITHDRAWN = {"reject": None, "draft": None} | dict.fromkeys(("discarded", "ignore", "unsure"), UNSURE_TEXT)
 _SAMPLE = 200

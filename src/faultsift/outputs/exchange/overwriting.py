@@ -9,6 +9,7 @@ from faultsift.core.guard import Keeper, is_campaign
 from faultsift.core.wording import counted
 from faultsift.outputs.checks import collected_notes, parsing
 from faultsift.outputs.exchange.answer_columns import ANSWER_NAMES
+from faultsift.outputs.readers.guessed import guessed_rows
 from faultsift.outputs.readers.names import INPUT_NAMES, OUR_ID, key, says_id, says_truth
 from faultsift.outputs.readers.tabular import format_of, read_table
 from faultsift.outputs.storage.format import is_ours, open_parquet
@@ -36,6 +37,11 @@ def find_loss(
         if is_edited and not answers and _is_batch(old):
             return (
                 "is a batch that has been edited. Put its answers under `label` and import it, or remove it."
+            )
+        if is_edited and old.suffix.lower() in _SHEETS and guessed_rows(read_table(old)):
+            return (
+                "has guesses, and has been edited. To keep a corrected guess, empty its model_labelled and "
+                "by, and import the file. Then remove it."
             )
         if not answers or any(keeper.holds(old) for keeper in keepers):
             return None
