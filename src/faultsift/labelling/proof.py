@@ -37,11 +37,9 @@ def check_whole(now: Assessment, goal: Goal, decision: Decision) -> None:
             "The baseline's values lie on another scale than the pool's, so it cannot but lose. "
             "Give both in the same unit, or add --match id if they are (match= in Python)."
         )
-    for one in goal.requirements:
+    for one in (each for each in goal.requirements if each.metric.takes == "ATTRIBUTE"):
         scope = np.any(list(one.segments(now.pool).values()), axis=0)
-        if one.metric.takes == "ATTRIBUTE" and (
-            blank := int((scope & ~one.metric.terms(now.pool, now.labels)[1]).sum())
-        ):
+        if blank := int((scope & ~one.metric.terms(now.pool, now.labels)[1]).sum()):
             raise FaultsiftError(
                 f"The pool has no {one.metric.subject} for {counted(blank, 'input')}, "
                 f"which may be the worst. Fill it in. {_ON_PURPOSE}"
@@ -49,7 +47,8 @@ def check_whole(now: Assessment, goal: Goal, decision: Decision) -> None:
     missing = list(dict.fromkeys([*now.missing, *(now.baseline.missing if now.baseline else ())]))
     checks = zip(goal.requirements, decision.checks, strict=False)
     holds = all(_holds(one, check, shared if one.drop else size, len(missing)) for one, check in checks)
-    if missing and not (holds and not (goal.keep_fixed and any(now.missing.values()))):
+    may_be_back = goal.keep_fixed and any(now.missing.values())
+    if missing and (may_be_back or not holds):
         raise FaultsiftError(
             f"The pool has no output for {counted(len(missing), 'input')} that the earlier model had "
             f"({listing(map(repr, missing), 3)}), and it may fail on those. Run it on all of them. "
