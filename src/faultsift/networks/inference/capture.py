@@ -1,11 +1,9 @@
 """Run a model once over its inputs, and keep what it said."""
 
-import json
 import os
-from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -24,7 +22,7 @@ from faultsift.datasets.feed import Chunk, Feed
 from faultsift.grading.base import Grader
 from faultsift.grading.hosted import HostedModel
 from faultsift.grading.journal import Journal
-from faultsift.grading.run import GraderChoice, find_grader, with_grades
+from faultsift.grading.run import GraderChoice, find_grader
 from faultsift.networks.activations.hooks import ModuleCall, list_calls
 from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.detectors import BoxPredictor, detects, stand_in
@@ -38,8 +36,8 @@ from faultsift.networks.inference.predictors import (
     TorchPredictor,
 )
 from faultsift.networks.inference.rows import remembering
+from faultsift.networks.inference.tables import Meaning, TableBuilder
 from faultsift.networks.inference.transcribers import TranscriptPredictor, transcribes, with_files_found
-from faultsift.networks.loading.class_names import ClassMapping
 from faultsift.networks.loading.inputs import Source
 from faultsift.networks.loading.models import load_any_model, with_preprocess
 from faultsift.networks.loading.pipelines import GivenPipeline
@@ -48,17 +46,14 @@ from faultsift.networks.pretrained.base import TextModel
 from faultsift.networks.pretrained.replies import Decoding, ReplyModel, TextGenerator
 from faultsift.networks.pretrained.transcriber import Transcriber
 from faultsift.networks.running.device import evaluating, resolve_device
-from faultsift.networks.running.logits import classes_of, task_kind
-from faultsift.networks.running.runner import Results, Runner, no_progress
-from faultsift.outputs.checks import RowError, located
-from faultsift.outputs.layers import Layers
+from faultsift.networks.running.logits import task_kind
+from faultsift.networks.running.runner import Runner, no_progress
 from faultsift.outputs.parquet import OutputsWriter
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.options import Columns
 from faultsift.outputs.storage.format import parquet_path
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import TASKS
-from faultsift.outputs.texts import as_text
 
 
 def capture(
@@ -141,19 +136,6 @@ class Running(NamedTuple):
     encode: bool | EncoderChoice = False
     stores: Mapping[str, Path] = {}
     """Folders that keep the ``model``'s, the ``encoder``'s and the ``judge``'s results for later runs."""
-
-
-class Meaning(NamedTuple):
-    """What the model's outputs and the data's labels stand for."""
-
-    classes: Sequence[object] | None = None
-    first_label: int = 0
-    task: str | None = None
-    tolerance: float | str | None = None
-    threshold: Any = None
-    judge: GraderChoice | None = None
-    iou: float | None = None
-    normalise: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -288,7 +270,7 @@ class Capture:
         encode, stores = self.running.encode, self.running.stores
         predictor = remembering(predictor, stores.get("model"))
         journal = Journal(stores["judge"] / "grades", self._judge) if self._judge and stores else None
-        builder = _TableBuilder(predictor, feed, self.meaning, self._judge, journal)
+        builder = TableBuilder(predictor, feed, self.meaning, self._judge, journal)
         provenance = {"model": _name(self.model)} | ({"encoder": feed.encoder} if feed.encoder else {})
         encoder = Encoder(None if isinstance(encode, bool) else encode, self.running.device)
         encodes = encode and not (encode is True and feed.encoder)
@@ -315,115 +297,11 @@ class Capture:
             note(f"{count:,} of {total:,} texts {what}.")
 
 
-@dataclass
-class _TableBuilder:
-    """Names the classes once, and counts what a note should tell at the end."""
-
-    predictor: Predictor
-    feed: Feed
-    meaning: Meaning
-    judge: Grader | None
-    journal: Journal | None
-    counts: Counter[str] = field(default_factory=Counter)
-    mapping: ClassMapping | None = None
-
-    def build(self, chunk: Chunk, results: Results, digests: list[str], provenance: Any) -> Outputs:
-        columns: dict[str, Any] = {key: values for key, values in results.items() if ":" not in key}
-        parts: list[Any] = [(*key.split(":", 1), values) for key, values in results.items() if ":" in key]
-        self.counts.update({name: int(values.sum()) for role, name, values in parts if role == "count"})
-        if signals := {name: values for role, name, values in parts if role == "signal"}:
-            columns["signals"] = signals
-        if layers := [part for part in parts if part[0] not in ("count", "signal", "attribute")]:
-            roles, names, values = zip(*layers, strict=True)
-            columns["layers"] = Layers(names, roles, values)
-        if (scores := results.get("logits", results.get("probs"))) is not None:
-            width = scores[0].size if task_kind(self.predictor.task).many_classes else max(2, scores[0].size)
-            declared = getattr(self.predictor, "classes", None) or classes_of(self.predictor.model)
-            self.mapping = self.mapping or ClassMapping(
-                self.feed, width, self.meaning.classes, declared, self.meaning.first_label
-            )
-            columns["classes"] = self.mapping.classes
-            if self.meaning.threshold is not None:
-                columns.pop("predicted", None)
-            elif np.ndim(columns.get("predicted", 0)) == 1:
-                columns["predicted"] = np.array(self.mapping.classes, dtype=object)[columns["predicted"]]
-        if "boxes" in results:
-            columns |= {"boxes": list(map(json.loads, results["boxes"])), "classes": self._box_classes}
-        with located(f"The outputs for {self.feed.name}", chunk.place):
-            outputs = Outputs(
-                **{"encoded": chunk.encoded} | columns,
-                tolerance=self.meaning.tolerance,
-                threshold=self.meaning.threshold,
-                iou=self.meaning.iou,
-                normalise=self.meaning.normalise,
-                task=self.predictor.task,
-                ids=chunk.ids,
-                input=[getattr(text, "messages", text) for text in chunk.inputs]
-                if chunk.is_text
-                else chunk.paths,
-                kind=chunk.kind,
-                source=chunk.source,
-                attributes=chunk.attributes,
-                digest=digests,
-                provenance=provenance,
-            )
-        if measured := {name: values for role, name, values in parts if role == "attribute"}:
-            given = outputs.content.named("attributes").items()
-            kept = {f"given_{name}" if name in measured else name: column for name, column in given}
-            outputs = outputs.with_columns(attributes=kept | measured)
-        with located(f"The labels of {self.feed.name}", chunk.place):
-            return self._labelled(outputs, chunk)
-
-    @cached_property
-    def _box_classes(self) -> Sequence[object]:
-        """Every chunk needs the same, and the first may not show them all."""
-        classes = self.meaning.classes
-        if (
-            classes := getattr(self.predictor.model, "classes", None) if classes is None else classes
-        ) is None:
-            raise FaultsiftError(
-                "The detector does not name its classes. Give them with --classes (classes=)."
-            )
-        return list(classes)
-
-    def _labelled(self, outputs: Outputs, chunk: Chunk) -> Outputs:
-        if self.judge is not None:
-            if not outputs.task.judges_output:
-                raise FaultsiftError(f"A judge is for texts, and this is {outputs.task}. Leave it out.")
-            return _graded(outputs, self.judge, chunk.labels, self.journal)
-        if chunk.labels is None or (
-            self.feed.from_folders and (outputs.task.is_typed or not outputs.classes)
-        ):
-            return outputs
-        if outputs.task.one_class and self.mapping:
-            return outputs.with_labels(self.mapping.labels(chunk), encoded=True)
-        try:
-            return outputs.with_labels(chunk.labels, first_label=self.meaning.first_label)
-        except RowError as error:
-            hint = (
-                " If these are the expected outputs, add --judge exact." if outputs.task.judges_output else ""
-            )
-            raise RowError(error.row, error.problem + hint) from None
-
-
 def _resume_keys(chunk: Chunk, digests: list[str]) -> list[str] | None:
     """Pictures count as the model gets them. A table does not resume, since an estimator has no checksum."""
     if not isinstance(chunk.inputs, np.ndarray | Mapping):
         return None
     return digests if chunk.digests is None else input_digests(Chunk(chunk.inputs))
-
-
-def _graded(outputs: Outputs, grader: Grader, expected: Any, journal: Journal | None) -> Outputs:
-    """With the grades, and the expected outputs as an attribute for labellers and later graders."""
-    graded = with_grades(outputs, grader, expected, journal=journal).with_provenance(judge=grader.title)
-    if expected is None:
-        return graded
-    from faultsift.outputs.arrow import from_texts
-
-    texts = [as_text(list(each) if isinstance(each, tuple | np.ndarray) else each) for each in expected]
-    return graded.with_columns(
-        attributes={"expected": from_texts(texts)} | graded.content.named("attributes")
-    )
 
 
 def _odd_texts(model: object, chunk: Chunk) -> dict[str, int]:
