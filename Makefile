@@ -31,13 +31,14 @@ lint: $(INSTALLED)
 pytest: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-# FLAGS=--publish also rewrites docs/performance.md.
+# FLAGS=--publish also rewrites the pages of figures. MIRROR names a folder with copies of the data sets.
+bench: export FAULTSIFT_MIRROR = $(MIRROR)
 bench: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
 	for name in $(BENCHMARKS); do $(BIN)/python -m $$name $(FLAGS) || exit; done
 	$(if $(FLAGS),$(BIN)/python -m faultsift.reporting.markdown docs)
 
-# The only target that writes the committed results. MIRROR names a folder with copies of the data sets.
+# Writes the committed results of the studies. It takes MIRROR too.
 publish: $(INSTALLED)
 	$(BIN)/faultsift run --preset full $(if $(MIRROR),--mirror "$(MIRROR)")
 	$(BIN)/python -m faultsift.pipeline.publish results/full docs

@@ -1,22 +1,17 @@
 """How often the audit's interval holds the true accuracy, and what it gains on a plain random sample.
 
-    python -m benchmarks.audit [FOLDER] [--publish]
-
-FOLDER, or ``FAULTSIFT_POOLS``, holds labelled outputs as ``.npz`` or ``.parquet`` files. Without either, the
-pools are made up. The runs call the campaign's own sampler and estimator on arrays, which spares a thousand
-set-ups of the ranker; the first run of each plan is checked against a real `Campaign`.
+The pools are the mirror's ``published_outputs/*.npz``. Without a mirror they are made up.
+The runs call the campaign's own sampler and estimator on arrays, which spares a thousand set-ups of the
+ranker; the first run of each plan is checked against a real `Campaign`.
 """
 
-import os
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from scipy.stats import beta, hypergeom
 
-from benchmarks.harness import Figure, report
+from benchmarks.harness import MIRROR, Figure, report
 from faultsift.core.arrays import Floats, Ints
 from faultsift.labelling.audit.accuracy import Accuracy, Audit
 from faultsift.labelling.audit.sampling import Sampler, round_generator
@@ -117,12 +112,9 @@ def measure(pool: Outputs, truth: Ints) -> dict[Plan, Floats]:
 
 
 def pools() -> Iterator[tuple[str, Outputs, Ints]]:
-    named = [argument for argument in sys.argv[1:] if not argument.startswith("--")]
-    if not (folder := named[0] if named else os.environ.get("FAULTSIFT_POOLS")):
+    if not (paths := sorted(MIRROR.glob("published_outputs/*.npz")) if MIRROR else []):
         yield from ((f"made up ({name})", *with_errors(10_000, **recipe)) for name, recipe in MADE_UP.items())
         return
-    if not (paths := sorted(path for path in Path(folder).glob("*") if path.suffix in (".npz", ".parquet"))):
-        raise SystemExit(f"{folder} holds no .npz or .parquet file.")
     for path in paths:
         pool = read_outputs(path)
         errors = np.mean(pool.labels != pool.predicted)

@@ -1,10 +1,8 @@
 """Whether the intervals that decisions rest on hold: for the change, when watched, and across a carry.
 
-    python -m benchmarks.deciding [FOLDER] [--publish]
-
-FOLDER, or ``FAULTSIFT_POOLS``, holds labelled outputs, as for `benchmarks.audit`. The two models compared are
-its ``cifar10`` and ``cifar10_vgg16``, or else made up. Runs on those pools call the campaign's own sampler
-and estimators on arrays, and the first is checked against a real `Campaign`. The others are real campaigns.
+The pools are those of `benchmarks.audit`. The two models compared are ``cifar10`` and ``cifar10_vgg16``, or
+else made up. Runs on those pools call the campaign's own sampler and estimators on arrays, and the first is
+checked against a real `Campaign`. The others are real campaigns.
 """
 
 import logging

@@ -1,10 +1,5 @@
-"""Detectors: the speed of the simple rule, and on KITTI the worth of Sift and of the audit for recall.
+"""Detectors: the speed of the simple rule, and on KITTI the worth of Sift and of the audit for recall."""
 
-``--pictures N`` sets the size of the timed file. ``--kitti FOLDER`` names a mirror of the data sets, or an
-empty folder to download KITTI's boxes into.
-"""
-
-import argparse
 import json
 import tempfile
 from collections.abc import Iterator
@@ -13,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import faultsift as fs
-from benchmarks.harness import Figure, report, seconds
-from faultsift.datasets.fetch import Downloader
+from benchmarks.harness import STORE, Figure, report, seconds
 from faultsift.datasets.sources.kitti import Kitti
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.ranking.base import RANKERS
@@ -82,26 +76,15 @@ def recall(name: str, pool: fs.Outputs, runs: int) -> Iterator[Figure]:
     )
 
 
-def figures(given: argparse.Namespace) -> Iterator[Figure]:
-    if given.pictures:
-        yield speed(given.pictures)
-    if given.kitti:
-        store = Downloader(given.kitti, given.kitti if any(given.kitti.glob("kitti/*.gz")) else None)
-        pools = {name: Kitti().detector(name, store) for name in Kitti.systems}
-        drive = pools["rrc"].attributes["drive"].to_numpy()
-        for drives, rows in {
-            "drives 0-4": drive < 5,
-            "drives 5-10": drive >= 5,
-            "all drives": drive >= 0,
-        }.items():
-            yield from sift(pools, drives, rows)
-        for name, pool in pools.items():
-            yield from recall(name, pool, given.runs)
+def figures() -> Iterator[Figure]:
+    yield speed(100_000)
+    pools = {name: Kitti().detector(name, STORE) for name in Kitti.systems}
+    drive = pools["rrc"].attributes["drive"].to_numpy()
+    for drives, rows in {"drives 0-4": drive < 5, "drives 5-10": drive >= 5}.items():
+        yield from sift(pools, drives, rows)
+    for name, pool in pools.items():
+        yield from recall(name, pool, 150)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pictures", type=int, default=100_000)
-    parser.add_argument("--kitti", type=Path)
-    parser.add_argument("--runs", type=int, default=150)
-    report("detection", "Detectors", figures(parser.parse_known_args()[0]))
+    report("detection", "Detectors", figures())

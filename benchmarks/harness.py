@@ -1,7 +1,8 @@
 """What every benchmark shares: timing, and the record of a ratio against its target.
 
 Run one with ``python -m benchmarks.NAME``. With ``--publish`` it also writes its figures under
-``docs/results/performance``.
+``docs/results/performance``. Public data is downloaded, or read from the mirror that ``FAULTSIFT_MIRROR``
+names, which ``make bench MIRROR=FOLDER`` sets.
 """
 
 import os
@@ -15,9 +16,13 @@ from pathlib import Path
 from typing import Literal
 
 from faultsift.core.files import write_json
+from faultsift.datasets.fetch import Downloader
 from faultsift.reporting.markdown import format_figure
 
-PUBLISHED = Path(__file__).parents[1] / "docs" / "results" / "performance"
+ROOT = Path(__file__).parents[1]
+PUBLISHED = ROOT / "docs" / "results" / "performance"
+MIRROR = Path(folder) if (folder := os.environ.get("FAULTSIFT_MIRROR")) else None
+STORE = Downloader(ROOT / "data" / "downloads", MIRROR)
 
 
 @dataclass(frozen=True)

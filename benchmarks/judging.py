@@ -1,21 +1,16 @@
 """What a grader adds to an audit, against a plain sample and prediction-powered inference.
 
-    python -m benchmarks.judging --mirror FOLDER [--publish]
-
-The folder holds ``evouna``, as in docs/data.md.
 The runs call the campaign's own sampler and estimator on arrays.
 """
 
-import argparse
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
 import faultsift as fs
 from benchmarks.audit import plain_sample
-from benchmarks.harness import Figure, report
+from benchmarks.harness import STORE, Figure, report
 from benchmarks.opinions import SYSTEMS, replies
 from faultsift.datasets.fetch import Downloader
 from faultsift.labelling.assessment import Assessment
@@ -137,9 +132,4 @@ def figures(store: Downloader) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--mirror", type=Path)
-    if mirror := parser.parse_known_args()[0].mirror:
-        report("judging", "An audit with a grader", figures(Downloader(mirror, mirror)))
-    else:
-        print(f"Skipped for want of its files.\n{__doc__}")
+    report("judging", "An audit with a grader", figures(STORE))

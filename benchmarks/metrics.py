@@ -1,27 +1,22 @@
 """How well few labels measure each metric, and whether its intervals, gates and thresholds keep their word.
 
-    python -m benchmarks.metrics [FOLDER] [--publish]
-
-FOLDER, or ``FAULTSIFT_DATA``, holds the public data that `benchmarks.rare_classes` lists. Without it the
-pools are made up. The peer is Marchant and Rubinstein's activeeval, installed from its repository; without
-it, that comparison is left out. Most runs call the campaign's own sampler and estimators on arrays, and the
-first on each pool is checked against a real `Campaign`.
+The pools are those of `benchmarks.rare_classes`. Without a mirror they are made up. The peer is Marchant and
+Rubinstein's activeeval, installed from its repository; without it, that comparison is left out. Most runs
+call the campaign's own sampler and estimators on arrays, and the first on each pool is checked against a real
+`Campaign`.
 """
 
 import importlib.util
 import json
 import logging
-import os
-import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks.audit import plain_sample
-from benchmarks.harness import Figure, report
+from benchmarks.harness import MIRROR, Figure, report
 from benchmarks.rare_classes import published, rare_classes
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audit
@@ -287,13 +282,10 @@ def each(figures: dict[str, float]) -> str:
 
 
 def figures() -> Iterator[Figure]:
-    named = [argument for argument in sys.argv[1:] if not argument.startswith("--")]
-    if folder := named[0] if named else os.environ.get("FAULTSIFT_DATA"):
-        pools = rare_classes(Path(folder))
-        plain = {
-            name: published(Path(folder), name)
-            for name in ("cifar10", "cifar10_vgg16", "imdb", "mnist", "news20")
-        }
+    if MIRROR:
+        pools = rare_classes(MIRROR)
+        names = ("cifar10", "cifar10_vgg16", "imdb", "mnist", "news20")
+        plain = {name: published(MIRROR, name) for name in names}
     else:
         pools = {f"made up, {share:.0%}": (rare_filter(share=share), "rare") for share in (0.03, 0.1)}
         plain = {name: pool for name, (pool, _) in pools.items()}

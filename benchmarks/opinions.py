@@ -1,19 +1,12 @@
-"""What other models' opinions and a grader add to Sift, and what bad ones cost.
+"""What other models' opinions and a grader add to Sift, and what bad ones cost."""
 
-python -m benchmarks.opinions --mirror FOLDER [--publish]
-
-The folder holds ``evouna`` and ``published_outputs``, as in docs/data.md.
-"""
-
-import argparse
 import zlib
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
 import faultsift as fs
-from benchmarks.harness import Figure, report
+from benchmarks.harness import STORE, Figure, report
 from faultsift.datasets.base import DATASETS
 from faultsift.datasets.fetch import Downloader
 from faultsift.datasets.published import load_published, published_outputs
@@ -106,9 +99,4 @@ def figures(store: Downloader) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--mirror", type=Path)
-    if mirror := parser.parse_known_args()[0].mirror:
-        report("opinions", "Opinions and grades", figures(Downloader(mirror, mirror)))
-    else:
-        print(f"Skipped for want of its files.\n{__doc__}")
+    report("opinions", "Opinions and grades", figures(STORE))

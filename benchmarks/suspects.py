@@ -1,15 +1,11 @@
 """Wrong labels, against cleanlab: flipped ones among texts, and one person's vote from CIFAR-10H.
 
-    python -m benchmarks.suspects --texts FOLDER [--mirror DATA] [--votes cifar10h-counts.npy POOL...]
-
-The texts are downloaded, or read from a mirror, and their encodings are kept in FOLDER. Each POOL holds a
-model's encoded and labelled outputs on CIFAR-10's test pictures, with the ids ``test-ROW``.
-``faultsift run --preset full strong`` leaves two, under ``results/full/subjects/cifar10*-published/outputs``.
+The votes need the mirror's ``cifar10h/cifar10h-counts.npy``, and the two encoded pools of CIFAR-10 that
+``faultsift run --preset full strong`` leaves. Without them that part is left out.
 """
 
-import argparse
-import itertools
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +15,8 @@ from sklearn.metrics import average_precision_score
 from sklearn.pipeline import make_pipeline
 
 import faultsift as fs
-from benchmarks.harness import Figure, report
+from benchmarks.harness import ROOT, STORE, Figure, report
 from faultsift.datasets.base import DATASETS
-from faultsift.datasets.fetch import Downloader
 
 DRAWS = range(100, 110)
 """The score was designed on lower seeds."""
@@ -54,36 +49,32 @@ def mean_precisions(pool: fs.Outputs, share: float) -> tuple[float, float, float
     return plain, blended, max(theirs)
 
 
-def text_pool(
-    name: str, store: Downloader, *, only: int | None = None, weights: str | None = None
-) -> fs.Outputs:
+def text_pool(name: str, *, only: int | None = None, weights: str | None = None) -> fs.Outputs:
     """A model of words, on texts new to it. With `only`, of that class against the rest."""
-    from faultsift.networks.inference.encode import encode_inputs
-
-    examples = DATASETS.create(name).load(store).train
+    examples = DATASETS.create(name).load(STORE).train
     labels = examples.labels if only is None else 1 * (examples.labels == only)
     held, trained = np.split(np.random.default_rng(1).permutation(len(labels))[:25_000], [TEXTS[name]])
-    if not (path := store.downloads / f"{name}.npy").exists():
-        np.save(path, encode_inputs(examples.inputs[held]))
     model = make_pipeline(
         TfidfVectorizer(sublinear_tf=True, min_df=2),
         LogisticRegression(C=10, max_iter=300, class_weight=weights),
     ).fit(examples.inputs[trained], labels[trained])
-    return fs.Outputs(
-        probs=model.predict_proba(examples.inputs[held]), labels=labels[held], encoded=np.load(path)
-    )
+    texts = tuple(examples.inputs[held])
+    return fs.Outputs(probs=model.predict_proba(texts), labels=labels[held], encoded=encoded(texts))
 
 
-def texts(folder: Path, mirror: Path | None) -> Iterator[Figure]:
+@cache
+def encoded(texts: tuple[str, ...]) -> np.ndarray:
+    return fs.encode(fs.Outputs(input=list(texts), output=list(texts))).encoded
+
+
+def texts() -> Iterator[Figure]:
     from cleanlab.filter import find_label_issues
 
-    folder.mkdir(parents=True, exist_ok=True)
-    store = Downloader(folder, mirror)
-    pools = {name: text_pool(name, store) for name in TEXTS}
+    pools = {name: text_pool(name) for name in TEXTS}
     news = pools["ag-news"]
     unbalanced = {
-        "hate against other tweets": (hate := text_pool("tweets", store, only=0)),
-        "the same, trained with balanced weights": text_pool("tweets", store, only=0, weights="balanced"),
+        "hate against other tweets": (hate := text_pool("tweets", only=0)),
+        "the same, trained with balanced weights": text_pool("tweets", only=0, weights="balanced"),
         "tweets in three classes": pools["tweets"],
         "news with one topic thinned": news.take((news.labels > 0) | (np.arange(len(news)) % 5 == 0)),
     }
@@ -138,15 +129,12 @@ def votes(counts: np.ndarray, paths: Sequence[Path]) -> Iterator[Figure]:
     )
 
 
+def figures() -> Iterator[Figure]:
+    yield from texts()
+    pools = sorted(ROOT.glob("results/full/subjects/cifar10*-published*/outputs/clean.parquet"))
+    if pools and (counts := STORE.mirrored("cifar10h/cifar10h-counts.npy")):
+        yield from votes(np.load(counts), pools)
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--texts", type=Path)
-    parser.add_argument("--mirror", type=Path)
-    parser.add_argument("--votes", type=Path, nargs="+")
-    asked = parser.parse_known_args()[0]
-    parts = [texts(asked.texts, asked.mirror)] if asked.texts else []
-    parts += [votes(np.load(asked.votes[0]), asked.votes[1:])] if asked.votes else []
-    if parts:
-        report("suspects", "Wrong labels", itertools.chain(*parts))
-    else:
-        print(f"Skipped for want of its files.\n{__doc__}")
+    report("suspects", "Wrong labels", figures())
