@@ -1,4 +1,4 @@
-"""The faultsift pipeline: see docs/pipeline.md.
+"""The faultsift pipeline: see docs/guides/pipeline.md.
 
 A result's path holds a key made from its parameters, code and inputs, so it is fresh when it is there and whole.
 File times therefore count for nothing, and results can travel through DVC.

@@ -1,4 +1,4 @@
-# Snakemake holds the one DAG; DVC versions what goes in and what comes out. See docs/pipeline.md.
+# Snakemake holds the one DAG; DVC versions what goes in and what comes out. See docs/guides/pipeline.md.
 stages:
   # The plan names every result by a digest of its code, parameters and outside files, such as your own
   # weights and plug-ins. DVC cannot know those in advance, so it asks each time. That takes seconds.

@@ -12,8 +12,8 @@ import time
 import numpy as np
 
 from faultsift.labelling.opening import export_campaign
+from tests.docs.runner import first_missing
 from tests.pipeline.project import CHECKOUT, Project
-from tests.test_docs import first_missing
 
 PAGE = (CHECKOUT / "docs/tutorials/weekly.md").read_text()
 CAMPAIGN = "labels/model/pool.campaign.sqlite"

@@ -106,7 +106,7 @@ def test_a_functions_two_domains_count_once():
 
 
 def test_the_manual_and_the_report_agree_on_where_each_rule_comes_from():
-    manual = (Path(__file__).parents[2] / "docs/art.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/papers/art.md").read_text()
     marked = dict(re.findall(r"^\| `([\w-]+)` \|.*\| (checked|from memory|ours) \|$", manual, re.M))
     assert marked == {name: provenance.rule for name, provenance in PROVENANCE.items()}
     assert {*PROVENANCE, "random"} == set(ALGORITHMS.names())

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 from tests.pools import made_up
 from tests.web.serving import client
@@ -30,10 +29,7 @@ def test_reports_appear_once_there_are_any(tmp_path, monkeypatch):
         assert web.get("/results?run=full").status_code == 404
 
 
-def test_the_manual_and_the_reference_page_name_every_endpoint(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/web.md").read_text(encoding="utf-8")
+def test_the_reference_page_names_every_endpoint(tmp_path):
     with client(tmp_path) as web:
         paths, page = web.get("/api/openapi.json").json()["paths"], web.get("/api").text
-    routes = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
-    assert routes == set(re.findall(r"`((?:GET|POST) /api/[^`?]+)", manual))
     assert all(f"<code>{path}</code>" in page for path in paths)

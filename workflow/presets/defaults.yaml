@@ -1,4 +1,4 @@
-# The settings of the pipeline: see docs/parameters.md. Set a study's block to null to leave it out.
+# The settings of the pipeline: see docs/reference/parameters.md. Set a study's block to null to leave it out.
 version: 1
 
 device: auto    # auto, cpu or cuda

@@ -1,4 +1,4 @@
-# See docs/cluster.md. Copy this folder to set an account or a partition under default-resources.
+# See docs/guides/pipeline.md. Copy this folder to set an account or a partition under default-resources.
 executor: slurm
 jobs: 50
 cores: 8            # the most that one submission asks for
