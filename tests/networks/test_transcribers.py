@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-import soxr
 import torch
 import transformers as hf
 from PIL import Image
 
 import faultsift as fs
+from faultsift.datasets.sounds import open_sound
 
 SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
 DECODER = {"d_model": 16, "decoder_layers": 1, "decoder_attention_heads": 2, "decoder_ffn_dim": 16}
@@ -67,8 +67,18 @@ def clips():
     for seed, (name, (seconds, rate)) in enumerate(CLIPS.items()):
         noise = np.random.default_rng(seed).uniform(-1, 1, (int(seconds * rate), 2)) / 4**seed
         soundfile.write(f"clips/{name}", noise, rate)
-    read = (soundfile.read(f"clips/{name}", dtype="float32") for name in CLIPS)
-    return [soxr.resample(samples.mean(axis=1), rate, 16000) for samples, rate in read]
+    return [open_sound(Path("clips", name), 16000)[0] for name in CLIPS]
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 44100, 48000])
+def test_a_clip_keeps_its_tone_and_loses_what_the_models_rate_cannot_hold(rate):
+    def tone(pitch, rate):
+        return np.sin(2 * np.pi * pitch * np.arange(rate) / rate) * (2 * pitch < rate)
+
+    soundfile.write("a.wav", np.c_[tone(440, rate), tone(12000, rate)], rate, "FLOAT")
+    samples, _ = open_sound(Path("a.wav"), 16000)
+    assert samples.dtype == np.float32
+    np.testing.assert_allclose(samples[50:-50], tone(440, 16000)[50:-50] / 2, atol=1e-4)
 
 
 def check_generated(pool, model, processor, inputs):

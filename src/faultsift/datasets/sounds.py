@@ -1,6 +1,7 @@
-"""Clips of sound, decoded by libsndfile and resampled by soxr."""
+"""Clips of sound, decoded by libsndfile."""
 
 import io
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from faultsift.core.arrays import Floats
 
 _MOST_SAMPLES = 2**28
 """A gigabyte in memory. A small compressed file can hold far more."""
+_FINEST = 1000
+"""The largest denominator in a ratio of rates. The usual ones are exact, and no odd one needs a vast filter."""
 
 
 def open_sound(path: Path, rate: int | None = None, seconds: float | None = None) -> tuple[Floats, int]:
@@ -17,7 +20,6 @@ def open_sound(path: Path, rate: int | None = None, seconds: float | None = None
     It is resampled to any `rate`, and cut after any `seconds`.
     """
     import soundfile
-    import soxr
 
     if not path.is_file():
         raise OSError("there is no such file")
@@ -32,7 +34,14 @@ def open_sound(path: Path, rate: int | None = None, seconds: float | None = None
         raise OSError(getattr(error, "error_string", str(error)).rstrip(".")) from error
     if not len(samples) or not np.isfinite(samples).all():
         raise OSError("it holds no sound")
-    return samples if rate == own else soxr.resample(samples, own, rate), rate
+    return samples if rate == own else _resampled(samples, Fraction(rate, own)), rate
+
+
+def _resampled(samples: Floats, ratio: Fraction) -> Floats:
+    from scipy.signal import resample_poly
+
+    up, down = max(ratio.limit_denominator(_FINEST), Fraction(1, _FINEST)).as_integer_ratio()
+    return resample_poly(samples, up, down, window=("kaiser", 10))
 
 
 def playable(path: Path, form: str, seconds: float | None = None) -> bytes:

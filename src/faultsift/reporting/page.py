@@ -54,7 +54,9 @@ def render_report(
 
 
 def plotly_script() -> Path:
-    """The copy of plotly.js in the plotly package, found without the cost of importing that."""
+    """The slim wheel's copy of plotly.js, or the plotly package's, without the cost of importing that."""
+    if (own := STATIC / "plotly.min.js").exists():
+        return own
     spec = importlib.util.find_spec("plotly")
     assert spec is not None and spec.origin is not None
     return Path(spec.origin).with_name("package_data") / "plotly.min.js"

@@ -10,6 +10,7 @@ import numpy as np
 
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, listing
+from faultsift.core.tensors import read_tensors
 from faultsift.outputs.checks import check_width, chunk_rows, shown
 from faultsift.outputs.readers.formats.base import FORMATS, Format
 from faultsift.outputs.readers.names import BARE, key
@@ -64,24 +65,7 @@ class Safetensors(Numpy):
     start = None
 
     def arrays(self, path: Path) -> dict[str, Any]:
-        from safetensors import safe_open
-
-        file: Any = safe_open(path, "numpy")
-        arrays: dict[str, Any] = {name: _Tensor(file.get_slice(name)) for name in file.offset_keys()}
-        if classes := (file.metadata() or {}).get("classes"):
+        arrays, metadata = read_tensors(path)
+        if classes := metadata.get("classes"):
             arrays["classes"] = np.array(json.loads(classes), str)
         return arrays
-
-
-class _Tensor:
-    """An array whose rows are read when they are sliced."""
-
-    def __init__(self, stored: Any) -> None:
-        self._stored, self.shape = stored, tuple(stored.get_shape())
-
-    def __getitem__(self, rows: slice) -> Array:
-        if self._stored.get_dtype() != "BF16":
-            return self._stored[rows]
-        import ml_dtypes  # noqa: F401  # which teaches NumPy that type
-
-        return self._stored[rows].astype(np.float32)
