@@ -5,7 +5,7 @@ BENCHMARKS := $(shell grep -l __main__ benchmarks/*.py | sed 's|/|.|; s|\.py$$||
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run install test lint pytest bench publish
+.PHONY: run install test lint pytest docs bench publish
 
 run: $(INSTALLED)
 	$(BIN)/faultsift run
@@ -30,6 +30,9 @@ lint: $(INSTALLED)
 
 pytest: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+docs: $(INSTALLED)
+	$(BIN)/mkdocs serve
 
 # FLAGS=--publish also rewrites the pages of figures. MIRROR names a folder with copies of the data sets.
 bench: export FAULTSIFT_MIRROR = $(MIRROR)

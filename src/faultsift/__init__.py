@@ -3,9 +3,11 @@
 Names load on first use, so importing the package costs nothing and reading a table never imports torch.
 """
 
+import sys
 from typing import TYPE_CHECKING
 
 from faultsift.core.lazy import lazy_exports
+from faultsift.core.missing import LastFinder
 
 if TYPE_CHECKING:
     from faultsift import art as art
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     from faultsift.reporting.inspection.report import report as report
 
 __version__ = "0.1.0"
+
+sys.meta_path.append(LastFinder)
 
 __all__, __getattr__, __dir__ = lazy_exports(
     __name__,

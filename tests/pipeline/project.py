@@ -14,7 +14,7 @@ from faultsift.pipeline.settings import study_names
 
 CHECKOUT = Path(__file__).parents[2]
 _SOURCES = [
-    *("src", "workflow", "profiles", "Snakefile", "pyproject.toml", "README.md", "LICENSE"),
+    *("src", "workflow", "profiles", "slim", "Snakefile", "pyproject.toml", "README.md", "LICENSE"),
     *(
         "data/README.md",
         "results/README.md",

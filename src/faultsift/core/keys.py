@@ -20,6 +20,7 @@ UNKEYED = {
     "faultsift.core.files": "writes whole files",
     "faultsift.core.guard": "refuses to write over people's work",
     "faultsift.core.lazy": "imports on first use",
+    "faultsift.core.missing": "says what to install",
     "faultsift.core.plugins": "imports users' files",
     "faultsift.core.jobs": "describes jobs",
     "faultsift.core.keys": "names results",

@@ -22,7 +22,9 @@ class LastFinder:
 
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> None:
-        callers = (frame.f_globals.get("__name__") or "" for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        callers = (
+            frame.f_globals.get("__name__") or "" for frame, _ in traceback.walk_stack(sys._getframe(1))
+        )
         importer = next((each for each in callers if not each.endswith("importlib._bootstrap")), "")
         if importer.startswith("faultsift.") and (extra := _extra_with(name)):
             message = f"This needs {name}, which is not installed. Run: pip install '{extra}'"

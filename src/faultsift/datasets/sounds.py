@@ -11,7 +11,7 @@ from faultsift.core.arrays import Floats
 _MOST_SAMPLES = 2**28
 """A gigabyte in memory. A small compressed file can hold far more."""
 _FINEST = 1000
-"""The largest denominator in a ratio of rates. The usual ones are exact, and no odd one needs a vast filter."""
+"""The largest denominator in a ratio of rates. Usual ratios are exact, and none needs a vast filter."""
 
 
 def open_sound(path: Path, rate: int | None = None, seconds: float | None = None) -> tuple[Floats, int]:

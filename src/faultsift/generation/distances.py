@@ -9,7 +9,6 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from faultsift.core.arrays import Array, Floats
-from faultsift.core.errors import FaultsiftError
 
 
 class Distance(NamedTuple):
@@ -31,10 +30,8 @@ def words_of(item: Any, padding: int | None) -> list[Any]:
 
 def chemistry() -> Any:
     """RDKit's `Chem` module."""
-    try:
-        from rdkit import Chem
-    except ImportError:
-        raise FaultsiftError("Molecules need RDKit. Run: pip install 'faultsift[molecules]'") from None
+    from rdkit import Chem
+
     return Chem
 
 

@@ -4,14 +4,16 @@ import platform
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 
+from faultsift import __version__
+
 _LIBRARIES = (
-    *("faultsift", "numpy", "scipy", "scikit-learn", "numba", "pyarrow", "torch", "transformers"),
-    *("xgboost", "xgboost-cpu", "rdkit", "snakemake"),
+    *("numpy", "scipy", "scikit-learn", "numba", "pyarrow", "torch", "transformers"),
+    *("xgboost", "xgboost-cpu", "onnxruntime", "rdkit", "snakemake"),
 )
 
 
 def library_versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
+    versions = {"python": platform.python_version(), "faultsift": __version__}
     for library in _LIBRARIES:
         with suppress(PackageNotFoundError):
             versions[library] = version(library)
