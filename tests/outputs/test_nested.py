@@ -214,6 +214,16 @@ def test_the_harness_choices_may_differ_in_number_and_be_named_by_their_text(tmp
     np.testing.assert_allclose(pool.probs[0], [1 / (1 + np.e), np.e / (1 + np.e), 0], atol=1e-6)
 
 
+def test_the_harness_keeps_only_whether_a_single_continuation_was_said(tmp_path):
+    samples = [
+        {"doc_id": n, "arguments": [["It sat on the", " mat"]], "filtered_resps": [["-1.5", said]]}
+        for n, said in enumerate(["True", "False"])
+    ]
+    pool = read_outputs(written(tmp_path, "s.jsonl", samples))
+    assert pool.output.tolist() == ["mat", "(something other than: mat)"]
+    assert (pool.grades.acc.tolist(), pool.signals) == ([1, 0], None)
+
+
 def test_a_batch_with_a_failed_request_and_each_kind_of_body(tmp_path):
     chat = {
         "choices": [

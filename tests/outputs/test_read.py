@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import json
-import re
 
 import numpy as np
 import openpyxl
@@ -91,7 +90,6 @@ def test_gzip(file):
         ("cp932", "この映画はとても面白かったです"),
         ("cp1252", "Größe für “Müller”"),
         ("cp1252", "O produto não é bom, e a entrega atrasou"),
-        ("cp1250", "Dobrý výrobek, doporučuji všem přátelům"),
         ("cp1253", "Η ταινία ήταν πολύ καλή"),
         ("cp1254", "Bu ürün hiç iyi değil, ışığı çalışmıyor"),
     ],
@@ -103,12 +101,13 @@ def test_legacy_encodings(file, encoding, text, caplog):
 
 @pytest.mark.parametrize("text", ["café crème", "año", "£5", "25°C"])
 def test_too_few_words_never_give_another_script(file, text):
-    path = file(f"id;text;prob_a\nr0;{text};0,25\n".encode("cp1252"))
-    try:
-        table = read_table(path)
-    except FaultsiftError as error:
-        table = read_table(path, encoding=re.search(r"--encoding: (\w+)", str(error))[1])
-    assert table.texts("text") == [text]
+    assert read_table(file(f"id;text;prob_a\nr0;{text};0,25\n".encode("cp1252"))).texts("text") == [text]
+
+
+@pytest.mark.parametrize("text", ["Ã©", "<meta charset=cp1251> é", "\x1b[31m+AGE-", "a\0b 雪", "~{ab~}"])
+def test_utf8_is_never_guessed_at(file, text, caplog):
+    assert read_table(file(f"ID3,text\n1,{text}\n")).texts("text") == [text]
+    assert not caplog.text
 
 
 def test_a_feature_called_y_yields_to_the_truth(file):

@@ -19,8 +19,8 @@ from faultsift.outputs.readers.tools import as_tool_means
 Source: TypeAlias = Any
 """A path, a pandas DataFrame or an Arrow table."""
 
-_PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".joblib")
-_UNREAD = (".xls", ".ods", ".numbers", ".h5", ".hdf5", ".mat", ".feather", ".arrow", ".zip")
+_UNREAD = {".pt", ".pth", ".pkl", ".pickle", ".joblib", ".h5", ".hdf5", ".mat", ".feather", ".arrow", ".zip"}
+_UNREAD |= {".xls", ".ods", ".numbers"}
 
 
 def read_table(source: Source, **options: Any) -> RawTable:
@@ -67,13 +67,11 @@ def format_of(path: Path) -> str:
             return "parquet"
         formats = list(map(FORMATS.get, FORMATS.names()))
         found = [each for each in formats if suffix in each.suffixes]
-        if not found and suffix in (*_PICKLES, *_UNREAD):
-            why = (
-                "Pickles can run code, and are never read"
-                if suffix in _PICKLES
-                else "This format is not read"
+        if not found and suffix in _UNREAD:
+            raise FaultsiftError(
+                "Pickles, which can run code, and some other formats are never read. "
+                "Save it as .csv, .xlsx, .npz, .safetensors or .parquet."
             )
-            raise FaultsiftError(f"{why}. Save it as .csv, .xlsx, .npz, .safetensors or .parquet.")
     found += [each for each in formats if each.start and re.match(each.start, start, re.DOTALL)]
     return found[0].name if found else "csv"
 

@@ -53,14 +53,22 @@ def _harness(sample: Record) -> Iterator[Record]:
     """A multiple-choice sample has a log-likelihood for each choice. Its target is one, or its place."""
     prompt = query("arguments.gen_args_0.arg_0 || arguments[0][0] || doc.question", sample)
     known = {"id": sample["doc_id"], "input": prompt}
-    if not query("filtered_resps[1][1] != null", sample):
+    choices = query("arguments.*.arg_1 || arguments[*][1] || `[]`", sample)
+    first = query("filtered_resps[0]", sample)
+    is_scored = isinstance(first, list) and len(first) == 2 and str(first[1]) in ("True", "False")
+    if is_scored and len(sample["filtered_resps"]) == 1:  # all that is kept is whether it would say this
+        expected, is_said = "".join(choices).strip(), str(first[1]) == "True"
+        reply = expected if is_said else f"(something other than: {expected})"
+        yield known | {"output": reply, "expected": expected, "grades": {"acc": is_said}}
+        return
+    if not is_scored:
         metrics = sample.get("metrics") or sorted(sample.keys() & {"exact_match", "acc", "f1", "pass@1"})
         grades = {name: sample[name] for name in metrics if not isinstance(sample.get(name, []), list)}
         reply = query("not_null(resps, filtered_resps)[] | [0]", sample)
         yield known | {"output": reply, "expected": sample.get("target"), "grades": grades}
         return
     logits = {str(at): loose_number(each[0]) for at, each in enumerate(sample["filtered_resps"])}
-    choices = list(map(str.strip, query("arguments.*.arg_1 || arguments[*][1] || `[]`", sample)))
+    choices = list(map(str.strip, choices))
     target, best = str(sample["target"]).strip(), max(logits, key=lambda at: logits[at] or 0)
     truths = [target, *(str(at) for at, it in enumerate(choices) if target in (it, chr(ord("A") + at)))]
     truths = [at for at in truths if at in logits and sample.get("acc") in (None, at == best)]

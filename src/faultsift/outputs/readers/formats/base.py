@@ -1,6 +1,5 @@
 """The interface of a file format, and their registry."""
 
-import codecs
 import gzip
 import io
 import itertools
@@ -18,11 +17,10 @@ from faultsift.outputs.readers.raw import RawTable
 
 EMPTY = "The file is empty. Give at least one row."
 
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254"]
-_ENCODINGS += ["cp932", "gb18030", "cp949", "big5"]
+_UNICODE = ("ascii", "utf_8", "utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "utf_32")
+_LEGACY = ("cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gb18030", "cp949")
+"""With cp1250 or Big5 among these, a table with a few Western accents is often taken for one of them."""
 _HEAD = 1 << 22
-_SURE = 0.04
-"""Below this confidence, chardet often takes a few Western words for another script."""
 
 
 @dataclass(frozen=True)
@@ -62,39 +60,27 @@ class Format:
             yield RawTable(path, as_columns([record for _, record in chunk]), [at for at, _ in chunk], unit)
 
     def open_text(self, path: Path) -> IO[str]:
-        """The file as text, gzipped or not, with its line ends as they are."""
+        """The file as text, gzipped or not, with its line ends as they are.
+
+        The stated `encoding` overrules any guess. It spares a file in Unicode, since a command may read two.
+        """
+        import chardet
+
         file: Any = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
-        head, encoding = file.read(_HEAD), self.encoding
+        found = chardet.detect(
+            file.read(_HEAD), max_bytes=_HEAD, include_encodings=_UNICODE + _LEGACY, compat_names=False
+        )
         file.seek(0)
-        if _is_utf8(head):
-            encoding = encoding if encoding and head.isascii() else "utf-8"
-        elif encoding is None or head.startswith(codecs.BOM_UTF16):
-            import chardet
-
-            found = chardet.detect(head, max_bytes=_HEAD, include_encodings=_ENCODINGS, compat_names=False)
-            encoding = found["encoding"] or "utf-8"
-            if found["confidence"] < _SURE and head.decode(encoding, "replace") != head.decode(
-                "cp1252", "replace"
-            ):
-                file.close()
-                raise FaultsiftError(
-                    "It is not UTF-8, and has too few words to tell its encoding. Save it as UTF-8, or give "
-                    f"--encoding: cp1252 for Western European text, or perhaps {encoding}."
-                )
-            if not encoding.startswith("utf"):
+        encoding = found["encoding"] or "ascii"
+        if not encoding.startswith("utf"):
+            if not self.encoding and encoding != "ascii":
                 note(f"{path} is not UTF-8, and is read as {encoding}. If it looks wrong, give --encoding.")
+            encoding = self.encoding or encoding.replace("ascii", "utf-8")
         try:
-            name = codecs.lookup(encoding).name
+            return io.TextIOWrapper(file, encoding, newline="")
         except LookupError:
+            file.close()
             raise FaultsiftError(f"There is no encoding {encoding!r}. Give one such as cp1252.") from None
-        return io.TextIOWrapper(file, "utf-8-sig" if name == "utf-8" else name, newline="")
-
-
-def _is_utf8(head: bytes) -> bool:
-    try:
-        return "\0" not in codecs.getincrementaldecoder("utf-8")().decode(head)[:8]
-    except UnicodeError:
-        return False
 
 
 FORMATS: Registry[Format] = Registry("file format", "faultsift.outputs.readers.formats", "formats")
