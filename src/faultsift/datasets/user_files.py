@@ -27,8 +27,8 @@ from faultsift.outputs.readers.formats.arrays import Numpy
 from faultsift.outputs.readers.names import ID_NAMES
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.resolver import Resolver
+from faultsift.outputs.readers.roles.replies import settle_transcripts
 from faultsift.outputs.readers.tabular import format_of, iter_tables, read_table
-from faultsift.outputs.readers.transcript_roles import settle_transcripts
 
 _INPUTS = ("inputs", "input", "x", "images", "image", "data", "texts", "text", "x_test", "arr_0")
 _COLUMNS = {"ids": ID_NAMES, "labels": LABELS, **{name: (name,) for name in ("classes", "kind", "source")}}

@@ -13,11 +13,11 @@ from faultsift.outputs.readers.column import Column, class_name, quoted, read_ma
 from faultsift.outputs.readers.listed import Listed
 from faultsift.outputs.readers.names import EXPECTED_NAMES, INDEX_NAMES, key
 from faultsift.outputs.readers.options import ROLES, ReadOptions
-from faultsift.outputs.readers.pool_roles import resolve_pool
 from faultsift.outputs.readers.raw import Chunks, RawTable
 from faultsift.outputs.readers.resolver import Readings, Resolver
+from faultsift.outputs.readers.roles.pool import resolve_pool
+from faultsift.outputs.readers.roles.replies import settle_transcripts
 from faultsift.outputs.readers.scores import NO_SCORES, EveryClass
-from faultsift.outputs.readers.transcript_roles import settle_transcripts
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import TASKS, Task
 

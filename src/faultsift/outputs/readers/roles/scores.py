@@ -13,7 +13,7 @@ from faultsift.outputs.readers import names
 from faultsift.outputs.readers.column import Column, descends, one_to_one, quoted, read_matrix, sample_of
 from faultsift.outputs.readers.names import SCORE_NAMES, key, natural, own_role, subject, words
 from faultsift.outputs.readers.resolver import ROWS_TO_TELL, Readings, Resolver
-from faultsift.outputs.readers.single_score import find_single_score
+from faultsift.outputs.readers.roles.single_score import find_single_score
 from faultsift.outputs.scores import recognise, sums_to_one
 
 SCORE_ROLES = ("probs", "logits", "confidence")

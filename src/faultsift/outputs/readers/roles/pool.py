@@ -8,10 +8,10 @@ from faultsift.outputs.checks import check_width, shown
 from faultsift.outputs.readers import names
 from faultsift.outputs.readers.attributes import VERDICT_NAMES, as_verdicts
 from faultsift.outputs.readers.column import Column, one_to_one, quoted, sample_of
-from faultsift.outputs.readers.cures import no_model_output
 from faultsift.outputs.readers.names import key, natural, own_role, subject, words
 from faultsift.outputs.readers.resolver import Readings, Resolver
-from faultsift.outputs.readers.score_roles import (
+from faultsift.outputs.readers.roles.cures import no_model_output
+from faultsift.outputs.readers.roles.scores import (
     SCORE_ROLES,
     find_scores,
     in_families,
