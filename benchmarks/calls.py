@@ -111,7 +111,9 @@ CALLS = {
     "evaluate": Call(
         f"evaluate {NEW} --method random --repeats 1", lambda new: fs.evaluate(new, ["random"], repeats=1)
     ),
-    "start": Call(f"campaign next {UNSTARTED} --count 20 --out out.csv", lambda pool: fs.Campaign(pool).next(20)),
+    "start": Call(
+        f"campaign next {UNSTARTED} --count 20 --out out.csv", lambda pool: fs.Campaign(pool).next(20)
+    ),
     "next": Call(
         f"campaign next {POOL} --count 20 --out out.csv",
         lambda campaign: campaign.next(20),
@@ -137,7 +139,9 @@ CALLS = {
         suits=lambda task: task.one_class,
     ),
     "gate": Call(
-        f"gate {POOL} --require '{REQUIRED}'", lambda campaign: campaign.decide(require=[REQUIRED]), "decision"
+        f"gate {POOL} --require '{REQUIRED}'",
+        lambda campaign: campaign.decide(require=[REQUIRED]),
+        "decision",
     ),
     "threshold": Call(
         None,

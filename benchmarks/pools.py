@@ -69,7 +69,9 @@ def _detection(latent: Floats, _: Floats, classes: int, world: Generator, own: G
 
 def _transcript(_: Floats, seen: Floats, __: int, world: Generator, own: Generator) -> Any:
     truths = texts(world, len(seen), 15)
-    said = [text.partition(" ")[2] if slip else text for text, slip in zip(truths, seen[:, 0] > 1, strict=True)]
+    said = [
+        text.partition(" ")[2] if slip else text for text, slip in zip(truths, seen[:, 0] > 1, strict=True)
+    ]
     signals = {"avg_logprob": -np.exp(seen[:, 0] + own.standard_normal(len(seen)))}
     paths = [f"{row}.wav" for row in range(len(seen))]
     return {"output": said, "labels": truths, "signals": signals, "input": paths}
