@@ -1,5 +1,7 @@
 """The ``faultsift`` command: finds its subcommands, and turns errors into messages."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -20,6 +22,7 @@ from faultsift.core.guard import working
 from faultsift.core.progress import logger
 
 _HELP = ["-h", "--help"]
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,8 +42,8 @@ def _root(
     """
 
 
-def build_app() -> typer.Typer:
-    """The application, with a command for each module in `commands`."""
+def build_app(wanted: str = "") -> typer.Typer:
+    """The application, with a command for each module in `commands`, or only with the one that is `wanted`."""
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
@@ -49,10 +52,10 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": _HELP},
     )
     app.callback()(_root)
-    modules = {
-        found.name: importlib.import_module(f"{commands.__name__}.{found.name}")
-        for found in pkgutil.iter_modules(commands.__path__)
-    }
+    names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
+    if wanted in names:
+        names = [wanted]
+    modules = {name: importlib.import_module(f"{commands.__name__}.{name}") for name in names}
     for name, module in sorted(modules.items(), key=lambda item: list(Panel).index(item[1].PANEL)):
         if isinstance(module.command, typer.Typer):
             app.add_typer(module.command, name=name, rich_help_panel=module.PANEL.value)
@@ -63,16 +66,20 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line, and exit."""
+    if arguments is None:  # the process is ours. Collections while importing and on exit find no garbage.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("note: %(message)s"))
     logger.addHandler(handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' text need not fit the locale
     words = sys.argv[1:] if arguments is None else arguments
+    name = words[0] if words else ""
     prints_json = "--json" in words and set(words).isdisjoint(_HELP)
     try:
-        with working(name=words[0] if words else ""), only_json() if prints_json else nullcontext():
-            build_app()(arguments, prog_name="faultsift")
+        with working(name=name), only_json() if prints_json else nullcontext():
+            build_app(name)(arguments, prog_name="faultsift")
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(0) from None

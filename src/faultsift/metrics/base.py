@@ -166,11 +166,15 @@ def metric_for(text: object, pool: Outputs) -> Metric:
     """The metric called `text`, such as ``recall:hate``. One that does not suit the `pool` is refused."""
     name, _, subject = (part.strip() for part in str(text).partition(":"))
     name = name.lower().replace("_", "-")
-    if name in METRICS.names() and METRICS.get(name).suits(pool):
-        return METRICS.get(name)(subject).resolve(pool)
+    try:
+        found = METRICS.get(name)  # which, unlike `names`, need not load them all
+    except FaultsiftError:
+        found = None
+    if found and found.suits(pool):
+        return found(subject).resolve(pool)
     members = [member for member in map(METRICS.get, METRICS.names()) if member.suits(pool)]
     choices = ", ".join(f"{one.name}:{one.takes}" if one.takes else one.name for one in members)
-    if name in METRICS.names():
+    if found:
         raise FaultsiftError(
             f"The metric {name} does not suit this {pool.task} pool. These do: {choices}. "
             "If the pool has another task, name it with --task, or as `task` in params.yaml."

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from faultsift.core.arrays import Floats
 from faultsift.core.errors import FaultsiftError, listing
-from faultsift.outputs.arrow import from_vector, is_text, to_vector
+from faultsift.outputs.arrow import from_texts, from_vector, is_text, to_vector
 from faultsift.outputs.checks import RowError, shown
 from faultsift.outputs.tasks.verdict import PASS, WORDS
 from faultsift.outputs.texts import as_text, writable
@@ -103,10 +103,12 @@ def concatenate(frames: Sequence[pa.Table | None], lengths: Sequence[int]) -> pa
             columns[name] = pa.concat_tables(parts, promote_options="permissive").column(0)
         except pa.ArrowException:
             columns[name] = _as_texts([value for part in parts for value in part.column(0).to_pylist()])
-    return pa.table(columns)
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
 def _column(values: Any) -> pa.Array | pa.ChunkedArray:
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype == np.float64:
+        return from_vector(values.copy(), ~np.isnan(values))  # as below, but that imports pandas
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         try:
             values = pa.array(values.copy() if hasattr(values, "copy") else values, from_pandas=True)
@@ -118,4 +120,4 @@ def _column(values: Any) -> pa.Array | pa.ChunkedArray:
 
 
 def _as_texts(values: Any) -> pa.Array:
-    return pa.array([as_text(value) for value in values], pa.large_string())
+    return from_texts([as_text(value) for value in values])
