@@ -43,7 +43,7 @@ def _root(
 
 
 def build_app(wanted: str = "") -> typer.Typer:
-    """The application, with a command for each module in `commands`, or only with the one that is `wanted`."""
+    """The application, with a command for each module in `commands`, or only the `wanted` one."""
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
