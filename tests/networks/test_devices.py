@@ -37,8 +37,7 @@ def elsewhere(request, monkeypatch):
     if request.param == "cuda":
         yield nullcontext
         return
-    for module in ("running.device", "inference.encoder"):
-        monkeypatch.setattr(f"faultsift.networks.{module}.resolve_device", posing_device)
+    monkeypatch.setattr("faultsift.networks.running.device.resolve_device", posing_device)
     monkeypatch.setattr(torch.__future__, "_overwrite_module_params_on_conversion", True)
     yield Posing
 

@@ -115,6 +115,7 @@ rule encode:
     input:
         pool=made_by("derive", "attack"),
         shard=made_by("capture"),
+        data=made_by("prepare"),
         own=pipeline.own_files,
     output:
         vectors="<cache>/encode/{name}/{key}/encoded.npy",

@@ -7,7 +7,8 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.datasets.base import DATASETS
 from faultsift.datasets.fetch import Downloader
 from faultsift.datasets.published import load_published
-from faultsift.networks.hub import DEFAULT_ENCODERS, is_hub_name
+from faultsift.networks.hub import is_hub_name
+from faultsift.networks.loading.encoder_names import ALL_DEFAULTS, INT8, text_encoder
 from faultsift.pipeline.layout import DOWNLOADS
 from faultsift.pipeline.plan import RunPlan
 
@@ -38,8 +39,11 @@ def fetch_all(plan: RunPlan) -> Iterator[str]:
             load_any_model(name)
             yield name
     chosen = {job.params["encoder"] for job in jobs if "encoder" in job.params}
-    for name in sorted(chosen - {None} | set(DEFAULT_ENCODERS.values() if None in chosen else ())):
-        if is_hub_name(name):
+    if None in chosen:
+        text_encoder([])  # fetches the words that tell English from other languages
+        chosen = chosen - {None} | {name + INT8 for name in ALL_DEFAULTS}
+    for name in sorted(chosen):
+        if is_hub_name(name.removesuffix(INT8)):
             _fetch_encoder(name)
             yield name
 
@@ -47,8 +51,10 @@ def fetch_all(plan: RunPlan) -> Iterator[str]:
 def _fetch_encoder(name: str) -> None:
     """Only a user's data can tell whether it is for texts or for pictures."""
     from faultsift.networks.loading.encoders import load_encoder
+    from faultsift.networks.loading.quantised import load_quantised
 
+    load = load_quantised if name.endswith(INT8) else load_encoder
     try:
-        load_encoder(name, "text")
+        load(name.removesuffix(INT8), "text")
     except FaultsiftError:
-        load_encoder(name, "image")
+        load(name.removesuffix(INT8), "image")

@@ -279,13 +279,12 @@ class Capture:
         with encoder, progress("Capturing", feed.total) as advance:
             for chunk in feed.chunks:
                 digests = input_digests(chunk)
-                results = (
-                    cache.run(running, chunk, _resume_keys(chunk, digests), advance)
-                    if cache
-                    else running.run(chunk, advance)
-                )
-                if isinstance(running, EncodingPredictor):
+                if isinstance(running, EncodingPredictor):  # before a resumed run tries a single input
                     provenance["encoder"] = running.encoder_name(chunk)
+                if cache and (keys := _resume_keys(chunk, digests)):
+                    results = cache.run(running, chunk, [provenance.get("encoder", ""), *keys], advance)
+                else:
+                    results = running.run(chunk, advance)
                 if chunk.is_text:
                     builder.counts.update(_odd_texts(predictor.model, chunk))
                 outputs = builder.build(chunk, results, digests, provenance)

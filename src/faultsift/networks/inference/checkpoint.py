@@ -1,24 +1,31 @@
 """What a run has computed so far, kept beside its file so that a killed run can resume."""
 
+from __future__ import annotations
+
 import shutil
+import sys
 import zlib
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 import numpy as np
-import torch
-from torch import nn
 
 from faultsift.core.arrays import Array
 from faultsift.core.files import atomic_path
 from faultsift.core.keys import digest
 from faultsift.core.progress import note
 from faultsift.datasets.feed import Chunk
-from faultsift.networks.inference.predictors import Predictor
-from faultsift.networks.running.device import dtype_of, rounding_of
-from faultsift.networks.running.runner import Advance, Results, no_progress
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from faultsift.networks.inference.predictors import Predictor
+    from faultsift.networks.running.runner import Advance, Results
 
 _VERSION = 2
+_ROUNDING = 1e-3
+"""The share of their largest value by which two runs' results may differ, for a model outside torch."""
 
 
 class ResumeCache:
@@ -28,16 +35,17 @@ class ResumeCache:
     is found is checked against the model itself.
     """
 
-    def __init__(self, output: Path, model: object, options: object) -> None:
+    def __init__(self, output: Path, model: Any, options: object) -> None:
         self.folder = output.with_name(f".{output.name}.resume")
-        self._key = digest([_VERSION, _weights_checksum(model), options])
+        torch = sys.modules.get("torch")  # encoding needs none
+        checksum, self._rounding = (
+            _weights(model) if torch and isinstance(model, torch.nn.Module) else (0, _ROUNDING)
+        )
+        self._key = digest([_VERSION, checksum, options])
         self._checked = not self.folder.exists()
-        self._rounding = rounding_of(dtype_of(model) if isinstance(model, nn.Module) else torch.float32)
 
-    def run(self, predictor: Predictor, chunk: Chunk, digests: list[str] | None, advance: Advance) -> Results:
+    def run(self, predictor: Predictor, chunk: Chunk, digests: list[str], advance: Advance) -> Results:
         """What `predictor` makes of the inputs with `digests`: from an earlier run, if that got so far."""
-        if digests is None:
-            return predictor.run(chunk, advance)
         file = self.folder / f"{digest([self._key, ''.join(digests)])[:32]}.npz"
         if (results := read_arrays(file)) and (self._checked or self._check(predictor, chunk, results)):
             advance(len(chunk))
@@ -51,7 +59,7 @@ class ResumeCache:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _check(self, predictor: Predictor, chunk: Chunk, stored: Results) -> bool:
-        self._checked, fresh = True, predictor.run(chunk.head(), no_progress)
+        self._checked, fresh = True, predictor.run(chunk.head(), lambda count: None)
         if list(fresh) == list(stored) and all(self._alike(fresh[name], stored[name][:1]) for name in fresh):
             note(f"Resuming from {self.folder}.")
             return True
@@ -80,11 +88,16 @@ def read_arrays(file: Path) -> Results | None:
         return None
 
 
-def _weights_checksum(model: object) -> int:
+def _weights(model: nn.Module) -> tuple[int, float]:
+    """Their checksum, and the rounding of their type."""
+    import torch
+
+    from faultsift.networks.running.device import dtype_of, rounding_of
+
     checksum = 0
-    for tensor in model.state_dict().values() if isinstance(model, nn.Module) else ():
+    for tensor in model.state_dict().values():
         if isinstance(tensor, torch.Tensor) and tensor.layout == torch.strided and not tensor.is_quantized:
             checksum = zlib.crc32(
                 tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data, checksum
             )
-    return checksum
+    return checksum, rounding_of(dtype_of(model))

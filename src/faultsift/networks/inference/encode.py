@@ -5,10 +5,9 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from faultsift.core.arrays import Array, Floats
 from faultsift.core.errors import FaultsiftError
@@ -20,10 +19,13 @@ from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice, texts_or_paths
 from faultsift.networks.inference.rows import remembering
 from faultsift.outputs.parquet import OutputsWriter
-from faultsift.outputs.preambles import preamble_remover
+from faultsift.outputs.preambles import preamble_remover, without_preambles
 from faultsift.outputs.read import iter_outputs, read_outputs
 from faultsift.outputs.storage.format import parquet_path
 from faultsift.outputs.table import Outputs
+
+if TYPE_CHECKING:
+    import torch
 
 
 def encode(
@@ -31,13 +33,16 @@ def encode(
     encoder: EncoderChoice = None,
     *,
     batch_size: int | None = None,
-    device: str | torch.device = "auto",
+    device: "str | torch.device" = "auto",
     path: StrPath | None = None,
 ) -> Outputs:
     """A copy of `pool` with `encoded`: a pretrained encoder's vector for each of its texts or pictures.
 
     `encoder` is a transformers or sentence-transformers model, on the hub or in a folder, or a function from
-    a list of texts or of PIL images to a row of numbers each. None chooses a small one by the kind of input.
+    a list of texts or of PIL images to a row of numbers each. None chooses a small one, by the kind of input
+    and the language of texts. On a CPU that runs in ONNX Runtime with 8-bit weights, and its name ends in
+    ``+int8``. The name is recorded as ``provenance["encoder"]``, and encodes another pool in the same way.
+
     A verdict pool gets the vectors of its input and its output, side by side. A preamble that the
     inputs share is left out, or the encoder would read nothing else.
 
@@ -56,12 +61,12 @@ def encode_file(
     encoder: EncoderChoice = None,
     *,
     batch_size: int | None = None,
-    device: str | torch.device = "auto",
+    device: "str | torch.device" = "auto",
     **reading: Any,
 ) -> int:
     """`encode` from a file to a file, which may be the same, in bounded memory. Returns its rows."""
     with OutputsWriter(parquet_path(out)) as writer, Encoder(encoder, device, batch_size) as running:
-        cache = ResumeCache(Path(out), None, ["encode", None if callable(encoder) else str(encoder)])
+        cache = ResumeCache(Path(out), None, "encode")
         with closing(_encoded(pool, running, cache, reading)) as parts:
             for part in parts:
                 writer.write(part)
@@ -69,10 +74,11 @@ def encode_file(
     return writer.rows
 
 
-def encode_new(pool: Outputs, encoder: EncoderChoice, store: Path, device: str) -> Floats:
+def encode_new(pool: Outputs, encoder: str, store: Path, device: str) -> Floats:
     """The vectors of `encode`. Those in the folder `store` are not made again, and the rest join them."""
     with Encoder(encoder, device) as running:
-        parts: list[Any] = [part.encoded for part in _encoded(pool, remembering(running, store), None, {})]
+        remembered = remembering(running, store / digest(encoder)[:12])
+        parts: list[Any] = [part.encoded for part in _encoded(pool, remembered, None, {})]
     return np.concatenate(parts)
 
 
@@ -81,12 +87,25 @@ def encode_inputs(
     encoder: EncoderChoice = None,
     *,
     batch_size: int | None = None,
-    device: str | torch.device = "auto",
+    device: "str | torch.device" = "auto",
 ) -> Floats:
     """N×d vectors for texts, for the paths of pictures, or for an array of images."""
-    whole = Chunk(inputs) if np.ndim(inputs[0]) else texts_or_paths(as_texts(inputs), None)
+    whole = inputs_chunk(inputs)
     with Encoder(encoder, device, batch_size) as running, progress("Encoding", len(whole)) as advance:
+        running.load_for(whole)
         return np.concatenate([running.run(chunk, advance)["encoded"] for chunk in in_chunks(whole)])
+
+
+def inputs_chunk(inputs: Array | Sequence[str]) -> Chunk:
+    """What an encoder reads of texts, of the paths of pictures, or of an array of images."""
+    return Chunk(inputs) if np.ndim(inputs[0]) else texts_or_paths(as_texts(inputs), None)
+
+
+def sample_chunk(pool: Outputs) -> Chunk:
+    """What an encoder reads of a sample of `pool`, which decides the default encoder."""
+    sample = pool.take(np.arange(0, len(pool), len(pool) // TEXTS_A_CHUNK + 1))
+    read = sample if sample.input is None else sample.with_columns(input=without_preambles(sample.input))
+    return _chunk(read, None, None)
 
 
 def _encoded(
@@ -94,24 +113,25 @@ def _encoded(
 ) -> Generator[Outputs, None, None]:
     tables: Iterable[Outputs] = [pool] if isinstance(pool, Outputs) else iter_outputs(pool, **reading)
     folder = Path(pool).parent if isinstance(pool, str | os.PathLike) else None
-    pictures = own_part = None
+    pictures = own_part = name = None
     with progress("Encoding", len(pool) if isinstance(pool, Outputs) else None) as advance:
         for table in tables:
             for start in range(0, len(table), TEXTS_A_CHUNK):
                 part = table.take(slice(start, start + TEXTS_A_CHUNK))
+                name = name or encoder.name(sample_chunk(table))
                 own_part = own_part or preamble_remover(() if table.input is None else table.input)
                 read = part if part.input is None else part.with_columns(input=map(own_part, part.input))
-                chunk = _pool_chunk(read, folder, pictures)
+                chunk = _chunk(read, folder, pictures)
                 pictures = chunk.paths is not None
                 results = (
-                    cache.run(encoder, chunk, _digests(chunk), advance)
+                    cache.run(encoder, chunk, [name, *_digests(chunk)], advance)
                     if cache
                     else encoder.run(chunk, advance)
                 )
-                yield part.with_columns(**results).with_provenance(encoder=encoder.name(chunk))
+                yield part.with_columns(**results).with_provenance(encoder=name)
 
 
-def _pool_chunk(pool: Outputs, folder: Path | None, pictures: bool | None) -> Chunk:
+def _chunk(pool: Outputs, folder: Path | None, pictures: bool | None) -> Chunk:
     outputs = pool.output if "output" in pool.task.holds else None
     if pool.input is not None:
         return replace(texts_or_paths(as_texts(pool.input), folder, pictures), outputs=outputs)

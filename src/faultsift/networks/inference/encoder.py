@@ -1,16 +1,18 @@
-"""Running an encoder over texts or pictures."""
+"""Running an encoder over texts or pictures. Only a model that runs in torch imports it."""
 
 import os
 import re
+import shutil
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import torch
 from PIL import Image
 
 from faultsift.core.arrays import Array, Floats
@@ -21,17 +23,22 @@ from faultsift.core.progress import note
 from faultsift.datasets.feed import Chunk, are_texts, as_texts
 from faultsift.datasets.pictures import as_bytes, on_white, open_picture
 from faultsift.networks.hub import DEFAULT_ENCODERS
-from faultsift.networks.loading.encoders import load_encoder
-from faultsift.networks.running.device import evaluating, resolve_device
-from faultsift.networks.running.runner import Advance, Results, Runner, no_progress
+from faultsift.networks.loading.encoder_names import INT8, text_encoder
+from faultsift.networks.loading.quantised import load_quantised, thread_count
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.scores import as_matrix
+
+if TYPE_CHECKING:
+    import torch
+
+    from faultsift.networks.running.runner import Advance, Results
 
 EncoderChoice: TypeAlias = StrPath | Callable[[Any], Any] | None
 """A model on the hub or in a folder, a function or its name, an object with ``encode``, or None."""
 
 _PICTURES_AT_ONCE = (64, 256)
 """On the CPU, and on a GPU."""
+_GPU_TOOLS = ("nvidia-smi", "rocm-smi", "xpu-smi")
 _MOST_NAMED = 10
 _OTHER_FILE = re.compile(
     r".+\.(wav|mp3|flac|ogg|opus|m4a|aac|aiff?|wma|sph|mp4|mov|avi|mkv|webm|pdf|docx|dcm|nii|nii\.gz|np[yz])",
@@ -46,43 +53,35 @@ class Encoder(ExitStack):
     task: str | None = None
 
     def __init__(
-        self, choice: EncoderChoice, device: str | torch.device = "auto", batch_size: int | None = None
+        self, choice: EncoderChoice, device: "str | torch.device" = "auto", batch_size: int | None = None
     ) -> None:
         super().__init__()
         self._choice: Any = (
             os.fspath(choice) if isinstance(choice, str | os.PathLike) else getattr(choice, "encode", choice)
         )
-        self._device, self._batch_size = resolve_device(device), batch_size
-        self._runners: dict[str, Runner] = {}
+        self._device, self._batch_size = device, batch_size
+        self._on_gpu = _is_gpu(device)
+        self._models: dict[str, Any] = {}
         self._unreadable = 0
         if isinstance(self._choice, str) and FUNCTION_NAME.fullmatch(self._choice):
             self._choice = load_function(self._choice)
 
     def name(self, chunk: Chunk) -> str:
-        """The encoder of a chunk's inputs."""
+        """The encoder of a chunk's inputs. The first chunk settles the default, for all later ones."""
         if callable(self._choice):
             return getattr(self._choice, "__name__", type(self._choice).__name__)
-        return self._choice or DEFAULT_ENCODERS[_modality(chunk)]
+        if not self._choice:
+            _check_kind(chunk)
+            self._choice = default_model(chunk) + ("" if self._on_gpu else INT8)
+        return self._choice
 
     def load_for(self, chunk: Chunk) -> None:
         """Load the model that a chunk's inputs need, or say why none will do."""
-        if callable(self._choice):
-            return
-        is_images = isinstance(chunk.inputs, np.ndarray) and chunk.inputs.ndim in (3, 4)
-        if not (chunk.is_text or is_images or chunk.paths or chunk.pictures):
-            raise FaultsiftError(
-                "The inputs are neither texts nor pictures, so no pretrained encoder reads them. Give a "
-                "table's features as a DataFrame, or name a function as the encoder."
-            )
-        if _modality(chunk) == "text" and _mostly(_OTHER_FILE.fullmatch, chunk.inputs):
-            raise FaultsiftError(
-                f"The inputs name files, such as {next(filter(_OTHER_FILE.fullmatch, chunk.inputs))}, and "
-                "the pretrained encoders read only texts and pictures. Name a function that takes these "
-                "paths: --encoder package.module:function."
-            )
-        self._runner(_modality(chunk), self.name(chunk))
+        if not callable(self._choice):
+            _check_kind(chunk)
+            self._model(_modality(chunk), self.name(chunk))
 
-    def run(self, chunk: Chunk, advance: Advance) -> Results:
+    def run(self, chunk: Chunk, advance: "Advance") -> "Results":
         """With `Chunk.outputs`, the input's vector and then the output's, each of length 1."""
         self.load_for(chunk)
         if chunk.paths or chunk.pictures or not (chunk.is_text or callable(self._choice)):
@@ -90,27 +89,28 @@ class Encoder(ExitStack):
         else:
             vectors = self._as_they_are(chunk.inputs, advance)
         if chunk.outputs is not None:
-            halves = (vectors, self._as_they_are(as_texts(chunk.outputs), no_progress))
+            halves = (vectors, self._as_they_are(as_texts(chunk.outputs), _uncounted))
             vectors = np.hstack(
                 [h / np.linalg.norm(h, axis=1, keepdims=True).clip(min=1e-12) for h in halves]
             )
         return {"encoded": vectors}
 
-    def _as_they_are(self, inputs: Array, advance: Advance) -> Floats:
+    def _as_they_are(self, inputs: Array, advance: "Advance") -> Floats:
         """Texts, or whatever a function takes."""
         if not callable(self._choice):
-            return _vectors(self._runner("text", DEFAULT_ENCODERS["text"]), inputs, advance)
+            beside_pictures = DEFAULT_ENCODERS["text"] + (INT8 if self._choice.endswith(INT8) else "")
+            return self._model("text", beside_pictures)(inputs, advance)
         vectors = self._called(list(inputs) if are_texts(inputs) else inputs)
         advance(len(vectors))
         return vectors
 
-    def _pictures(self, chunk: Chunk, advance: Advance) -> Floats:
+    def _pictures(self, chunk: Chunk, advance: "Advance") -> Floats:
         """A picture that cannot be read gets zeros, and a note."""
         items = chunk.paths or chunk.pictures or chunk.inputs
         decode: Any = self._open if chunk.paths else on_white if chunk.pictures else _array_picture
-        size = self._batch_size or _PICTURES_AT_ONCE[self._device.type != "cpu"]
+        size = self._batch_size or _PICTURES_AT_ONCE[self._on_gpu]
         found: dict[int, Floats] = {}
-        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+        with ThreadPoolExecutor(thread_count()) as threads:
             for start in range(0, len(items), size):
                 ready = list(
                     threads.map(lambda item: self._prepared(decode(item)), items[start : start + size])
@@ -132,12 +132,12 @@ class Encoder(ExitStack):
     def _prepared(self, picture: Image.Image | None) -> Any:
         if picture is None or callable(self._choice):
             return picture
-        return self._runners["image"].model.prepare_picture(picture)  # type: ignore[operator]
+        return self._models["image"].prepare_picture(picture)
 
     def _embedded(self, pictures: list[Any]) -> Floats:
         if callable(self._choice):
             return self._called(pictures)
-        return _vectors(self._runners["image"], np.stack(pictures))
+        return self._models["image"](np.stack(pictures), _uncounted)
 
     def _open(self, path: str) -> Image.Image | None:
         try:
@@ -150,13 +150,18 @@ class Encoder(ExitStack):
                 self.callback(lambda: note(f"{self._unreadable:,} pictures in all could not be read."))
             return None
 
-    def _runner(self, modality: str, name: str) -> Runner:
+    def _model(self, modality: str, name: str) -> Any:
         """The model in use for a kind of input, or else the one called `name`."""
-        if modality not in self._runners:
-            model = load_encoder(name, modality)
-            self.enter_context(evaluating(model, self._device))
-            self._runners[modality] = Runner(model, self._batch_size)
-        return self._runners[modality]
+        if modality in self._models:
+            return self._models[modality]
+        if name.endswith(INT8):
+            return self._models.setdefault(modality, load_quantised(name.removesuffix(INT8), modality))
+        from faultsift.networks.loading.encoders import RunningEncoder, load_encoder
+        from faultsift.networks.running.device import evaluating
+
+        model = load_encoder(name, modality)
+        self.enter_context(evaluating(model, self._device))
+        return self._models.setdefault(modality, RunningEncoder(model, self._batch_size))
 
     def _called(self, inputs: Any) -> Floats:
         try:
@@ -170,6 +175,11 @@ class Encoder(ExitStack):
         return vectors.astype(np.float32)
 
 
+def default_model(chunk: Chunk) -> str:
+    """The model for a chunk's kind of input, and for the language of its texts."""
+    return text_encoder(chunk.inputs) if _modality(chunk) == "text" else DEFAULT_ENCODERS["image"]
+
+
 def texts_or_paths(texts: Array, folder: Path | None, pictures: bool | None = None) -> Chunk:
     """Texts, or paths if most of them name pictures. Those are sought from here, and then from `folder`."""
     if not (_mostly(is_picture, texts) if pictures is None else pictures):
@@ -178,6 +188,31 @@ def texts_or_paths(texts: Array, folder: Path | None, pictures: bool | None = No
         texts,
         paths=[text if not folder or os.access(text, os.F_OK) else str(folder / text) for text in texts],
     )
+
+
+def _check_kind(chunk: Chunk) -> None:
+    is_images = isinstance(chunk.inputs, np.ndarray) and chunk.inputs.ndim in (3, 4)
+    if not (chunk.is_text or is_images or chunk.paths or chunk.pictures):
+        raise FaultsiftError(
+            "The inputs are neither texts nor pictures, so no pretrained encoder reads them. Give a "
+            "table's features as a DataFrame, or name a function as the encoder."
+        )
+    if _modality(chunk) == "text" and _mostly(_OTHER_FILE.fullmatch, chunk.inputs):
+        raise FaultsiftError(
+            f"The inputs name files, such as {next(filter(_OTHER_FILE.fullmatch, chunk.inputs))}, and "
+            "the pretrained encoders read only texts and pictures. Name a function that takes these "
+            "paths: --encoder package.module:function."
+        )
+
+
+def _is_gpu(device: "str | torch.device") -> bool:
+    """Importing torch takes seconds, so it is asked about ``auto`` only where there is a sign of a GPU."""
+    has_signs = "torch" in sys.modules or sys.platform == "darwin" or any(map(shutil.which, _GPU_TOOLS))
+    if device == "cpu" or (device == "auto" and not (has_signs and find_spec("torch"))):
+        return False
+    from faultsift.networks.running.device import resolve_device
+
+    return resolve_device(device).type != "cpu"
 
 
 def _mostly(holds: Callable[[str], Any], texts: Array) -> bool:
@@ -198,6 +233,5 @@ def _modality(chunk: Chunk) -> str:
     return "text" if chunk.is_text and chunk.paths is None else "image"
 
 
-def _vectors(runner: Runner, inputs: Array, advance: Advance = no_progress) -> Floats:
-    results = runner.collect(inputs, lambda part: {"vectors": runner.model(runner.batch(part))}, advance)
-    return results["vectors"]
+def _uncounted(count: int) -> None:
+    """For work that another step counts."""

@@ -6,13 +6,14 @@ from typing import Any, Protocol
 
 from torch import Tensor, nn
 
-from faultsift.datasets.feed import Chunk
+from faultsift.datasets.feed import Chunk, as_texts
 from faultsift.networks.activations.hooks import find_layer, read_layer, read_plain_head
 from faultsift.networks.activations.neurons import NeuronRecorder
 from faultsift.networks.inference.encoder import Encoder, texts_or_paths
 from faultsift.networks.loading.layout import InputLayout
 from faultsift.networks.running.logits import LogitsView, declared_task
 from faultsift.networks.running.runner import Advance, Results, Runner, no_progress
+from faultsift.outputs.preambles import without_preambles
 
 
 class Predictor(Protocol):
@@ -83,9 +84,14 @@ class EncodingPredictor:
         self.model, self.task = predictor.model, predictor.task
         self._predictor, self._encoder = predictor, encoder
         self._pictures: bool | None = None
+        self._name: str | None = None
 
     def encoder_name(self, chunk: Chunk) -> str:
-        return self._encoder.name(self._seen(chunk))
+        seen = self._seen(chunk)
+        if self._name is None:
+            own = Chunk(as_texts(without_preambles(seen.inputs)), paths=seen.paths) if seen.is_text else seen
+            self._name = self._encoder.name(own)
+        return self._name
 
     def _seen(self, chunk: Chunk) -> Chunk:
         """The model may take the paths of pictures as texts, and the encoder must not."""

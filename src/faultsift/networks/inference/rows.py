@@ -1,11 +1,13 @@
 """What a model or an encoder has made of each input so far, so that a grown pool costs only what is new."""
 
+from __future__ import annotations
+
 import json
 from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +16,9 @@ from faultsift.core.keys import digest
 from faultsift.datasets.digests import input_digests
 from faultsift.datasets.feed import Chunk, as_texts, take_rows
 from faultsift.networks.inference.checkpoint import plain_array, read_arrays
-from faultsift.networks.running.runner import Advance, Results
+
+if TYPE_CHECKING:
+    from faultsift.networks.running.runner import Advance, Results
 
 _LEARNT = ("task", "classes", "_scores", "_has_logprobs")
 """What a predictor learns from its first results, and must know even if it never runs."""

@@ -7,15 +7,17 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from faultsift.core.arrays import Array
+from faultsift.core.arrays import Array, Floats
 from faultsift.core.errors import FaultsiftError, listing
-from faultsift.core.files import read_json
 from faultsift.datasets.pictures import as_planes
 from faultsift.networks.hub import from_pretrained, load_transformers, model_file
+from faultsift.networks.loading.encoder_names import model_settings
 from faultsift.networks.loading.pretrained import load_processor
+from faultsift.networks.loading.quantised import SMALL
 from faultsift.networks.loading.weights import load_weights
 from faultsift.networks.modules.textnets import mean_over
 from faultsift.networks.pretrained.base import ImageModel, TextModel
+from faultsift.networks.running.runner import Advance, Runner
 
 POOLINGS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "cls": lambda states, real: states[:, 0],
@@ -25,8 +27,6 @@ POOLINGS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "weightedmean": lambda states, real: mean_over(states, real * real.cumsum(dim=1)),
     "lasttoken": lambda states, real: states[range(len(states)), real.sum(dim=1) - 1],
 }
-
-_SMALL = 168
 
 
 class TextEncoder(TextModel):
@@ -59,8 +59,8 @@ class ImageEncoder(ImageModel):
     """A picture's pooled last state. DINOv2 takes any size, and sees small pictures whole, at 168 pixels."""
 
     def prepare_picture(self, picture: Image.Image) -> Array:
-        if self.config.model_type.startswith("dinov2") and max(picture.size) <= _SMALL:
-            enlarged = picture.resize((_SMALL, _SMALL), Image.Resampling.BICUBIC)
+        if self.config.model_type.startswith("dinov2") and max(picture.size) <= SMALL:
+            enlarged = picture.resize((SMALL, SMALL), Image.Resampling.BICUBIC)
             return as_planes(enlarged)
         return super().prepare_picture(picture.convert("L") if self.blueprint.shape[0] == 1 else picture)
 
@@ -70,6 +70,18 @@ class ImageEncoder(ImageModel):
             return output.pooler_output.flatten(1)
         states = output.last_hidden_state
         return states.mean(dim=(2, 3)) if states.ndim == 4 else states.mean(dim=1)
+
+
+class RunningEncoder(Runner):
+    """Gives inputs their vectors, in batches."""
+
+    def __call__(self, inputs: Array, advance: Advance) -> Floats:
+        return self.collect(inputs, lambda part: {"vectors": self.model(self.batch(part))}, advance)[
+            "vectors"
+        ]
+
+    def prepare_picture(self, picture: Image.Image) -> Array:
+        return self.model.prepare_picture(picture)  # type: ignore[operator]
 
 
 def load_encoder(name: str, modality: str) -> TextEncoder | ImageEncoder:
@@ -96,18 +108,18 @@ def load_encoder(name: str, modality: str) -> TextEncoder | ImageEncoder:
     if modality == "image":
         return ImageEncoder(model, load_processor(model, name))
     encoder = TextEncoder(model, load_processor(model, name))
-    for step in _settings(name, "modules.json"):
+    for step in model_settings(name, "modules.json"):
         _add_step(encoder, name, step["type"].rpartition(".")[2], step["path"])
     return encoder
 
 
 def _add_step(encoder: TextEncoder, name: str, step: str, folder: str) -> None:
-    settings = _settings(name, f"{folder}/config.json") if step in ("Pooling", "Dense") else {}
+    settings = model_settings(name, f"{folder}/config.json") if step in ("Pooling", "Dense") else {}
     if step in ("Pooling", "Dense") and not settings:
         raise FaultsiftError(f"{name} lacks {folder}/config.json, its {step} step. Copy the whole model.")
     if step == "Transformer":
-        reading = _settings(name, "sentence_bert_config.json")
-        prompting = _settings(name, "config_sentence_transformers.json")
+        reading = model_settings(name, "sentence_bert_config.json")
+        prompting = model_settings(name, "config_sentence_transformers.json")
         encoder.limit = min(reading.get("max_seq_length") or encoder.limit, encoder.limit)
         encoder.lower_case = reading.get("do_lower_case", False)
         encoder.prompt = (prompting.get("prompts") or {}).get(prompting.get("default_prompt_name"), "")
@@ -124,10 +136,6 @@ def _add_step(encoder: TextEncoder, name: str, step: str, folder: str) -> None:
             f"{name} has a {step} step that faultsift cannot follow. Run it with sentence-transformers in a "
             "function, and name that as the encoder: package.module:function."
         )
-
-
-def _settings(name: str, file: str) -> Any:
-    return read_json(path) if (path := model_file(name, file)) else {}
 
 
 def _weights(name: str, folder: str) -> Any:

@@ -2,15 +2,23 @@
 
 import numpy as np
 
+from faultsift.core.files import write_json
 from faultsift.core.jobs import JobContext
+from faultsift.datasets.dataset import load_split
 from faultsift.datasets.examples import EXAMPLES_FILE, Examples
-from faultsift.networks.inference.encode import encode_inputs, encode_new
+from faultsift.networks.hub import pinned
+from faultsift.networks.inference.encode import encode_inputs, encode_new, inputs_chunk, sample_chunk
+from faultsift.networks.inference.encoder import default_model
+from faultsift.networks.loading.encoder_names import INT8
+from faultsift.outputs.read import read_outputs
 from faultsift.outputs.table import Outputs
-from faultsift.studies.subjects.gather import ENCODED_FILE, pool_tables
+from faultsift.studies.subjects.gather import ENCODED_FILE, ENCODER_FILE, pool_tables
+from faultsift.studies.subjects.params import REFERENCE
+from faultsift.studies.subjects.subject import POOL
 
 
 def run(context: JobContext) -> None:
-    encoder, (number, count) = context.params["encoder"], context.params["shard"]
+    encoder, (number, count) = context.params["encoder"] or _default(context), context.params["shard"]
     whole: list[Examples | Outputs]
     if "examples" in context.inputs:
         whole = [Examples.load(context.inputs["examples"] / EXAMPLES_FILE)]
@@ -24,3 +32,17 @@ def run(context: JobContext) -> None:
         else:
             vectors = encode_new(part, encoder, context.stores["encoder"], context.device)
     np.save(context.out / ENCODED_FILE, vectors)
+    write_json(context.out / ENCODER_FILE, encoder)
+
+
+def _default(context: JobContext) -> str:
+    """The same for each of a subject's shards and pools, since all of them look at the same inputs."""
+    lead = context.inputs.get("lead")
+    if lead is None:
+        sample = sample_chunk(next(pool_tables(context, POOL)))
+    elif "examples" in context.inputs:
+        sample = inputs_chunk(load_split(lead, "test").inputs)
+    else:
+        captured = min(lead.glob("*.parquet"), key=lambda file: (file.stem == REFERENCE, file.name))
+        sample = sample_chunk(read_outputs(captured))
+    return pinned(default_model(sample)) + INT8

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from faultsift.core.files import read_json
 from faultsift.core.jobs import JobContext
 from faultsift.datasets.examples import EXAMPLES_FILE, Examples
 from faultsift.datasets.fetch import Downloader
@@ -16,17 +17,21 @@ from faultsift.outputs.read import per_file, read_outputs
 from faultsift.outputs.table import Outputs
 
 ENCODED_FILE = "encoded.npy"
+ENCODER_FILE = "encoder.json"
 
 
 def run(context: JobContext) -> None:
     for pool in context.params["pools"]:
-        shards = (np.load(folder / ENCODED_FILE) for folder in _numbered(context, f"encoded/{pool}/"))
+        folders = list(_numbered(context, f"encoded/{pool}/"))
+        shards = (np.load(folder / ENCODED_FILE) for folder in folders)
         encoded = [vectors for vectors in shards if len(vectors)]
         vectors, path = np.concatenate(encoded) if encoded else None, context.out / f"{pool}.parquet"
         with OutputsWriter(path) as writer:
             for table in pool_tables(context, pool):
-                rows = slice(writer.rows, writer.rows + len(table))
-                writer.write(table if vectors is None else table.with_columns(encoded=vectors[rows]))
+                if vectors is not None:
+                    table = table.with_columns(encoded=vectors[writer.rows : writer.rows + len(table)])
+                    table = table.with_provenance(encoder=read_json(folders[0] / ENCODER_FILE))
+                writer.write(table)
         if pool != "reference" and (labels := context.inputs.get("labels")):
             _, for_labels = per_file(context.params["reading"], path, labels)
             read_labelled(path, labels, **for_labels).save(path)

@@ -13,6 +13,7 @@ from faultsift.core.keys import code_digest, digest, file_digest, locate, module
 from faultsift.grading.base import GRADERS
 from faultsift.grading.hosted import PREFIX
 from faultsift.networks.hub import DEFAULT_ENCODERS, pinned
+from faultsift.networks.loading.encoder_names import ALL_DEFAULTS, INT8
 from faultsift.outputs.readers.options import ANSWER_ROLES, ReadOptions, parse_columns
 from faultsift.outputs.storage.layers_file import layers_path
 from faultsift.studies.subjects.params import REFERENCE, CapturedParams, ModelParams, OwnSubjectParams
@@ -97,11 +98,17 @@ def encode_jobs(
     inputs: Mapping[str, Job],
     files: Mapping[str, Path] | None = None,
     modality: str | None = None,
+    lead: Job | None = None,
 ) -> list[Job]:
-    """A job for each shard of one pool; none if the subject has no encoder."""
+    """A job for each shard of one pool; none if the subject has no encoder.
+
+    All of a subject's jobs settle ``auto`` on the same inputs: those of the job `lead`, or else its own pool.
+    """
     if not params.encoder:
         return []
     settings = {**settings, **_encoder(params.encoder, modality)}
+    if lead and settings["encoder"] is None:
+        inputs = {**inputs, "lead": lead}
     return _sharded("encode", name, params.shards, settings, inputs, files or {})
 
 
@@ -115,7 +122,7 @@ def encode_outputs(
             job
             for shard in shards
             for job in encode_jobs(
-                f"{shard.name}-{pool}", whole, {"pool": pool}, {"shard-0": shard}, {}, modality
+                f"{shard.name}-{pool}", whole, {"pool": pool}, {"shard-0": shard}, {}, modality, shards[-1]
             )
         ]
         for pool in shards[0].params["pools"]
@@ -220,13 +227,17 @@ def _code(named: str) -> tuple[str, list[Path]]:
 
 
 def _encoder(name: str, modality: str | None) -> dict[str, Any]:
-    """Without a `modality`, ``auto`` is settled only once the inputs are read."""
-    if name == "auto" and modality is None:
-        encoder, possible = None, list(DEFAULT_ENCODERS.values())
+    """``auto`` is the 8-bit form on any device, so that jobs which run on different machines agree.
+
+    Unless the inputs are known to be pictures, its model is settled only once they are read.
+    """
+    if name == "auto" and modality != "image":
+        encoder, possible = None, list(ALL_DEFAULTS)
     else:
-        name = DEFAULT_ENCODERS[str(modality)] if name == "auto" else name
-        encoder, possible = pinned(name), [name]
-    store = _store_key("encode", list(map(_function_identity, possible)))
+        name = DEFAULT_ENCODERS["image"] + INT8 if name == "auto" else name
+        model = name.removesuffix(INT8)
+        encoder, possible = pinned(model) + name.removeprefix(model), [model]
+    store = _store_key("encode", [encoder, *map(_function_identity, possible)])
     return {"encoder": encoder, "stores": {"encoder": store}}
 
 

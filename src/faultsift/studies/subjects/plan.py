@@ -194,7 +194,7 @@ class Subjects:
         """The jobs depend on the pool alone, so all its subjects share them."""
         modality = self._origin(params.dataset).modality
         return {
-            name: encode_jobs(pool.name, params, {}, {"examples": pool}, {}, modality)
+            name: encode_jobs(pool.name, params, {}, {"examples": pool}, {}, modality, pool.inputs["data"])
             for name, pool in pools.items()
         }
 
