@@ -137,6 +137,11 @@ class Content:
             )
         if self.task is not other.task and self.task != other.task:
             raise FaultsiftError("The parts differ in task, tolerance or thresholds. Give all the same.")
+        ours, theirs = self.provenance.get("encoder"), other.provenance.get("encoder")
+        if "encoded" in self.arrays and ours and theirs and ours != theirs:
+            raise FaultsiftError(
+                f"One part was encoded by {ours}, and another by {theirs}. Encode all with one --encoder."
+            )
 
     def _layout(self) -> str:
         main = next((name for name in reversed(self.task.holds) if name in self.arrays), "output")
