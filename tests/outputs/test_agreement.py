@@ -50,6 +50,7 @@ def test_overlap_is_a_share_and_does_not_depend_on_which_reply_comes_first():
 def test_the_encoders_view_of_a_paraphrase_counts_and_is_kept_with_an_opinion():
     pool, other = (fs.Outputs(output=[said], encoded=[[1.0, 0.0]]) for said in ("a car", "one vehicle"))
     assert pool.task.agreement(pool.with_opinion(other, "x").opinions["x"], pool) == [0.25]
+    assert pool.with_opinion(other.with_provenance(encoder="another"), "x").opinions["x"].encoded is None
 
 
 def test_a_shared_preamble_goes_and_one_of_two_leaves_its_mark():

@@ -34,8 +34,8 @@ Encoder = Annotated[
     str | None,
     typer.Option(
         "--encoder",
-        help="A model on the hub or in a folder, or `module:function`. By default a small one for the inputs' "
-        "kind and language. `NAME+int8` runs it fast on a CPU, without torch.",
+        help="A model on the hub or in a folder, or `module:function`. By default a small one for the "
+        "inputs' kind and language. `NAME+int8` runs it fast on a CPU, without torch.",
     ),
 ]
 Device = Annotated[str, typer.Option("--device", help="`auto`, `cpu`, or a torch device such as `cuda:1`.")]

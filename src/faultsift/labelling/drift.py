@@ -15,6 +15,7 @@ _FALSE_ALARMS = 0.01
 _SMALLEST_SHIFT = 0.1
 """A shift must also move this share of the inputs, since a large pool shows the least one."""
 _LARGEST_SAMPLE = 10_000
+_ENCODED = "the encoder's view"
 
 
 def find_drift(old: Outputs, new: Outputs) -> list[str]:
@@ -34,6 +35,8 @@ def _tests(old: Outputs, new: Outputs) -> Iterator[tuple[str, float, float]]:
     if new.task.one_class and old.classes == new.classes:
         yield "the predicted classes", *_shift_of_classes(old.predicted, new.predicted)
     before, after = dict(_measures(old)), dict(_measures(new))
+    if old.provenance.get("encoder") != new.provenance.get("encoder"):
+        before.pop(_ENCODED, None)
     for name in (
         name for name in after if name in before and before[name].shape[1:] == after[name].shape[1:]
     ):
@@ -55,7 +58,7 @@ def _measures(pool: Outputs) -> Iterator[tuple[str, Any]]:
         ("the predicted values", pool.value),
         ("the predicted classes", pool.probs if pool.task.many_classes else None),
         ("the model's trace", pool.trace),
-        ("the encoder's view", pool.encoded),
+        (_ENCODED, pool.encoded),
     ):
         if values is not None:
             yield name, values

@@ -39,7 +39,9 @@ def add_opinion(pool: Table, opinion: Table, name: str | None, match: Match | No
     held[name] = pa.StructArray.from_arrays(list(columns.values()), list(columns))
     tasks = {**content.provenance.get("opinions", {}), name: other.task.settings()}
     frames = {**content.frames, "opinions": pa.table(held)}
-    return replace(content, frames=frames, provenance={**content.provenance, "opinions": tasks})
+    encoders = {**content.provenance.get("opinion_encoders", {}), name: other.provenance.get("encoder")}
+    provenance = {**content.provenance, "opinions": tasks, "opinion_encoders": encoders}
+    return replace(content, frames=frames, provenance=provenance)
 
 
 def stored_opinions(pool: Content) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -58,7 +60,8 @@ def stored_opinions(pool: Content) -> Iterator[tuple[str, dict[str, Any]]]:
         arguments = {"task": task, "ids": ids, **task.from_arrow(columns)}
         if "output" in columns:
             arguments["output"] = Texts(columns["output"])
-        if "encoded" in columns:
+        encoder = pool.provenance.get("opinion_encoders", {}).get(name)
+        if "encoded" in columns and encoder == pool.provenance.get("encoder"):
             arguments["encoded"] = to_array(columns["encoded"], "encoded")
         yield name, arguments
 

@@ -106,7 +106,9 @@ def usable_reference(pool: Outputs, reference: Outputs | None) -> Outputs | None
         )
     views = [(_width(table.encoded), table.provenance.get("encoder")) for table in (reference, pool)]
     if reference.encoded is not None and pool.encoded is not None and views[0] != views[1]:
-        note("The reference was not encoded as the pool was, so its view is left out.")
+        named = pool.provenance.get("encoder")
+        cure = f"Encode it with --encoder {named}" if named else "Encode both alike"
+        note(f"The reference was not encoded as the pool was, so its view is left out. {cure}.")
         reference = reference.with_columns(encoded=None)
     if reference.labels is None:
         raise FaultsiftError("The reference has no labels. Add a label column, or leave the reference out.")

@@ -212,4 +212,4 @@ def _layers(config: Mapping[str, Any]) -> list[str]:
 
 def _weights(name: str) -> dict[str, Array]:
     stored, _ = read_tensors(needed_file(name, "model.safetensors"))
-    return {key: values.astype(np.float32, copy=False) for key, values in stored.items()}
+    return {key: values[:].astype(np.float32, copy=False) for key, values in stored.items()}

@@ -13,8 +13,6 @@ from faultsift.networks.loading.encoder_names import INT8
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.table import Outputs
 from faultsift.studies.subjects.gather import ENCODED_FILE, ENCODER_FILE, pool_tables
-from faultsift.studies.subjects.params import REFERENCE
-from faultsift.studies.subjects.subject import POOL
 
 
 def run(context: JobContext) -> None:
@@ -37,12 +35,11 @@ def run(context: JobContext) -> None:
 
 def _default(context: JobContext) -> str:
     """The same for each of a subject's shards and pools, since all of them look at the same inputs."""
-    lead = context.inputs.get("lead")
-    if lead is None:
-        sample = sample_chunk(next(pool_tables(context, POOL)))
-    elif "examples" in context.inputs:
-        sample = inputs_chunk(load_split(lead, "test").inputs)
+    params, inputs = context.params, context.inputs
+    if "examples" in inputs:
+        sample = inputs_chunk(load_split(inputs["lead"], "test").inputs)
+    elif "lead" in inputs:
+        sample = sample_chunk(read_outputs(inputs["lead"] / f"{params['lead']}.parquet"))
     else:
-        captured = min(lead.glob("*.parquet"), key=lambda file: (file.stem == REFERENCE, file.name))
-        sample = sample_chunk(read_outputs(captured))
+        sample = sample_chunk(next(pool_tables(context, params["lead"])))
     return pinned(default_model(sample)) + INT8

@@ -53,7 +53,8 @@ def own_outputs(name: str, params: OwnSubjectParams, release: Mapping[str, Any] 
     files = {f"outputs-{pool}": path for pool, path in paths.items()} | images
     unlabelled = {"reading": {**reading["reading"], "columns": columns}}
     encoded = {
-        pool: encode_jobs(f"{name}-{pool}", params, {**unlabelled, "pool": pool}, {}, files) for pool in paths
+        pool: encode_jobs(f"{name}-{pool}", params, {**unlabelled, "pool": pool, "lead": POOL}, {}, files)
+        for pool in paths
     }
     layers = {f"layers-{pool}": file for pool, path in paths.items() if (file := layers_path(path)).is_file()}
     return gather_job(name, list(paths), [], encoded, reading, files | layers | labels)
@@ -117,15 +118,23 @@ def encode_outputs(
 ) -> dict[str, list[Job]]:
     """By pool, the jobs that encode what each shard of a capture holds."""
     whole = params.model_copy(update={"shards": 1})
+    pools, last = shards[0].params["pools"], shards[-1]  # only the last shard cannot be empty
+    lead = min(pools, key=lambda pool: pool == REFERENCE)
     return {
         pool: [
             job
             for shard in shards
             for job in encode_jobs(
-                f"{shard.name}-{pool}", whole, {"pool": pool}, {"shard-0": shard}, {}, modality, shards[-1]
+                f"{shard.name}-{pool}",
+                whole,
+                {"pool": pool, "lead": lead},
+                {"shard-0": shard},
+                {},
+                modality,
+                last,
             )
         ]
-        for pool in shards[0].params["pools"]
+        for pool in pools
     }
 
 
