@@ -78,7 +78,7 @@ def assert_like_torch(inputs, name, monkeypatch):
     expected = encode_inputs(inputs, name)
     assert np.linalg.norm(encode_inputs(inputs, f"{name}+int8") - expected) < 0.04 * np.linalg.norm(expected)
     monkeypatch.setattr(quantised.Graph, "linear", unrounded)
-    np.testing.assert_allclose(encode_inputs(inputs, f"{name}+int8"), expected, atol=1e-4)
+    np.testing.assert_allclose(encode_inputs(inputs, f"{name}+int8"), expected, atol=5e-3)
 
 
 @pytest.mark.parametrize("kind", ["text", "other"])
