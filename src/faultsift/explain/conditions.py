@@ -1,5 +1,7 @@
 """The conditions that slices are made of. None depends on a label, so a pool's are worked out once."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,16 +9,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.explain.media import Pictures, file_measures
-from faultsift.outputs.arrow import from_texts
 from faultsift.outputs.pictures import is_media, is_sound
 from faultsift.outputs.preambles import without_preambles
 from faultsift.outputs.table import Outputs
+from faultsift.outputs.tokens import Tokens
+from faultsift.ranking.sift.arrays import tracked
 
 CLUSTERS = 1
 """The family of clusters. Columns are family 0, and the words of inputs and outputs follow."""
@@ -26,9 +27,8 @@ _FEW_VALUES = 12
 """A numeric column with no more values than this is also split by each."""
 _LONGEST = 3_000
 """Only this many characters of a text are searched for words."""
-_UNSPACED = r"([\x{3040}-\x{9fff}])"
+_WORD = re.compile(r"[\u3040-\u9fff]|[a-z0-9'\x80-\u303f\ua000-\U0010ffff]+")
 """Chinese and Japanese put no spaces between words, so each of their characters counts as one."""
-_BREAK = r"[^\pL\pM\pN']+"
 _TELLING = 4
 _SAMPLE = 10_000
 """The most inputs that the clusters are fitted to. All are then assigned."""
@@ -186,6 +186,7 @@ def _shown(value: object) -> str:
 def _matrix(masks: Sequence[Bools], size: int) -> sparse.csc_array:
     rows = [np.flatnonzero(mask).astype(np.int32) for mask in masks]
     starts = np.cumsum([0, *map(len, rows)])
+    starts = starts.astype(sparse.get_index_dtype(maxval=starts[-1]))  # or the rows would be widened
     held = np.ones(starts[-1], np.float32), np.concatenate([np.empty(0, np.int32), *rows]), starts
     return sparse.csc_array(held, shape=(size, len(rows)))
 
@@ -204,23 +205,20 @@ class Phrases:
     @classmethod
     def of(cls, texts: Array | list[str], least: int, verb: str) -> "Phrases":
         """The phrases that at least `least` texts hold, and at least as many lack."""
-        chunks = pc.utf8_split_whitespace(from_texts([(text or "")[:_LONGEST].lower() for text in texts]))
-        rows, words, vocabulary = _words(chunks)
-        frequent = np.bincount(words, minlength=len(vocabulary))[words] >= least
-        joined = np.flatnonzero(frequent[:-1] & frequent[1:] & (rows[:-1] == rows[1:]))
-        pairs = pa.array(words[joined] * len(vocabulary) + words[joined + 1]).dictionary_encode()
-        places = np.append(rows, rows[joined]), np.append(words, len(vocabulary) + pairs.indices.to_numpy())
-        shape = len(texts), len(vocabulary) + len(pairs.dictionary)
-        members = sparse.csc_array((np.ones(len(places[0]), bool), places), shape=shape)
+        tokens = Tokens.of(
+            tracked([(text or "")[:_LONGEST] for text in texts], "Reading words", len(texts)), _words
+        )
+        phrases = tokens.common(least)
+        blocks = [counts.astype(bool) for counts in tokens.counts(phrases)]
+        members, names = (
+            sparse.vstack(blocks, format="csr").tocsc(),
+            list(map(tokens.spell, phrases.tolist())),
+        )
         counts = np.diff(members.indptr)
-        kept = np.flatnonzero((counts >= least) & (counts <= len(texts) - least))
-        letters = [number for number, word in enumerate(vocabulary) if len(word.encode()) == 1]
-        kept = np.setdiff1d(kept, letters)  # mostly the pieces of "U.S." and "3.5"
-        names = [vocabulary[number] for number in kept[kept < len(vocabulary)]]
-        for pair in pairs.dictionary.to_numpy()[kept[len(names) :] - len(vocabulary)]:
-            names.append(" ".join(vocabulary[word] for word in divmod(pair, len(vocabulary))))
+        is_letter = np.array([len(name.encode()) == 1 for name in names], bool)  # as in "U.S." and "3.5"
+        kept = np.flatnonzero((counts >= least) & (counts <= len(texts) - least) & ~is_letter)
         lengths = np.fromiter((len((text or "").split()) for text in texts), np.int64, len(texts))
-        return cls(verb, names, members[:, kept].astype(np.float32), lengths)
+        return cls(verb, [names[at] for at in kept], members[:, kept].astype(np.float32), lengths)
 
     def descriptions(self) -> list[str]:
         return [
@@ -238,19 +236,14 @@ class Phrases:
         return [word for word in best if " " not in word and word not in ENGLISH_STOP_WORDS][:_TELLING]
 
 
-def _words(chunks: pa.Array) -> tuple[Ints, Ints, list[str]]:
-    """Each word's text and number, in order, and the words by number. A distinct chunk is split only once."""
-    distinct = chunks.flatten().dictionary_encode()
-    spaced = pc.replace_substring_regex(
-        pc.replace_substring(distinct.dictionary, "’", "'"), _UNSPACED, r" \1 "
-    )
-    parts = pc.split_pattern_regex(spaced, _BREAK)
-    words = pc.utf8_trim(parts.flatten(), "'").dictionary_encode()
-    split = pa.LargeListArray.from_arrays(parts.offsets, words.indices).take(distinct.indices)
-    rows = np.asarray(pc.list_parent_indices(chunks))[np.asarray(pc.list_parent_indices(split))]
-    numbers, vocabulary = split.flatten().to_numpy().astype(np.int64), words.dictionary.to_pylist()
-    real = np.array(list(map(bool, vocabulary)), bool)[numbers]
-    return rows[real], numbers[real], vocabulary
+def _words(piece: str) -> list[str]:
+    """In lower case, with the apostrophes inside them."""
+    piece = piece.lower().replace("’", "'")
+    if not piece.isascii():  # to Python's patterns, a vowel sign or an accent is no part of a word
+        piece = "".join(
+            each if unicodedata.category(each)[0] in "LMN" or each == "'" else " " for each in piece
+        )
+    return [word for found in _WORD.findall(piece) if (word := found.strip("'"))]
 
 
 def _clusters(encoded: Floats, least: int, seed: int) -> Iterator[tuple[Bools, Ints]]:

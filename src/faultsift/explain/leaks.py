@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
-from scipy.stats import rankdata
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.outputs.table import Outputs
@@ -127,7 +126,10 @@ def _exceptions(codes: Ints, groups: Ints) -> int:
 def _are_bands(codes: Ints, errors: Floats) -> bool:
     """Whether each value stands for one range of the `errors`, as "small" and "large" do."""
     means = np.bincount(codes, errors) / np.bincount(codes)
-    return _agreement(_order(rankdata(means, "ordinal")[codes]), _order(errors)) >= _IN_ORDER[True]
+    return (
+        _agreement(_order(np.argsort(np.argsort(means, kind="stable"))[codes]), _order(errors))
+        >= _IN_ORDER[True]
+    )
 
 
 def _lie_apart(inside: Bools, errors: Floats) -> bool:

@@ -7,15 +7,16 @@ counts is how far a slice's labels hold more faults than their chances promised.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
+import pandas as pd
 from scipy.special import expit, logit, rel_entr
-from scipy.stats import rankdata
 
 from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.explain.conditions import SliceConditions
 from faultsift.explain.sampling import Sampling
 from faultsift.outputs.frames import as_matrix
 from faultsift.outputs.table import Outputs
+from faultsift.ranking.sift.candidates import for_faults
+from faultsift.ranking.sift.stack import Prior, fit_weights
 
 _EDGES = expit(np.arange(-6, 2.5, 0.75))
 """Chances are put in bins, so that a set of inputs is summed up in a few counts."""
@@ -38,28 +39,34 @@ class RiskModel:
         doubt, chosen = pool.task.uncertainty(pool), sampling.chosen & (known & ~sampling.chosen).any()
         signals = as_matrix(pool.content.frames["signals"]).T if "signals" in pool.content.frames else ()
         ranks = [
-            np.nan_to_num(rankdata(each, nan_policy="omit") / len(pool) - 0.5) for each in (doubt, *signals)
+            np.nan_to_num(pd.Series(each, dtype=float).rank() / len(pool) - 0.5) for each in (doubt, *signals)
         ]
         odds = logit(doubt.clip(_SURE, 1 - _SURE)) if doubt.any() else np.zeros(len(pool))
         disputed = [] if sampling.disputed is None else [2.0 * sampling.disputed]
         self._features = np.column_stack(
-            [odds, np.maximum(odds + 3, 0), *(3 * rank for rank in ranks), *disputed, chosen]
+            [
+                np.ones(len(pool)),
+                odds,
+                np.maximum(odds + 3, 0),
+                *(3 * rank for rank in ranks),
+                *disputed,
+                chosen,
+            ]
         )
         self._guide = np.argsort(doubt)[np.linspace(0, len(pool) - 1, 50).astype(int)]
         self._stated = doubt[self._guide] if doubt.any() else np.full(len(self._guide), 0.1)
 
     def chances(self, say: Floats) -> tuple[Floats, Floats]:
         """Each input's chance, and the same allowing for its having been picked as a likely fault."""
-        from sklearn.linear_model import LogisticRegression
-
         features, guide, heard = self._features, self._guide, say > 0
         unpicked = features * (np.arange(features.shape[1]) < features.shape[1] - 1)
-        model = LogisticRegression(max_iter=500).fit(
-            np.vstack([features[heard], unpicked[guide], unpicked[guide]]),
-            np.concatenate([self.faults[heard], np.repeat([True, False], len(guide))]),
-            np.concatenate([say[heard], 0.2 * self._stated + 1e-3, 0.2 * (1 - self._stated)]),
-        )
-        return model.predict_proba(unpicked)[:, 1], model.predict_proba(features)[:, 1]
+        cases = np.vstack([features[heard], unpicked[guide]]).T
+        failed = np.append(say[heard] * self.faults[heard], 0.2 * self._stated + 1e-3)
+        passed = np.append(say[heard] * ~self.faults[heard], 0.2 * (1 - self._stated))
+        priors = [Prior(0, 100), *[Prior(0, 1)] * (len(cases) - 1)]
+        signals = np.array([for_faults(each, 2) for each in cases])
+        weights = fit_weights(signals, np.array([passed, failed]), priors, close_enough=1e-4)
+        return expit(unpicked @ weights), expit(features @ weights)
 
     def rate(self, rows: Bools) -> float:
         """The fault rate of `rows`, from no labels but theirs."""
@@ -136,6 +143,8 @@ def _levelled(chances: Floats, known: Bools, faults: Bools, weights: Floats | No
     """
     if weights is None or not (draws := int(np.count_nonzero(weights[known] > 1))):
         return chances
+    from scipy.optimize import brentq
+
     odds = logit(chances.clip(_SURE, 1 - _SURE))
     audited = (weights[faults].sum() / weights[known].sum() * len(known) - faults.sum()) / (~known).sum()
     target = np.average([np.clip(audited, 0, 1), expit(odds[~known]).mean()], weights=[draws, _PRIOR_DRAWS])

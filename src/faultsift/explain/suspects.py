@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit, logsumexp, softmax
 
 from faultsift.core.arrays import Bools, Floats, Ints
@@ -152,6 +151,8 @@ def _blend(opinions: Floats, is_label: Bools, named: Bools) -> Floats:
 
     A weight for each opinion and a shift for each class are fitted to the labels, some of which are random.
     """
+    from scipy.optimize import minimize
+
     heard, is_label = opinions[named], is_label[named]
     _, classes, count = opinions.shape
     prior = np.r_[0.5, np.zeros(count - 1 + classes), -3]  # the last is the log-odds of a random label

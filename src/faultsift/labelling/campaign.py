@@ -105,6 +105,7 @@ class Campaign(Findings):
 
         self.path, self._first, self._doubts = database.path, inputs.first, doubt(pool)
         self._rows = partial(_rows, self.pool, self._first)
+        evidence.campaign = self.path
         self._evidence, ranker = evidence, LiveRanker(self.method, evidence, self.seed)
         self._assigner = Assigner(self._log, ranker, self._doubts, self._baseline, self.seed)
         self._recorder = Recorder(self._log, self._rows)

@@ -1,21 +1,19 @@
 """How far two replies to one input say the same, by their words and numbers."""
 
-import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
-from faultsift.core.arrays import Floats
+from faultsift.core.arrays import Bools, Floats, Ints
+from faultsift.outputs.tokens import BLOCK, Tokens, is_among, shortened
 
 _TERM = re.compile(r"(?:(?<![\w)])-)?\d+(?:,\d{3}\b)*(?:\.\d+)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _SPELLED = "zero one two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: float(number) for number, word in enumerate(_SPELLED.split())}
-_ENDS = 1_500
-"""Of a long text, only this many characters at each end are read."""
 _STEM = 5
 _NAME = 3
 """What a number or a capitalised word counts for, against another word."""
@@ -23,8 +21,6 @@ _RARE_NUMBER = 0.5
 """Even the commonest number is taken to be this rare, against a word that occurs once."""
 _NEAR_END = 5
 _LONG_INPUT = 100
-
-Terms = dict[str | float, float]
 
 
 def overlap(ones: Sequence[str], others: Sequence[str], inputs: Sequence[str]) -> Floats:
@@ -34,31 +30,50 @@ def overlap(ones: Sequence[str], others: Sequence[str], inputs: Sequence[str]) -
     name or a number, or near either end, where answers are stated. One that repeats a short input weighs
     next to nothing, while one picked from a long input still counts.
     """
-    replies = [_terms(text) for text in (*ones, *others)]
-    counts, rarest = Counter(term for terms in replies for term in terms), math.log(len(replies) + 1)
-    rarity = {
-        term: max(1 - math.log(count) / rarest, _RARE_NUMBER * isinstance(term, float)) ** 2
-        for term, count in counts.items()
-    }
-    shares = np.zeros(len(inputs))
-    for row, given in enumerate(map(_terms, inputs)):
-        echo = (len(given) / (len(given) + _LONG_INPUT)) ** 2
-        pair = replies[row], replies[len(inputs) + row]
-        for own, other in (pair, pair[::-1]):
-            weights = {term: own[term] * rarity[term] * (echo if term in given else 1) for term in own}
-            shared = sum(weight for term, weight in weights.items() if term in other)
-            shares[row] = max(shares[row], shared / (sum(weights.values()) or 1))
-    return shares
+    tokens = Tokens.of(map(shortened, chain(ones, others, inputs)), _split)
+    terms, numbers = list(map(_term, tokens.vocabulary)), dict[str | float, int]()
+    of_word = np.array([numbers.setdefault(term, len(numbers)) for term in terms], np.int64)
+    is_number = np.array([isinstance(term, float) for term in numbers], bool)
+    is_name = is_number[of_word] | np.array([word[0].isupper() for word in tokens.vocabulary], bool)
+    count, width = len(inputs), max(1, len(numbers))
+
+    def read(part: int) -> Iterator[tuple[Ints, Floats]]:
+        for start in range(0, count, BLOCK):
+            rows = part * count + np.arange(start, min(start + BLOCK, count))
+            yield _prominence(tokens.take(rows), of_word, is_name, width)
+
+    holders = sum(np.bincount(keys % width, minlength=len(numbers)) for keys, _ in chain(read(0), read(1)))
+    rarity = np.maximum(1 - np.log(np.maximum(holders, 1)) / np.log(2 * count + 1), _RARE_NUMBER * is_number)
+    shares = np.zeros(BLOCK * (count // BLOCK + 1)).reshape(-1, BLOCK)
+    for best, one, other, (given, _) in zip(shares, read(0), read(1), read(2), strict=False):
+        sizes = np.bincount(given // width, minlength=BLOCK)
+        echo = (sizes / (sizes + _LONG_INPUT)) ** 2
+        for (own, prominence), (theirs, _) in ((one, other), (other, one)):
+            rows, held = np.divmod(own, width)
+            weights = prominence * rarity[held] ** 2 * np.where(is_among(own, given), echo[rows], 1)
+            shared, total = (
+                np.bincount(rows, each, BLOCK) for each in (weights * is_among(own, theirs), weights)
+            )
+            np.maximum(best, shared / np.where(total, total, 1), out=best)
+    return shares.ravel()[:count]
 
 
-def _terms(text: str) -> Terms:
-    """The numbers and the stems of the words, each with its prominence."""
-    text = text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]} {text[-_ENDS:]}"
-    words = _TERM.findall(_ACCENT.sub("", unicodedata.normalize("NFD", text)))
-    terms: Terms = {}
-    for place, word in enumerate(words):
-        plain = word.casefold()
-        term = float(word.replace(",", "")) if word[-1].isdecimal() else _NUMBERS.get(plain, plain[:_STEM])
-        weight = _NAME if isinstance(term, float) or word[0].isupper() else 1
-        terms[term] = max(terms.get(term, 0), weight / (_NEAR_END + min(place, len(words) - 1 - place)))
-    return terms
+def _split(piece: str) -> list[str]:
+    return _TERM.findall(_ACCENT.sub("", unicodedata.normalize("NFD", piece)))
+
+
+def _term(word: str) -> str | float:
+    """A number, or a word's stem."""
+    plain = word.casefold()
+    return float(word.replace(",", "")) if word[-1].isdecimal() else _NUMBERS.get(plain, plain[:_STEM])
+
+
+def _prominence(texts: Tokens, of_word: Ints, is_name: Bools, width: int) -> tuple[Ints, Floats]:
+    """Each text's distinct terms, as text × `width` + term in rising order, and their greatest prominence."""
+    rows = texts.rows()
+    places = np.arange(len(rows)) - texts.starts()[rows]
+    depths = _NEAR_END + np.minimum(places, texts.lengths[rows] - 1 - places)
+    depths *= np.where(is_name[texts.words], 1, _NAME)
+    packed = np.sort((rows * width + of_word[texts.words]) << 16 | depths)
+    packed = packed[np.diff(packed >> 16, prepend=-1) > 0]
+    return packed >> 16, _NAME / (packed & 0xFFFF)

@@ -8,6 +8,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -25,6 +26,9 @@ Need: TypeAlias = Literal["trace", "layers", "encoded", "embedding", "signals", 
 ``encoded``."""
 
 Arrays: TypeAlias = Mapping[str, Array]
+
+_WORTH_KEEPING = 1_000
+"""With fewer inputs, a set-up takes a fraction of a second."""
 
 
 class TasksWith:
@@ -82,11 +86,18 @@ class Evidence:
     """All that a ranker may know before the first answer."""
 
     def __init__(
-        self, pool: Outputs, reference: Outputs | None = None, computed: Mapping[Step, Arrays] | None = None
+        self,
+        pool: Outputs,
+        reference: Outputs | None = None,
+        computed: Mapping[Step, Arrays] | None = None,
+        *,
+        campaign: Path | None = None,
     ) -> None:
         self.pool = pool.without_labels().with_columns(attributes=None)  # which may hold the answer
         self.reference = None if reference is None else reference.with_columns(attributes=None)
         """Labelled inputs from outside the pool, usually the training set."""
+        self.campaign = campaign
+        """The file beside which `kept` results lie."""
         self._memo: dict[Hashable, Any] = dict(computed.items()) if computed else {}
 
     def clean_reference(self) -> Outputs:
@@ -107,6 +118,18 @@ class Evidence:
         if key not in self._memo:
             self._memo[key] = compute()
         return self._memo[key]
+
+    def kept(self, name: str, settings: object, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """``compute()``, which depends on the tables and the `settings` alone, kept from run to run.
+
+        It gives nested dicts of numeric arrays and JSON values. Without a campaign nothing is kept.
+        """
+        tables = [table for table in (self.pool, self.reference) if table is not None]
+        if self.campaign is None or sum(map(len, tables)) < _WORTH_KEEPING:
+            return compute()
+        from faultsift.ranking.cache import cached
+
+        return cached(self.campaign, name, tables, settings, compute)
 
     def has(self, step: Step) -> bool:
         """Whether the result of `step` is already here."""

@@ -1,6 +1,7 @@
 """List a pool's inputs, likeliest fault first."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,14 +64,18 @@ def rank_columns(
     *,
     budget: int | None,
     seed: int,
+    campaign: Path | None = None,
 ) -> dict[str, Array]:
-    """The columns of `rank`, after the ranker has heard the `labels` of `rows`."""
+    """The columns of `rank`, after the ranker has heard the `labels` of `rows`.
+
+    It shares its set-up with the `campaign` that they came from.
+    """
     if pool.labels is not None:
         note(IGNORED_LABELS)
     if len(np.unique(rows)) < len(rows):
         repeated = pool.ids[np.argmax(np.bincount(rows))]
         raise FaultsiftError(f"The labels name the id {repeated!r} twice. Give each id once.")
-    selector = Selector(ranker, Evidence(pool, usable_reference(pool, reference)), seed)
+    selector = Selector(ranker, Evidence(pool, usable_reference(pool, reference), campaign=campaign), seed)
     if hint := ranker.hint(pool):
         note(hint)
     known = pool.task.labelled(labels)

@@ -79,7 +79,7 @@ def test_the_search_of_large_pools_finds_near_copies(rng, monkeypatch):
 @pytest.mark.parametrize("classes", [5, 70])
 def test_votes_are_weighted_means_over_the_other_inputs(rng, classes):
     graph = neighbour_graph(on_sphere(rng.normal(size=(60, 4)).astype(np.float32)))
-    weights, candidates, everyone = graph.toarray(), random_candidates(rng, 60, classes), np.arange(60)
+    weights, candidates, everyone = graph.matrix(), random_candidates(rng, 60, classes), np.arange(60)
     assert np.array_equal(weights, weights.T) and not weights.diagonal().any()
     rows, labels = rng.permutation(60)[:30], rng.choice([0, 1, 2, 3, 4, NO_CLASS], 30)
     votes = Votes(graph, candidates)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from faultsift.outputs import tokens
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.sift import words
 from faultsift.ranking.sift.words import Words
@@ -72,7 +73,7 @@ def test_the_order_of_the_rows_does_not_count():
 
 def test_texts_that_are_not_learned_from_are_still_judged(monkeypatch):
     monkeypatch.setattr(words, "MOST_EXAMPLES", 300)
-    monkeypatch.setattr(words, "_CHUNK", 32)
+    monkeypatch.setattr(tokens, "BLOCK", 32)
     opinion = word_opinion(with_inputs(POOL, telling(POOL)), None)
     assert (opinion.argmax(axis=1) == POOL.labels).mean() > 0.85
 

@@ -61,9 +61,10 @@ def command(
         answered = opened.labelled()
         rows = answered.rows(label.id for label in opened.labels())
     given = answered.content.labels[rows]
-    write_csv(
-        out, rank_columns(ranker, answered.without_labels(), known, rows, given, budget=budget, seed=seed)
+    columns = rank_columns(
+        ranker, answered.without_labels(), known, rows, given, budget=budget, seed=seed, campaign=opened.path
     )
+    write_csv(out, columns)
 
 
 def _mention_campaign(pool: Path) -> None:

@@ -7,12 +7,11 @@ ones would get no note.
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from faultsift.core.arrays import Bools
+from faultsift.core.arrays import Bools, Ints
 from faultsift.labelling.storage.state import State
-from faultsift.outputs.table import Outputs
-from faultsift.ranking.sift.words import WORD, prose
+from faultsift.ranking.base import Evidence
+from faultsift.ranking.sift.words import tokens_of
 
 _ENOUGH_NOTES = 10
 _TELLING = 2
@@ -22,30 +21,28 @@ _EXPLORING = 200
 
 
 class Familiar:
-    def __init__(self, pool: Outputs) -> None:
-        self._pool = pool
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
 
     def rows(self, state: State) -> Bools:
         """Those whose reply has a word that marks enough of the faults with a note."""
-        pool, none = self._pool, np.zeros(len(self._pool), dtype=bool)
+        pool, none = self._evidence.pool, np.zeros(len(state.first), dtype=bool)
         if not pool.task.judges_output or len(state.answers) >= _EXPLORING:
             return none
         noted, labels = none.copy(), state.labels()
         noted[[row for row, replies in state.answers.items() if replies[-1].note]] = True
         noted &= pool.task.labelled(labels) & state.inputs.faults(labels)
-        if noted.sum() < _ENOUGH_NOTES or self._words is None:
+        if noted.sum() < _ENOUGH_NOTES:
             return none
-        counts, usual = noted.astype(np.int64) @ self._words, self._words.mean(axis=0)
-        marks = (counts >= _ENOUGH_NOTES) & (counts > _TELLING * usual * noted.sum())
-        return np.asarray(self._words @ marks.astype(np.int64) > 0)
+        rows, words = self._held
+        holders = np.bincount(words)
+        counts = np.bincount(words[noted[rows]], minlength=len(holders))
+        marks = (counts >= _ENOUGH_NOTES) & (counts > _TELLING * holders / len(pool) * noted.sum())
+        return np.bincount(rows[marks[words]], minlength=len(pool)) > 0
 
     @cached_property
-    def _words(self) -> sparse.csr_array | None:
-        """Which reply has which word. None if they have no words."""
-        from sklearn.feature_extraction.text import CountVectorizer
-
-        reader = CountVectorizer(tokenizer=WORD.findall, token_pattern=None, binary=True)
-        try:
-            return sparse.csr_array(reader.fit_transform(prose(self._pool, "output")))
-        except ValueError:
-            return None
+    def _held(self) -> tuple[Ints, Ints]:
+        """The row and the number of each distinct word of each reply."""
+        pool = self._evidence.pool
+        kept = self._evidence.kept("replies", None, lambda: vars(tokens_of(pool, "output").distinct()))
+        return np.repeat(np.arange(len(pool), dtype=np.int32), kept["lengths"]), kept["words"]

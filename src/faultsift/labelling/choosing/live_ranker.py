@@ -32,7 +32,7 @@ class LiveRanker:
         self._selector: Selector | None = None
         self._state_of: tuple[State, int] | None = None
         self._told = 0
-        self._familiar = Familiar(evidence.pool)
+        self._familiar = Familiar(evidence)
 
     @cached_property
     def _ranker(self) -> Ranker:

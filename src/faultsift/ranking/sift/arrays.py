@@ -1,19 +1,31 @@
-"""Arithmetic that Sift's parts share."""
+"""Arithmetic that Sift's parts share.
 
-from collections.abc import Iterator
+Only the set-up of a large pool imports SciPy, which takes longer to load than a small one takes to rank.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
-from scipy.special import ndtri
 
 from faultsift.core.arrays import Floats, Ints
+from faultsift.core.progress import track
+
+T = TypeVar("T")
 
 _CHUNK_VALUES = 1 << 20
+_SLOW = 5_000
 
 
 def chunks(count: int, width: int) -> Iterator[slice]:
     """Slices over `count` rows of `width` values, small enough to stay in the processor's cache."""
     step = max(8, _CHUNK_VALUES // width)
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def tracked(steps: Iterable[T], description: str, inputs: int, total: int | None = None) -> Iterable[T]:
+    """The `steps`, showing progress if there are enough `inputs` for anyone to wait."""
+    return track(steps, description, total) if inputs >= _SLOW else steps
 
 
 def sample(count: int, most: int) -> Ints:
@@ -39,6 +51,29 @@ def softmax(scores: Floats, axis: int = 1) -> Floats:
     return weights
 
 
+def expit(log_odds: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-log_odds))
+
+
+def logit(chances: Floats) -> Floats:
+    return np.log(chances) - np.log1p(-chances)
+
+
+def falling(values: Floats) -> Floats:
+    """The nearest sequence that never rises: neighbours that do are pooled, and get their mean."""
+    means: list[float] = []
+    counts: list[int] = []
+    for mean in values.tolist():
+        count = 1
+        while means and means[-1] < mean:
+            count += (pooled := counts.pop())
+            mean += (means.pop() - mean) * pooled / count
+        means.append(mean)
+        counts.append(count)
+    return np.repeat(means, counts)
+
+
 def tamed(values: Floats) -> Floats:
     """`values` near 0, and their logarithm far from it."""
     return np.sign(values) * np.log1p(np.abs(values))
@@ -50,9 +85,13 @@ def standardised(values: Floats) -> Floats:
 
 def normal_scores(values: Floats, among: Floats) -> Floats:
     """Where `values` rank `among` others, as quantiles of a normal distribution. A missing one gets 0."""
+    from statistics import NormalDist
+
     among = np.sort(among[~np.isnan(among)])
-    ranks = np.searchsorted(among, values, "left") + np.searchsorted(among, values, "right")
-    return np.where(np.isnan(values), 0, ndtri((ranks + 1) / (2 * len(among) + 2)))
+    distinct, places = np.unique(values, return_inverse=True)
+    ranks = np.searchsorted(among, distinct, "left") + np.searchsorted(among, distinct, "right")
+    scores = np.fromiter(map(NormalDist().inv_cdf, ((ranks + 1) / (2 * len(among) + 2)).tolist()), float)
+    return np.where(np.isnan(values), 0, scores[places])
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:

@@ -14,6 +14,8 @@ from faultsift.core.arrays import Array, Floats, Ints
 
 Signals: TypeAlias = dict[str, Floats]
 """Evidence, by the name of its weight's prior."""
+Observer: TypeAlias = Callable[[Ints, Array], Floats]
+"""From rows and their labels, answers × outcomes: above 0.5 for an outcome that came about."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,7 @@ class Candidates:
     """Candidates × inputs: what is expected of each before any answer."""
     width: int
     """How many outcomes there are."""
-    observed: Callable[[Ints, Array], Floats]
-    """From rows and their labels, answers × outcomes: above 0.5 for an outcome that came about."""
+    observed: Observer
 
     def expected(self, rows: Ints) -> Floats:
         """Rows × outcomes: `probs`, with 0 for an outcome that is no candidate."""

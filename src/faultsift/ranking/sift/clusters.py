@@ -9,12 +9,9 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
-from scipy.special import expit, logit
 
 from faultsift.core.arrays import Bools, Floats, Ints
-from faultsift.ranking.sift.arrays import by_value, chunks, sample, squared_distances
+from faultsift.ranking.sift.arrays import by_value, chunks, expit, logit, sample, squared_distances
 
 _SAMPLE = 2_000
 _SIZE = 50
@@ -127,6 +124,9 @@ def _ward_centres(points: Floats, count: int) -> Floats:
     """Unlike k-means, Ward's method neither splits a tight cluster nor needs luck to find it."""
     if count < 2:
         return points.mean(axis=0, keepdims=True)
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
     distances = np.sqrt(squareform(squared_distances(points, points), checks=False))
     clusters = fcluster(linkage(distances, "ward"), count, "maxclust") - 1
     return np.array([points[rows].mean(axis=0) for rows in by_value(clusters, clusters.max() + 1)])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.ranking.sift.arrays import at_candidates, chunks, squared_distances
@@ -13,6 +12,7 @@ _LANDMARKS = 320
 _RESIDUAL_PENALTY = 1.5
 _JITTER = 1e-3
 _BLOCK = 256
+_STRIP = 160
 _MANY_OUTCOMES = 96
 """From here on it is cheaper to fetch each input's candidates than to predict every outcome."""
 
@@ -31,8 +31,8 @@ class Kernel:
         between = squared_distances(landmarks.astype(np.float64), landmarks.astype(np.float64))
         apart = between[between > 1e-6]
         width = float(np.median(apart)) if len(apart) else 1.0
-        root = linalg.cholesky(np.exp(-between / width) + _JITTER * np.eye(len(landmarks)), lower=True)
-        return cls(landmarks, width, _inverse(root))
+        root = np.linalg.cholesky(np.exp(-between / width) + _JITTER * np.eye(len(landmarks)))
+        return cls(landmarks, width, _inverse(root).astype(np.float32))
 
     def features(self, points: Floats) -> Floats:
         """Points × landmarks."""
@@ -40,9 +40,8 @@ class Kernel:
         for rows in chunks(len(points), len(self.landmarks)):
             exponents = squared_distances(points[rows], self.landmarks)
             exponents *= -1 / self.width
-            features[rows] = _times(
-                self.unmix, np.exp(np.maximum(exponents, -30, out=exponents), out=exponents)
-            )
+            np.exp(np.maximum(exponents, -30, out=exponents), out=exponents)
+            _times(self.unmix, exponents, out=features[rows])
         return features
 
 
@@ -59,13 +58,13 @@ class Ridge:
     """A ridge regression, from the sums of its features' products with themselves and with the targets."""
 
     def __init__(self, gram: Floats, moments: Floats, penalty: float = 0.3) -> None:
-        root = linalg.cholesky(gram + penalty * np.eye(len(gram)), lower=True, check_finite=False)
-        self.weights: Floats = linalg.cho_solve((root, True), moments, check_finite=False).astype(np.float32)
-        self._unmix = _inverse(root)
+        unmix = _inverse(np.linalg.cholesky(gram + penalty * np.eye(len(gram))))
+        self.weights: Floats = (unmix.T @ (unmix @ moments)).astype(np.float32)
+        self._unmix = unmix.astype(np.float32)
 
     def leverage(self, features: Floats) -> Floats:
         """How much of each fitted value is due to that example's own target."""
-        whitened = _times(self._unmix, features)
+        whitened = _times(self._unmix, features, out=np.empty_like(features))
         return np.minimum(np.einsum("ij,ij->i", whitened, whitened), 0.99)
 
 
@@ -119,9 +118,19 @@ class ResidualRidge:
 
 
 def _inverse(lower: Floats) -> Floats:
-    return linalg.lapack.dtrtri(lower, lower=True)[0].astype(np.float32)
+    """Of a triangular matrix, by halves. A general inverse takes several times as long."""
+    if (half := len(lower) // 2) < 24:
+        return np.tril(np.linalg.inv(lower))
+    inverse = np.zeros_like(lower)
+    inverse[:half, :half] = first = _inverse(lower[:half, :half])
+    inverse[half:, half:] = second = _inverse(lower[half:, half:])
+    inverse[half:, :half] = -second @ lower[half:, :half] @ first
+    return inverse
 
 
-def _times(lower: Floats, vectors: Floats) -> Floats:
-    """A triangular matrix times each of the `vectors`, at half the cost of a full one."""
-    return linalg.blas.strmm(1.0, lower, vectors.T, lower=True).T
+def _times(lower: Floats, vectors: Floats, out: Floats) -> Floats:
+    """A triangular matrix times each of the `vectors`, passing over most of its zeros."""
+    for start in range(0, len(lower), _STRIP):
+        end = start + _STRIP
+        np.matmul(vectors[:, :end], lower[start:end, :end].T, out=out[:, start:end])
+    return out

@@ -3,10 +3,9 @@
 from itertools import groupby
 
 import numpy as np
-from scipy.special import expit
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
-from faultsift.ranking.sift.arrays import at_candidates, chunks, sample
+from faultsift.ranking.sift.arrays import at_candidates, chunks, expit, sample
 from faultsift.ranking.sift.candidates import Signals, for_faults
 from faultsift.ranking.sift.kernel import ResidualRidge
 from faultsift.ranking.sift.neighbours import Votes

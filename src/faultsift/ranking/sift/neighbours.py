@@ -1,9 +1,10 @@
 """What an input's nearest neighbours, and the answers for them, say about it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.ranking.sift.arrays import at_candidates, by_value, chunks, sample
@@ -17,6 +18,8 @@ _ABSTAINING = 0.5
 """The weight of an imagined neighbour who says nothing. A lone far answer then counts for little."""
 _FEW_OUTCOMES = 64
 """Up to here a dense matrix of probabilities is several times faster than a sparse one."""
+_FEW_INPUTS = 100
+"""Below this, no matrix is sparse."""
 EXACT_UP_TO = 15_000
 ABSENT = 4.0
 """The distance that fills a place for which no neighbour was found."""
@@ -29,53 +32,89 @@ _COLUMNS = 2048
 """The most targets that are compared at once. Their numbers take the lowest bits of the distances."""
 
 
-def neighbour_graph(points: Floats) -> sparse.csr_array:
+@dataclass(frozen=True)
+class Graph:
+    """Each input's neighbours and their weights, one input after another."""
+
+    starts: Ints
+    neighbours: Ints
+    weights: Floats
+
+    def edges(self, rows: Ints) -> tuple[Ints, Ints, Floats]:
+        """For each edge from one of `rows`: that row's place among them, the neighbour and the weight."""
+        counts = self.starts[rows + 1] - self.starts[rows]
+        places = np.repeat(np.arange(len(rows)), counts)
+        edges = (self.starts[rows + 1] - np.cumsum(counts))[places] + np.arange(len(places))
+        return places, self.neighbours[edges], self.weights[edges]
+
+    def matrix(self) -> Any:
+        """Inputs × inputs."""
+        return _matrix(self.weights, self.neighbours, self.starts, len(self.starts) - 1)
+
+
+def neighbour_graph(points: Floats) -> Graph:
     """Symmetric weights between unit vectors: 0.1 for a tenth neighbour, about 5 for a copy, 0 for itself."""
     found, distances = nearest_neighbours(points, _NEIGHBOURS)
     distances = np.maximum(distances, 1e-5)
     weights = np.exp(_SHARPNESS * (1 - np.minimum(distances / distances[:, [_YARDSTICK - 1]], 5))) / 10
     weights[distances >= ABSENT] = 0
     starts = np.arange(0, found.size + 1, _NEIGHBOURS, dtype=np.int32)
-    graph = sparse.csr_array((weights.ravel() / 2, found.ravel(), starts), shape=(len(points), len(points)))
-    graph.eliminate_zeros()
-    return (graph + graph.T).tocsr()
+    one_way = _matrix(weights.ravel() / 2, found.ravel(), starts, len(points))
+    both = one_way + one_way.T
+    if isinstance(both, np.ndarray):
+        rows, neighbours = np.nonzero(both)
+        return Graph(np.searchsorted(rows, np.arange(len(points) + 1)), neighbours, both[rows, neighbours])
+    return Graph(both.indptr, both.indices, both.data)
 
 
-def neighbours_probs(graph: sparse.csr_array, candidates: Candidates) -> Floats:
+def neighbours_probs(graph: Graph, candidates: Candidates) -> Floats:
     """Candidates × inputs: the mean probability that an input's neighbours give each of its candidates."""
-    outcomes, count = candidates.outcomes, graph.shape[0]
+    outcomes, weights = candidates.outcomes, graph.matrix()
     starts = np.arange(0, outcomes.size + 1, len(outcomes), dtype=np.int32)
-    held = sparse.csr_array(
-        (candidates.probs.T.ravel(), outcomes.T.ravel(), starts), shape=(count, candidates.width)
-    )
+    held = _matrix(candidates.probs.T.ravel(), outcomes.T.ravel(), starts, candidates.width)
     if candidates.width <= _FEW_OUTCOMES:
-        sums = at_candidates(graph @ held.toarray(), outcomes)
+        sums = at_candidates(weights @ _dense(held), outcomes)
     else:
-        parts = chunks(count, candidates.width)
-        sums = np.hstack([at_candidates((graph[rows] @ held).toarray(), outcomes[:, rows]) for rows in parts])
-    return sums / np.maximum(graph.sum(axis=1), 1e-6)
+        parts = chunks(outcomes.shape[1], candidates.width)
+        sums = np.hstack([at_candidates(_dense(weights[rows] @ held), outcomes[:, rows]) for rows in parts])
+    return sums / np.maximum(weights.sum(axis=1), 1e-6)
+
+
+def _matrix(values: Floats, columns: Ints, starts: Ints, width: int) -> Any:
+    """A matrix from its compressed rows. A small one is dense, which spares it SciPy."""
+    count = len(starts) - 1
+    if count < _FEW_INPUTS:
+        dense = np.zeros((count, width), dtype=values.dtype)
+        np.add.at(dense, (np.repeat(np.arange(count), np.diff(starts)), columns), values)
+        return dense
+    from scipy import sparse
+
+    return sparse.csr_array((values, columns, starts), shape=(count, width))
+
+
+def _dense(matrix: Any) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 class Votes:
     """Weighted tallies of the answers around each input. An input's own answer is never among them."""
 
-    def __init__(self, graph: sparse.csr_array, candidates: Candidates) -> None:
+    def __init__(self, graph: Graph, candidates: Candidates) -> None:
         self._graph = graph
         self._candidates = candidates
-        self._weight = np.full(graph.shape[0], _ABSTAINING, dtype=np.float32)
+        self._weight = np.full(len(graph.starts) - 1, _ABSTAINING, dtype=np.float32)
         self._tallies = np.zeros((2, *candidates.outcomes.shape), dtype=np.float32)
 
     def add(self, rows: Ints, labels: Array) -> None:
         """Count more answers. They are added one by one, so their grouping cannot change the rounding."""
         for part in chunks(len(rows), 16 * self._candidates.width):
-            edges = self._graph[rows[part]]
-            voters = np.repeat(np.arange(edges.shape[0]), np.diff(edges.indptr))
-            np.add.at(self._weight, edges.indices, edges.data)
+            voters, neighbours, weights = self._graph.edges(rows[part])
+            np.add.at(self._weight, neighbours, weights)
             observed = self._candidates.observed(rows[part], labels[part])
             ballots = observed, observed - self._candidates.expected(rows[part])
             for tallies, ballot in zip(self._tallies, ballots, strict=True):
                 for tally, outcomes in zip(tallies, self._candidates.outcomes, strict=True):
-                    np.add.at(tally, edges.indices, edges.data * ballot[voters, outcomes[edges.indices]])
+                    np.add.at(tally, neighbours, weights * ballot[voters, outcomes[neighbours]])
 
     def shares(self, rows: Ints) -> Floats:
         """2 × candidates × rows: the share of votes for each outcome, and that less the share expected."""

@@ -5,12 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 from threadpoolctl import ThreadpoolController
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.ranking.base import Session
-from faultsift.ranking.sift.arrays import chunks
+from faultsift.ranking.sift.arrays import chunks, expit, falling, logit
 from faultsift.ranking.sift.clusters import BlindSpots
 from faultsift.ranking.sift.model import FaultModel, Foresight
 from faultsift.ranking.sift.setup import Setup
@@ -20,8 +19,7 @@ _NOVELTY = 0.25
 _SHORTLIST = 5_000
 """Of a pool several times this size, only so many likely inputs are scored in full for a batch."""
 _BLAS = ThreadpoolController().select(user_api="blas")
-"""A refit alternates small products between NumPy's BLAS and SciPy's. Their threads would spin against each
-other, and make it several times slower than on one."""
+"""A refit is made of products so small that threads would spend longer in waiting for each other."""
 _WORTH_COUNTING = 0.05
 
 
@@ -74,13 +72,10 @@ class SiftSession(Session):
 
         Where an input has been put ahead of likelier ones, they all get their mean probability.
         """
-        from scipy.optimize import isotonic_regression
-
         whole, rows = self._of_unanswered(), np.flatnonzero(self._unanswered)
         chance, order = whole.chance.copy(), self._best_first(rows, whole.worth[rows])
         chance[self._rows] = self._appraise(self._rows).chance
-        if len(order):
-            chance[order] = isotonic_regression(chance[order], increasing=False).x
+        chance[order] = falling(chance[order])
         return chance
 
     def outcome_probs(self) -> Floats:
@@ -155,7 +150,7 @@ class SiftSession(Session):
             listed[each.scouts] = True
         for view in self._setup.views.values():
             if view.graph is not None:
-                listed[view.graph[self._rows[self._faults][-size // 50 :]].indices] = True
+                listed[view.graph.edges(self._rows[self._faults][-size // 50 :])[1]] = True
         listed[np.argpartition(np.where(available, -corrected, np.inf), size)[:size]] = True
         return np.flatnonzero(listed & available)
 

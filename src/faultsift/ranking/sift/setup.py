@@ -1,20 +1,20 @@
 """All that Sift works out before the first answer. It is costly, fixed, and shared by a pool's sessions."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from faultsift.core.arrays import Array, Floats
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
 from faultsift.ranking.base import Evidence, TasksWith
-from faultsift.ranking.sift.arrays import sample
+from faultsift.ranking.sift.arrays import sample, tracked
 from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals
 from faultsift.ranking.sift.clusters import Clusters, Survey
 from faultsift.ranking.sift.kernel import kernel_features
-from faultsift.ranking.sift.neighbours import neighbour_graph, neighbours_probs
+from faultsift.ranking.sift.neighbours import Graph, neighbour_graph, neighbours_probs
 from faultsift.ranking.sift.opinions import dissent
 from faultsift.ranking.sift.sources import Parts, Sources
 from faultsift.ranking.sift.space import Axes, on_sphere
@@ -23,13 +23,13 @@ from faultsift.ranking.sift.tasks import boxes, classification, multilabel, regr
 _SCORES_ALONE = 0.3
 """What the model's view is worth without a trace."""
 
-_FORECASTS = {
-    ("probs", "distribution"): classification.forecast,
-    ("probs", "chances"): multilabel.forecast,
-    ("value", "allowance"): regression.forecast,
-    ("boxes",): boxes.forecast,
+_TASKS = {
+    ("probs", "distribution"): classification,
+    ("probs", "chances"): multilabel,
+    ("value", "allowance"): regression,
+    ("boxes",): boxes,
 }
-"""By the columns that each reads. Any other task is forecast as pass or fail."""
+"""Each has a `forecast` and an `observer`, for the tasks with these columns. Any other is pass or fail."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class View:
     """One way to tell which inputs are alike, in the three forms through which answers spread."""
 
     features: Floats | None
-    graph: sparse.csr_array | None
+    graph: Graph | None
     clusters: Clusters | None
     trust: float
     """What answers that spread through it count for at first."""
@@ -54,16 +54,37 @@ class Setup:
 
 
 def set_up(evidence: Evidence, parts: Parts) -> Setup:
-    sources, pool = Sources(evidence, parts), evidence.pool
-    suited = (each for columns, each in _FORECASTS.items() if pool.task in TasksWith(*columns))
-    forecast = next(suited, verdict.forecast)(sources)
+    pool = evidence.pool
+    suited = next((each for columns, each in _TASKS.items() if pool.task in TasksWith(*columns)), verdict)
+
+    def work_out() -> dict[str, Any]:
+        sources = Sources(evidence, parts)
+        return _worked_out(sources, suited.forecast(sources), parts)
+
+    kept = evidence.kept("sift", parts, work_out)
+    candidates = Candidates(**kept["candidates"], observed=suited.observer(pool))
+    views = {
+        name: View(
+            view["features"],
+            view["graph"] and Graph(**view["graph"]),
+            view["clusters"] and Clusters(**view["clusters"]),
+            view["trust"],
+        )
+        for name, view in kept["views"].items()
+    }
+    return Setup(pool.task, pool.predicted, candidates, kept["by outcome"], kept["by fault"], views)
+
+
+def _worked_out(sources: Sources, forecast: Forecast, parts: Parts) -> dict[str, Any]:
+    """The costly parts of a `Setup`, as plain values that can be kept."""
+    pool = sources.pool
     candidates, by_outcome = forecast.candidates, dict(forecast.outcome_signals)
     vectors = _vectors(sources, forecast.scores)
     doubt, traced = 1 - candidates.probs[0], bool(sources.hidden(pool))
     trust = _trust(vectors, forecast, traced=traced)
     views = {
         name: _view(name, blocks, parts, doubt, trust[name], _survey(name, pool, forecast))
-        for name, blocks in vectors.items()
+        for name, blocks in tracked(vectors.items(), "Comparing the inputs", len(pool))
     }
     for name, graded in sources.witnesses.grades.items():
         if parts.clusters and name != "grades":  # or no answer would ever come from those that it passes
@@ -71,7 +92,15 @@ def set_up(evidence: Evidence, parts: Parts) -> Setup:
     if pool.task.one_class:
         by_outcome |= _neighbours_dissent(views, forecast, traced=traced)
     by_fault = {"base rate": np.ones(len(pool)), **forecast.fault_signals}
-    return Setup(pool.task, pool.predicted, candidates, _single(by_outcome), _single(by_fault), views)
+    return {
+        "candidates": {"outcomes": candidates.outcomes, "probs": candidates.probs, "width": candidates.width},
+        "by outcome": _single(by_outcome),
+        "by fault": _single(by_fault),
+        "views": {
+            name: {key: vars(part) if is_dataclass(part) else part for key, part in vars(view).items()}
+            for name, view in views.items()
+        },
+    }
 
 
 def _vectors(sources: Sources, scores: Floats | None) -> dict[str, Sequence[Floats]]:
@@ -115,7 +144,7 @@ def _trust(views: Collection[str], forecast: Forecast, *, traced: bool) -> dict[
     total = max(1, sum(trust.values()))
     if forecast.scores is None:  # the answers are all that there is
         total /= 3
-    return {name: share / total for name, share in trust.items()}
+    return {name: float(share / total) for name, share in trust.items()}
 
 
 def _view(

@@ -8,8 +8,6 @@ import numpy as np
 from faultsift.core.arrays import Floats
 
 _STEPS = 25
-_CLOSE_ENOUGH = 0.1
-"""Twice the log-posterior that a further step may gain."""
 
 
 class Prior(NamedTuple):
@@ -21,23 +19,26 @@ class Prior(NamedTuple):
     """Whether the signal can only speak for an alternative. If it seems to speak against, that is chance."""
 
 
-def fit_weights(signals: Floats, counts: Floats, priors: Sequence[Prior]) -> Floats:
+def fit_weights(
+    signals: Floats, counts: Floats, priors: Sequence[Prior], close_enough: float = 0.1
+) -> Floats:
     """The likeliest weights, if an alternative's probability is the softmax of its weighted signals.
 
     `signals` is signals × alternatives × cases, and `counts` (alternatives × cases) how often each was true.
     A signed signal whose weight comes out below 0 is left out, and the others are fitted again.
+    The fit ends when a step would gain less than half of `close_enough` in the log-posterior.
     """
     mean, deviation, signed = np.array(priors, dtype=np.float64).T
     kept = np.ones(len(priors), dtype=bool)
     while True:
         weights = np.zeros(len(priors), dtype=np.float32)
-        weights[kept] = _newton(signals[kept], counts, mean[kept], deviation[kept] ** -2)
+        weights[kept] = _newton(signals[kept], counts, mean[kept], deviation[kept] ** -2, close_enough)
         if not (reversed_ := signed * weights < 0).any():
             return weights
         kept &= ~reversed_
 
 
-def _newton(signals: Floats, counts: Floats, mean: Floats, precision: Floats) -> Floats:
+def _newton(signals: Floats, counts: Floats, mean: Floats, precision: Floats, close_enough: float) -> Floats:
     """It always starts from the priors' means, so the result depends on the cases alone."""
     # With the true alternatives as the origin, the loss is a plain log-sum-exp and no digits cancel.
     totals = counts.sum(axis=0, dtype=np.float32)
@@ -60,7 +61,7 @@ def _newton(signals: Floats, counts: Floats, mean: Floats, precision: Floats) ->
         gradient = (totals * expected).sum(axis=1, dtype=np.float64) + precision * (weights - mean)
         centred = ((signals - expected[:, None]) * np.sqrt(totals * probs)).reshape(flat.shape)
         step = np.linalg.solve(centred @ centred.T + np.diag(precision), gradient)
-        if gradient @ step < _CLOSE_ENOUGH:
+        if gradient @ step < close_enough:
             return (weights - step).astype(np.float32)
         while (trial := judge(weights - step))[0] > loss and np.abs(step).max() > 1e-6:
             step /= 2

@@ -6,12 +6,11 @@ What each is worth is first guessed without labels, and then learned from the an
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from faultsift.core.arrays import Floats, Ints
 from faultsift.outputs.frames import as_matrix
 from faultsift.outputs.table import Outputs
-from faultsift.ranking.sift.arrays import normal_scores, sample
+from faultsift.ranking.sift.arrays import expit, normal_scores, sample
 from faultsift.ranking.sift.candidates import Signals
 
 _SAMPLE = 2_000

@@ -4,44 +4,53 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import sparse
 
-from faultsift.core.arrays import Bools, Floats, Ints
+from faultsift.core.arrays import Floats, Ints
 from faultsift.outputs.preambles import without_preambles
 from faultsift.outputs.table import Outputs
+from faultsift.outputs.tokens import Tokens, shortened
+from faultsift.ranking.sift.arrays import tracked
 from faultsift.ranking.sift.opinions import FEWEST_EXAMPLES, GUESS_WEIGHT, MOST_EXAMPLES
+from faultsift.ranking.sift.sparse_fits import leading_axes, ridge
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 _FOLDS = 4
-_RIDGE = 1.0
 _MOST_TARGETS = 200
+_TARGETS_AT_ONCE = 8
 _WORK = 100_000_000
 """The most characters × targets that are learned from each. A fit takes time in proportion."""
-_ENDS = 1_500
-"""Of a long text, only this many characters at each end are read."""
-_CHUNK = 20_000
 _TOPICS = 64
+_FEW_WORDS = 500_000
+"""Beyond this many, pairs of words would double the time to find topics, and make them no better."""
+_TOPICS_WORDS = 2_000_000
+"""The most from which topics are learned."""
 
-WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{2,}")
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{2,}")
 """Chinese and Japanese put no spaces between words, so each of their characters counts as one."""
-_ADDRESS = re.compile(r"[^\s/\\]*+[/\\]\S*+|[^\n]*\.[a-z][a-z0-9]{1,4}|data:.*", re.IGNORECASE | re.DOTALL)
+_ADDRESS = re.compile(r"[^\s/\\]*+[/\\]\S*+|data:.*", re.IGNORECASE | re.DOTALL)
+_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,4}\Z", re.IGNORECASE)
+
+_TOKENS: WeakKeyDictionary[Outputs, dict[str, Tokens]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Words:
-    """A pool's texts, and a vocabulary made from some of them and of the reference's."""
+    """A pool's texts, and those of them and of the reference's that are learned from."""
 
-    texts: list[str]
+    tokens: Tokens
+    """The pool's texts, and then the `labelled` ones."""
     folds: Ints
-    reader: Any
     guessed: Ints
     """The pool's rows that are learned from."""
     labelled: Ints
     """The reference's."""
-    examples: sparse.csr_matrix
-    """The TF-IDF of both."""
 
     @classmethod
     def of(cls, pool: Outputs, reference: Outputs | None, column: str = "input") -> "Words | None":
@@ -53,19 +62,11 @@ class Words:
         guessed, labelled = _examples(texts, checksums, targets), _examples(known, _checksums(known), targets)
         if len(guessed) + len(labelled) < FEWEST_EXAMPLES:
             return None
-
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
-        reader = TfidfVectorizer(
-            tokenizer=WORD.findall, token_pattern=None, ngram_range=(1, 2), min_df=2, sublinear_tf=True
-        )
-        try:
-            examples = reader.fit_transform(
-                [*(texts[row] for row in guessed), *(known[row] for row in labelled)]
-            )
-        except ValueError:  # no word occurs twice
-            return None
-        return cls(texts, checksums % _FOLDS, reader, guessed, labelled, examples)
+        tokens = tokens_of(pool, column, texts)
+        if len(labelled):
+            tokens = tokens.followed_by(Tokens.of((known[row] for row in labelled), _split))
+        words = cls(tokens, checksums % _FOLDS, guessed, labelled)
+        return words if words._topical.weights.any() else None  # or no word is in two texts
 
     def opinion(self, guesses: Floats, truths: Floats | None) -> Floats | None:
         """Ridge regression to the pool's `guesses` and the reference's `truths`; None if they are too wide.
@@ -77,34 +78,74 @@ class Words:
         targets = guesses[self.guessed]
         if truths is not None:
             targets = np.vstack([targets, truths[self.labelled]])
-        weights = np.repeat([GUESS_WEIGHT, 1.0], [len(self.guessed), len(self.labelled)])
-        folds = np.append(self.folds[self.guessed], np.full(len(self.labelled), -1))
-        fits = [_fit(self.examples, targets, weights, folds != fold) for fold in range(_FOLDS)]
-        opinion = np.empty(guesses.shape, dtype=np.float32)
-        for rows, words in self._read():
-            for fold, (slopes, level) in enumerate(fits):
-                held_out = self.folds[rows] == fold
-                opinion[rows[held_out]] = words[held_out] @ slopes + level
+        reader = self._topical if self._is_brief else _Reader.of(self.tokens.take(self._examples), pairs=True)
+        used = np.ones((len(self._examples), _FOLDS), dtype=np.float32)
+        used[: len(self.guessed)] = GUESS_WEIGHT * (self.folds[self.guessed, None] != np.arange(_FOLDS))
+        others = np.setdiff1d(np.arange(len(guesses)), self.guessed)
+        rows, opinion = np.append(self.guessed, others), np.empty(guesses.shape, dtype=np.float32)
+        read = [reader.examples[: len(self.guessed)], *reader.read(self.tokens.take(others))]
+        for start in tracked(range(0, targets.shape[1], _TARGETS_AT_ONCE), "Learning from words", len(rows)):
+            some = slice(start, start + _TARGETS_AT_ONCE)
+            weights = np.repeat(used, targets[:, some].shape[1], axis=1)
+            slopes, levels = ridge(reader.examples, np.tile(targets[:, some], _FOLDS), weights)
+            said = (np.vstack([block @ slopes for block in read]) + levels).reshape(len(rows), _FOLDS, -1)
+            opinion[rows, some] = said[np.arange(len(rows)), self.folds[rows]]
         return opinion
 
     def topics(self) -> Floats:
         """A unit vector for each text, by latent semantic analysis."""
-        from sklearn.preprocessing import normalize
-        from sklearn.utils.extmath import randomized_svd
+        axes = leading_axes(self._topical.examples, _TOPICS)
+        blocks = tracked(
+            self._topical.read(self.tokens), "Finding topics", len(self.folds), self.tokens.block_count
+        )
+        topics = np.vstack([block @ axes for block in blocks])[: len(self.folds)]
+        return topics / np.maximum(np.linalg.norm(topics, axis=1, keepdims=True), 1e-12)
 
-        axes = randomized_svd(self.examples.astype(np.float32), _TOPICS, n_iter=2, random_state=0)[2].T
-        topics = np.empty((len(self.texts), axes.shape[1]), dtype=np.float32)
-        for rows, words in self._read():
-            topics[rows] = words @ axes
-        return normalize(topics)
+    @property
+    def _examples(self) -> Ints:
+        return np.append(self.guessed, len(self.folds) + np.arange(len(self.labelled)))
 
-    def _read(self) -> Iterator[tuple[Ints, sparse.csr_matrix]]:
-        """The rows of the whole pool, some at a time, and their TF-IDF."""
-        yield self.guessed, self.examples[: len(self.guessed)]
-        others = np.setdiff1d(np.arange(len(self.texts)), self.guessed)
-        for start in range(0, len(others), _CHUNK):
-            rows = others[start : start + _CHUNK]
-            yield rows, self.reader.transform([self.texts[row] for row in rows])
+    @property
+    def _is_brief(self) -> bool:
+        return bool(self.tokens.lengths[self._examples].sum() <= _FEW_WORDS)
+
+    @cached_property
+    def _topical(self) -> "_Reader":
+        few = np.cumsum(self.tokens.lengths[self._examples]) <= _TOPICS_WORDS
+        return _Reader.of(self.tokens.take(self._examples[few]), pairs=self._is_brief)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """The phrases of some examples, and how rare each is among them."""
+
+    phrases: Ints
+    weights: Floats
+    """0 for a phrase that only one text holds."""
+    examples: "sparse.csr_array"
+    """Their TF-IDF."""
+
+    @classmethod
+    def of(cls, examples: Tokens, *, pairs: bool) -> "_Reader":
+        from scipy import sparse
+
+        phrases = examples.common(2, pairs=pairs)
+        counts = sparse.vstack(list(examples.counts(phrases)), format="csr")
+        holders = np.bincount(counts.indices, minlength=len(phrases))
+        weights = ((holders > 1) * (1 + np.log((1 + len(examples)) / (1 + holders)))).astype(np.float32)
+        return cls(phrases, weights, _weighted(counts, weights))
+
+    def read(self, texts: Tokens) -> Iterator["sparse.csr_array"]:
+        """The TF-IDF of some texts at a time."""
+        return (_weighted(counts, self.weights) for counts in texts.counts(self.phrases))
+
+
+def _weighted(counts: "sparse.csr_array", weights: Floats) -> "sparse.csr_array":
+    """Rows of unit length, in place of the `counts`."""
+    counts.data = (1 + np.log(counts.data)) * weights[counts.indices]
+    norms = np.sqrt(counts.power(2).sum(axis=1))
+    counts.data /= np.repeat(np.maximum(norms, 1e-12), np.diff(counts.indptr))
+    return counts
 
 
 def prose(table: Outputs, column: str = "input") -> list[str]:
@@ -115,15 +156,25 @@ def prose(table: Outputs, column: str = "input") -> list[str]:
     if (values := getattr(table, column)) is None:
         return []
     values = without_preambles(values) if column == "input" else values
-    short = (
-        text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]} {text[-_ENDS:]}" for text in map(_text, values)
-    )
-    texts = ["" if _ADDRESS.fullmatch(text) else text for text in short]
+    texts = ["" if _is_address(text := shortened((value or "").strip())) else text for value in values]
     return texts if 2 * sum(map(bool, texts)) > len(texts) else []
 
 
-def _text(value: str | None) -> str:
-    return (value or "").strip()
+def tokens_of(table: Outputs, column: str, texts: list[str] | None = None) -> Tokens:
+    """The words of a `column`, whose `prose` may be at hand as `texts`. They are kept while `table` lives."""
+    kept = _TOKENS.setdefault(table, {})
+    if column not in kept:
+        texts = texts or prose(table, column) or [""] * len(table)
+        kept[column] = Tokens.of(tracked(texts, f"Reading the {column}s", len(texts)), _split)
+    return kept[column]
+
+
+def _split(piece: str) -> list[str]:
+    return _WORD.findall(piece.lower())
+
+
+def _is_address(text: str) -> bool:
+    return bool(_ADDRESS.fullmatch(text) or (_SUFFIX.search(text[-6:]) and "\n" not in text))
 
 
 def _checksums(texts: Iterable[str]) -> Ints:
@@ -137,13 +188,3 @@ def _examples(texts: list[str], checksums: Ints, targets: int) -> Ints:
     rows = np.argsort(checksums, kind="stable")
     rows = rows[lengths[rows] > 0][:MOST_EXAMPLES]
     return rows[np.cumsum(lengths[rows]) * targets <= _WORK]
-
-
-def _fit(words: sparse.csr_matrix, targets: Floats, weights: Floats, used: Bools) -> tuple[Floats, Floats]:
-    """The slopes (words × classes) and intercepts of a ridge regression on the `used` rows."""
-    from sklearn.linear_model import Ridge
-
-    if not used.any():
-        return np.zeros((words.shape[1], targets.shape[1])), np.zeros(targets.shape[1])
-    ridge = Ridge(_RIDGE, solver="sparse_cg", tol=1e-3).fit(words[used], targets[used], weights[used])
-    return ridge.coef_.reshape(targets.shape[1], -1).T, ridge.intercept_

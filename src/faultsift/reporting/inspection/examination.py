@@ -69,7 +69,8 @@ def examine(
     """
     now = campaign.assess() if campaign else Assessment.of_labels(pool, None)
     measures = measure(now, require if require is not None else campaign.requirements if campaign else [])
-    evidence, labels = Evidence(pool, usable_reference(pool, reference)), pool.content.labels
+    evidence = Evidence(pool, usable_reference(pool, reference), campaign=campaign.path if campaign else None)
+    labels = pool.content.labels
     selector = Selector(RANKERS.create(method), evidence, seed)
     if len(known := np.flatnonzero(pool.task.labelled(labels))) < len(pool):
         selector.tell(known, labels[known])

@@ -3,18 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.outputs.boxes import flat, overlaps, places_of
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.detection import boxes_of
-from faultsift.ranking.sift.arrays import normal_scores, standardised
+from faultsift.ranking.sift.arrays import expit, normal_scores, standardised
 from faultsift.ranking.sift.candidates import Forecast, Signals, for_faults
 from faultsift.ranking.sift.sources import Sources
 from faultsift.ranking.sift.tasks import verdict
 
 _WAVES = 48
+
+observer = verdict.observer
 
 
 def forecast(sources: Sources) -> Forecast:

@@ -9,7 +9,7 @@ import numpy as np
 from faultsift.core.arrays import Floats, Ints
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.sift.arrays import at_candidates, chunks, sample, softmax, standardised, tamed
-from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals
+from faultsift.ranking.sift.candidates import Candidates, Forecast, Observer, Signals
 from faultsift.ranking.sift.opinions import dissent, explained
 from faultsift.ranking.sift.reference import ReferenceModel
 from faultsift.ranking.sift.sources import Sources
@@ -81,7 +81,7 @@ def forecast(sources: Sources) -> Forecast:
         learned, white = _reference_model(sources, reference, scale, logits)
         criticism, suspicion = _criticism(learned, white, logits, pool.predicted)
     rivals = [(each, Scale.of(each.outputs).logits(each.outputs)) for each in sources.witnesses.opinions]
-    candidates = _candidates(logits, criticism, [*opinions.values(), *_votes(rivals, logits)], pool.predicted)
+    candidates = _candidates(logits, criticism, [*opinions.values(), *_votes(rivals, logits)], pool)
     classes = candidates.outcomes
 
     by_class, by_fault = _own_signals(logits, classes)
@@ -112,13 +112,17 @@ def forecast(sources: Sources) -> Forecast:
     return Forecast(candidates, by_class, by_fault | sources.witnesses.grades, logits, relevance)
 
 
+def observer(pool: Outputs) -> Observer:
+    return lambda _, labels: _one_hot(labels, len(pool.classes))
+
+
 def _one_hot(labels: Ints, classes: int) -> Floats:
     """An answer of no class is all 0."""
     return (labels[:, None] == np.arange(classes)).astype(np.float32)
 
 
 def _candidates(
-    logits: Floats, criticism: Floats | None, opinions: Iterable[Floats], predicted: Ints
+    logits: Floats, criticism: Floats | None, opinions: Iterable[Floats], pool: Outputs
 ) -> Candidates:
     """The likeliest classes by the model, the critic and the second opinions."""
     count, classes = logits.shape
@@ -128,7 +132,7 @@ def _candidates(
         mean = softmax(logits[rows])
         if criticism is not None:
             mean = (mean + softmax(criticism[rows])) / 2
-        left, best = mean.copy(), predicted[rows]
+        left, best = mean.copy(), pool.predicted[rows]
         for opinion in opinions:
             left += (opinion[rows] - 0.1).clip(0) / 10
         for place in outcomes:
@@ -136,7 +140,7 @@ def _candidates(
             left[np.arange(len(best)), best] = -1
             best = left.argmax(axis=1)
         probs[:, rows] = at_candidates(mean, outcomes[:, rows])
-    return Candidates(outcomes, probs, classes, lambda _, labels: _one_hot(labels, classes))
+    return Candidates(outcomes, probs, classes, observer(pool))
 
 
 def _own_signals(logits: Floats, classes: Ints) -> tuple[Signals, Signals]:

@@ -1,11 +1,11 @@
 """A multi-label model's outcomes are no error, each class missed, and each class added."""
 
 import numpy as np
-from scipy.special import expit, logit
 
 from faultsift.core.arrays import Array, Floats, Ints
-from faultsift.ranking.sift.arrays import at_candidates, chunks, standardised
-from faultsift.ranking.sift.candidates import Candidates, Forecast, for_faults
+from faultsift.outputs.table import Outputs
+from faultsift.ranking.sift.arrays import at_candidates, chunks, expit, logit, standardised
+from faultsift.ranking.sift.candidates import Candidates, Forecast, Observer, for_faults
 from faultsift.ranking.sift.opinions import explained
 from faultsift.ranking.sift.sources import Sources
 
@@ -29,11 +29,6 @@ def forecast(sources: Sources) -> Forecast:
     added = at_candidates(said, doubtful).astype(np.int32)
     towards = 1 - 2 * added
     log_odds = towards * at_candidates(logits, doubtful)
-
-    def observed(rows: Ints, labels: Array) -> Floats:
-        right = ~pool.task.faults(said[rows], labels)
-        return np.column_stack([right, labels > said[rows], labels < said[rows]]).astype(np.float32)
-
     outcomes = _after_zeros(1 + doubtful + classes * added)
     probs = np.vstack([np.exp(all_right), expit(log_odds)]).astype(np.float32)
     by_error = {
@@ -55,8 +50,18 @@ def forecast(sources: Sources) -> Forecast:
     by_fault |= sources.witnesses.disputes | sources.witnesses.grades
     relevance = {name: explained(opinion, pool.probs) for name, opinion in opinions.items()}
     return Forecast(
-        Candidates(outcomes, probs, 1 + 2 * classes, observed), by_error, by_fault, logits, relevance
+        Candidates(outcomes, probs, 1 + 2 * classes, observer(pool)), by_error, by_fault, logits, relevance
     )
+
+
+def observer(pool: Outputs) -> Observer:
+    said = pool.predicted
+
+    def observed(rows: Ints, labels: Array) -> Floats:
+        right = ~pool.task.faults(said[rows], labels)
+        return np.column_stack([right, labels > said[rows], labels < said[rows]]).astype(np.float32)
+
+    return observed
 
 
 def _after_zeros(values: Array) -> Array:

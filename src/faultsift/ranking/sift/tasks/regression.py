@@ -9,7 +9,7 @@ from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.regression import Regression
 from faultsift.ranking.sift.arrays import chunks, sample, squared_distances, standardised, tamed
-from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals, for_faults
+from faultsift.ranking.sift.candidates import Candidates, Forecast, Observer, Signals, for_faults
 from faultsift.ranking.sift.opinions import explained
 from faultsift.ranking.sift.sources import Sources
 from faultsift.ranking.sift.space import Axes
@@ -20,21 +20,9 @@ _EXEMPLARS = 10_000
 
 
 def forecast(sources: Sources) -> Forecast:
-    pool, reference, task = sources.pool, sources.reference, cast(Regression, sources.pool.task)
-    values = pool.predicted.astype(np.float64)
+    pool, reference = sources.pool, sources.reference
+    values, unit = pool.predicted.astype(np.float64), _unit(pool)
     middle, spread = np.median(values), values.std() or 1.0
-    allowance = task.allowance(values)
-    unit = np.maximum(allowance, 0.1 * np.median(allowance) or 1e-3 * spread)
-
-    def observed(rows: Ints, labels: Array) -> Floats:
-        """Errors are graded, since a near miss tells of its neighbours too. Half is the tolerance."""
-        faults = task.faults(pool.predicted[rows], labels)
-        size = (np.abs(labels - values[rows]) / (2 * unit[rows])).clip(
-            0.51 * faults, np.where(faults, 1, 0.49)
-        )
-        shortfall = np.sign(labels - values[rows]) * size
-        return np.column_stack([1 - size, shortfall, -shortfall]).astype(np.float32)
-
     guesses = ((values - middle) / spread).astype(np.float32)[:, None]
     signals = {
         "off": for_faults(np.ones(len(pool)), 3),
@@ -54,10 +42,32 @@ def forecast(sources: Sources) -> Forecast:
         each = [_beside_reference(ours, theirs, reference, values, unit) for ours, theirs in shared]
         signals |= {name: np.mean([one[name] for one in each], axis=0) for name in each[0]}
     outcomes = np.repeat(np.arange(3, dtype=np.int32)[:, None], len(pool), axis=1)
-    candidates = Candidates(outcomes, np.repeat(_EXPECTED, len(pool), axis=1), 3, observed)
+    candidates = Candidates(outcomes, np.repeat(_EXPECTED, len(pool), axis=1), 3, observer(pool))
     relevance = {name: explained(opinion, guesses) for name, opinion in opinions.items()}
     by_fault = sources.witnesses.disputes | sources.witnesses.grades
     return Forecast(candidates, signals, by_fault, guesses, relevance)
+
+
+def observer(pool: Outputs) -> Observer:
+    task, values, unit = pool.task, pool.predicted.astype(np.float64), _unit(pool)
+
+    def observed(rows: Ints, labels: Array) -> Floats:
+        """Errors are graded, since a near miss tells of its neighbours too. Half is the tolerance."""
+        faults = task.faults(pool.predicted[rows], labels)
+        size = (np.abs(labels - values[rows]) / (2 * unit[rows])).clip(
+            0.51 * faults, np.where(faults, 1, 0.49)
+        )
+        shortfall = np.sign(labels - values[rows]) * size
+        return np.column_stack([1 - size, shortfall, -shortfall]).astype(np.float32)
+
+    return observed
+
+
+def _unit(pool: Outputs) -> Floats:
+    """Each input's tolerance, but never next to nothing."""
+    values = pool.predicted.astype(np.float64)
+    allowance = cast(Regression, pool.task).allowance(values)
+    return np.maximum(allowance, 0.1 * np.median(allowance) or 1e-3 * (values.std() or 1.0))
 
 
 def _pull(upwards: Floats) -> Floats:

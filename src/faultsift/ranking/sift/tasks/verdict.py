@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-from scipy.special import expit
 
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.outputs.frames import as_matrix
@@ -11,17 +10,16 @@ from faultsift.outputs.overlap import overlap
 from faultsift.outputs.preambles import without_preambles
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text
-from faultsift.ranking.sift.arrays import normal_scores
-from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals, for_faults
+from faultsift.outputs.tokens import Tokens, is_among
+from faultsift.ranking.sift.arrays import expit, normal_scores
+from faultsift.ranking.sift.candidates import Candidates, Forecast, Observer, Signals, for_faults
 from faultsift.ranking.sift.priors import prior_of
 from faultsift.ranking.sift.sources import Sources
 from faultsift.ranking.sift.stack import fit_weights
-from faultsift.ranking.sift.words import WORD
+from faultsift.ranking.sift.words import tokens_of
 
 _ASSURING = re.compile(r"agreement|confidence", re.IGNORECASE)
 _LOG = re.compile(r"log|lp", re.IGNORECASE)
-_READ = 3_000
-"""The most characters of a text that are searched for the output's words."""
 
 
 def forecast(sources: Sources) -> Forecast:
@@ -47,15 +45,18 @@ def forecast(sources: Sources) -> Forecast:
     evidence |= witnessed
     scores += sources.witnesses.confirmed
     chance = expit(log_odds).astype(np.float32)
-
-    def observed(rows: Ints, labels: Array) -> Floats:
-        return np.eye(2, dtype=np.float32)[pool.task.faults(pool.predicted[rows], labels).astype(np.int64)]
-
     outcomes = np.repeat(np.arange(2, dtype=np.int32)[:, None], len(pool), axis=1)
-    candidates = Candidates(outcomes, np.array([1 - chance, chance]), 2, observed)
+    candidates = Candidates(outcomes, np.array([1 - chance, chance]), 2, observer(pool))
     signals = {name: for_faults(values, 2) for name, values in evidence.items()}
     vectors = np.column_stack(scores).astype(np.float32) if scores else None
     return Forecast(candidates, signals, {}, vectors, {})
+
+
+def observer(pool: Outputs) -> Observer:
+    def observed(rows: Ints, labels: Array) -> Floats:
+        return np.eye(2, dtype=np.float32)[pool.task.faults(pool.predicted[rows], labels).astype(np.int64)]
+
+    return observed
 
 
 def _prior_odds(signals: Signals) -> Floats:
@@ -96,17 +97,22 @@ def _measures(table: Outputs, *, words: bool) -> dict[tuple[str, str], Floats]:
             if np.isnan(values).any():
                 measures["missing", name] = np.isnan(values).astype(np.float64)
     if words and table.input is not None and table.output is not None:
-        pairs = list(zip(without_preambles(table.input), [said or "" for said in table.output], strict=True))
-        measures["text", "input's length"] = np.array([len(given) for given, _ in pairs])
-        measures["text", "output's length"] = np.array([len(said) for _, said in pairs])
-        measures["text", "quoted"] = np.array([_quoted(given, said) for given, said in pairs])
+        given, said = tokens_of(table, "input"), tokens_of(table, "output")
+        measures["text", "input's length"] = np.array(list(map(len, without_preambles(table.input))))
+        measures["text", "output's length"] = np.array([len(text or "") for text in table.output])
+        measures["text", "quoted"] = _quoted(given, said)
     return measures
 
 
-def _quoted(given: str, said: str) -> float:
-    """The share of the output's words that are in the input."""
-    given, words = given[:_READ].lower(), WORD.findall(said[:_READ].lower())
-    return sum(word in given for word in words) / max(1, len(words))
+def _quoted(inputs: Tokens, outputs: Tokens) -> Floats:
+    """The share of each output's words that are in its input."""
+    numbers, width = {word: number for number, word in enumerate(outputs.vocabulary)}, len(outputs.vocabulary)
+    renumbered, quoted = np.array([numbers.get(word, width) for word in inputs.vocabulary], np.int64), []
+    for given, said in zip(inputs.blocks(), outputs.blocks(), strict=True):
+        held = np.sort(given.rows() * (width + 1) + renumbered[given.words])
+        rows = said.rows()
+        quoted.append(np.bincount(rows, is_among(np.sort(rows * (width + 1) + said.words), held), len(said)))
+    return np.concatenate(quoted) / np.maximum(1, outputs.lengths)
 
 
 def _prior_names(measures: dict[tuple[str, str], Floats]) -> dict[tuple[str, str], str]:
