@@ -53,7 +53,6 @@ EXPORTS = {
     "settled by text.csv": lambda n, i, t, y: {"id": n, "ticket_id": i, "text": t, "label": y},
     "meta.jsonl": lambda n, i, t, y: {"id": n, "meta": {"input_id": int(i)}, "label": y},
     "index.csv": lambda n, i, t, y: {"Unnamed: 0": n - 1, "ticket_id": i, "label": y},
-    "empty label.csv": lambda n, i, t, y: {"id": i, "label": "", "predicted": "cat", "pet": y},
     "taxonomy.json": lambda n, i, t, y: studio({"taxonomy": [["animal", y]]}, input_id=i, label="cat"),
     "spans.json": lambda n, i, t, y: studio([{"start": 0, "text": "x", "labels": [y]}] * 2, input_id=i),
     "boxes.json": lambda n, i, t, y: studio({"x": 1.5, "rectanglelabels": [y]}, id=i),
@@ -132,6 +131,7 @@ def test_pictures_are_found_by_their_file_names(tmp_path, name, content):
         ("l.csv", lambda n, i, t, y: {"id": n, "ticket_id": i, "label": y}, "id=ticket_id"),
         ("l.jsonl", lambda n, i, t, y: {"id": i, "label": [y], "Comments": []}, "id=id"),
         ("l.csv", lambda n, i, t, y: FLAT | {"input_id": i, "label": "cat", "pet": y}, "label=pet"),
+        ("l.csv", lambda n, i, t, y: {"id": i, "label": "", "predicted": "cat", "pet": y}, "label=pet"),
         ("l.csv", lambda n, i, t, y: {"id": i, "ann": "cat", "bo": y}, "label=bo"),
     ],
 )

@@ -311,6 +311,23 @@ def test_a_cure_offers_plausible_columns_only(tmp_path, content, cures):
     assert all(read_outputs(path, columns=cure).task == "verdict" for cure in cures)
 
 
+def test_repeated_names_of_test_cases_have_a_cure(tmp_path):
+    path = written(tmp_path, "run.json", {"testCases": [deepeval_case(0, *row[1:]) for row in ROWS]})
+    (cure,) = inspect_file(path)["readings"]
+    pool = read_outputs(path, columns=cure["columns"])
+    assert (pool.ids.tolist(), pool.output.tolist()) == (["0", "1"], REPLIES)
+
+
+def test_chats_that_end_with_the_user(tmp_path):
+    asked = {"messages": [says("user", "Well?")]}
+    with pytest.raises(FaultsiftError, match=r"end before the reply.*faultsift capture"):
+        read_outputs(written(tmp_path, "a.jsonl", [asked]))
+    assert read_outputs(written(tmp_path, "a.jsonl", [asked, *CHAT])).output.tolist() == [None, *REPLIES]
+    path = written(tmp_path, "a.jsonl", [{"messages": [*c["messages"], says("user", "Ta")]} for c in CHAT])
+    (cure,) = inspect_file(path)["readings"]
+    assert read_outputs(path, columns=cure["columns"]).output.tolist() == REPLIES
+
+
 def test_a_structured_reply_is_json(tmp_path):
     replies = [{"role": "admin", "ok": True}, {"message": "hi", "ok": None}]
     path = written(tmp_path, "a.jsonl", [{"prompt": "x", "output": each} for each in replies])

@@ -15,15 +15,7 @@ from faultsift.outputs.readers.attributes import VERDICT_NAMES, as_verdicts, cla
 from faultsift.outputs.readers.cells import parsed
 from faultsift.outputs.readers.column import quoted
 from faultsift.outputs.readers.guessed import MODEL_LABELLED
-from faultsift.outputs.readers.names import (
-    BARE,
-    CLASS_WORDS,
-    INDEX_NAMES,
-    INPUT_NAMES,
-    LABEL_NAMES,
-    key,
-    words,
-)
+from faultsift.outputs.readers.names import INDEX_NAMES, INPUT_NAMES, LABEL_NAMES, key, words
 from faultsift.outputs.readers.raw import RawTable, loose_number
 from faultsift.outputs.readers.resolver import Readings, Resolver
 from faultsift.outputs.tasks.base import Task, no_answer
@@ -73,13 +65,12 @@ def find_answers(found: Resolver, task: Task, attributes: Collection[str]) -> No
         return
     said = {name: list(islice(given_answers(table, [name], task), _SAMPLE)) for name in [*named, *free]}
     fitting = [name for name in said if _fits(said[name], task)]
-    # Any column of small numbers could be class numbers, so those count only under a name that says so.
+    # Any other column of classes may be a model's or an old one, so it needs the user's word.
     rivals = [name for name in fitting if name in named or from_studio]
-    rivals = rivals or [name for name in fitting if task.choices and _in_words(said[name])]
     rivals[1:] = [name for name in rivals[1:] if not _agree(said[rivals[0]], said[name], task)]
+    rivals = rivals or (free if len(free) == 1 else [name for name in named if said[name]][:1])
     if len(rivals) == 1 and rivals[0] not in named and table.unit != "task":
         found.say(f"the answers are read from {shown(rivals[0])}.")
-    rivals = rivals or (free if len(free) == 1 else [name for name in named if said[name]][:1])
     if not rivals and (unclear := fitting or [name for name in said if said[name] and from_studio]):
         readings: Readings = {f"{shown(name)} holds the answers": {"label": [name]} for name in unclear}
         raise found.refusal("No column that is named label holds answers.", readings)
@@ -167,13 +158,13 @@ def _status_column(table: RawTable) -> str | None:
 def _may_answer(table: RawTable, name: str) -> bool:
     if table.unit == "task" and name.startswith("data."):
         return False
-    scored = names.says_score(name) and name != BARE
+    scored = names.says_score(name) and name != names.BARE
     about = name.endswith((".users", ".status")) or key(name.rpartition(".")[2]) in _NEVER_ANSWERS
     return not (about or scored or names.says_prediction(name) or names.says_id(name))
 
 
 def _says_answer(name: str) -> bool:
-    nested = "." in name and words(name.rpartition(".")[2]) <= {*CLASS_WORDS, "choices"}
+    nested = "." in name and words(name.rpartition(".")[2]) <= {*names.CLASS_WORDS, "choices"}
     return names.says_truth(name) or nested or "responses" in words(name)
 
 
@@ -188,11 +179,6 @@ def _fits(answers: list[Given], task: Task) -> bool:
     """Whether most answers are the task's. Blanks and "unsure" fit any column, and do not count."""
     said = [each.answer for each in answers if isinstance(each.answer, list) or not no_answer(each.answer)]
     return bool(said) and 2 * sum(_label(answer, task) is not None for answer in said) >= len(said)
-
-
-def _in_words(answers: list[Given]) -> bool:
-    found = (value for each in answers for value in values(each.answer))
-    return any(loose_number(value) is None and key(value) not in ("true", "false") for value in found)
 
 
 def _agree(first: list[Given], other: list[Given], task: Task) -> bool:

@@ -57,9 +57,8 @@ class Joiner:
             least = max(1, len(set(filter(None, by_input))) / 2, *known.values())
             fitting = [name for name in candidates if known[name] >= least and _agrees(ids[name], by_input)]
             different = {tuple(ids[name]): [name] for name in reversed(fitting)}
-            if not found.choose("id", list(different.values())[::-1], "the pool's id") and found.give(
-                "id", shows
-            ):
+            is_named = found.choose("id", list(different.values())[::-1], "the pool's id")
+            if not is_named and found.give("id", shows):
                 found.say(f"no column holds the pool's ids, so the inputs are found by {shown(shows[0])}.")
                 return [a or b for a, b in zip(by_input, table.texts(shows[0]), strict=True)]
             if not fitting and numbers_its_rows(table) and "id" in table.columns:
@@ -71,14 +70,9 @@ class Joiner:
     def _candidates(self, found: Resolver) -> list[Column]:
         """The columns that may hold ids, the likeliest first."""
         usual, table = found.named(ID_NAMES), found.table
-        others = [
-            n for n in found.free if says_id(n) or key(n.rpartition(".")[2]) in (*ID_NAMES, *_OTHER_NAMES)
-        ]
-        others = [
-            n
-            for n in others
-            if n not in (*self.attributes, *usual, "image.id") and not words(n) & _TOOL_WORDS
-        ]
+        free = [n for n in found.free if n not in (*self.attributes, *usual, "image.id")]
+        others = [n for n in free if says_id(n) or key(n.rpartition(".")[2]) in (*ID_NAMES, *_OTHER_NAMES)]
+        others = [n for n in others if not words(n) & _TOOL_WORDS]
         named = [name for name in usual + others if name != "id" or not numbers_its_rows(table)]
         for index in () if usual else found.named(INDEX_NAMES)[:1]:
             named += [] if named and table.texts(index) == list(map(str, range(len(table)))) else [index]
@@ -88,9 +82,8 @@ class Joiner:
         """The column whose texts or file names are most often those of one input, and those inputs' ids."""
         table = found.table
         # A tool's count 1, 2, 3 must not be taken for 1.jpg. FiftyOne, which lists classes, means that.
-        names = found.named(INPUT_NAMES, nested=True) + [
-            n for n in candidates if table.classes or not n.is_numeric
-        ]
+        names = found.named(INPUT_NAMES, nested=True)
+        names += [each for each in candidates if table.classes or not each.is_numeric]
         ids = {name: [text and self._by_input(text) for text in table.texts(name)] for name in names}
         best = max(ids, key=lambda name: sum(map(bool, ids[name])), default=None)
         if best is None or 2 * sum(map(bool, ids[best])) < max(len(table), 1):

@@ -34,11 +34,17 @@ def find_loss(
             return "cannot be read, and may hold answers. Write to another file, or remove it."
         return None
     with collected_notes():
-        if is_edited and not answers and _is_batch(old):
+        edited = read_table(old) if is_edited and old.suffix.lower() in _SHEETS else None
+        if (
+            edited is not None
+            and not answers
+            and edited.find("predicted", "output")
+            and not edited.find("rank")
+        ):
             return (
                 "is a batch that has been edited. Put its answers under `label` and import it, or remove it."
             )
-        if is_edited and old.suffix.lower() in _SHEETS and guessed_rows(read_table(old)):
+        if edited is not None and guessed_rows(edited):
             return (
                 "has guesses, and has been edited. To keep a corrected guess, empty its model_labelled and "
                 "by, and import the file. Then remove it."
@@ -53,14 +59,6 @@ def find_loss(
     return (
         f"holds {counted(len(answers), 'answer')} that would be lost: not imported, nor in what is written. "
         "Import it with `faultsift campaign import` (--overwrite for corrections), or write to another file."
-    )
-
-
-def _is_batch(path: Path) -> bool:
-    return (
-        path.suffix.lower() in _SHEETS
-        and bool((table := read_table(path)).find("predicted", "output"))
-        and not table.find("rank")
     )
 
 

@@ -17,7 +17,7 @@ from faultsift.outputs.readers.raw import Chunks, RawTable
 from faultsift.outputs.readers.resolver import Readings, Resolver
 from faultsift.outputs.readers.roles.pool import resolve_pool
 from faultsift.outputs.readers.roles.replies import settle_transcripts
-from faultsift.outputs.readers.scores import NO_SCORES, EveryClass
+from faultsift.outputs.readers.scores import EveryClass
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import TASKS, Task
 
@@ -35,24 +35,15 @@ class Assembler:
         self._task: Task | str | None = options.get("task")
         self._kind = kind = TASKS.get(str(self._task)) if self._task else None
         self._own = [name for name in (kind.holds if kind else ()) if name not in ROLES]
-        self.types: dict[str, type] = {}
+        self.types: dict[str, Any] = {}
         """The attributes' types, where each chunk should not have its own."""
         self._found = found = Resolver(table, options.get("columns"), self._own)
         if kind and "edits" in kind.gives:
             settle_transcripts(found, has_output=True)
         truths = resolve_pool(found, kind, has_tolerance=options.get("tolerance") is not None)
         self._scores = self._score_reader(lambda: map(found.with_paths, chunks()))
-        chunk = self._made(table, {}) if self._scores else None
-        if chunk and "label" not in found.settled:
-            self._settle_truth(chunk, truths)
-        if (
-            chunk
-            and found.roles.get("probs")
-            and len(chunk) > 2
-            and chunk.probs.max(axis=1).min() == 1
-            and chunk.task.one_class
-        ):
-            found.say(f"its scores are all 0 or 1, and so are only predicted classes, {NO_SCORES}")
+        if self._scores and "label" not in found.settled:
+            self._settle_truth(self._made(table, {}), truths)
         if "id" not in found.roles and table.headed and len(table) > 1 and not table.roles:
             for name in [each for each in found.free if each.is_distinct][:1]:
                 found.say(
@@ -97,9 +88,8 @@ class Assembler:
 
     def _score_reader(self, chunks: Chunks) -> EveryClass | Listed | None:
         found, scores = self._found, self._found.roles.get("probs") or self._found.roles.get("logits")
-        if not (found.scores or found.roles.get("predicted")) or (
-            self._kind and "probs" not in self._kind.holds
-        ):
+        classifies = self._kind is None or "probs" in self._kind.holds
+        if not (classifies and (found.scores or found.roles.get("predicted"))):
             return None
         is_listed = not scores or found.roles.get("names") or isinstance(scores[0].first, dict)
         independent = self._kind is not None and self._kind.many_classes

@@ -25,7 +25,7 @@ VERDICT_NAMES = ("verdict", "judgement", "judgment", *_PASSES, *_FAILS)
 _YES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _CODE = re.compile(r"^\s*(\+|0\d|\d{16}|\d+_)", re.MULTILINE)
 """Digits that a number would not give back, as in a postcode or a telephone number."""
-_TYPES = (type(None), bool, int, float, str)
+_TYPES = (pa.null(), pa.bool_(), pa.int64(), pa.float64(), pa.large_string())
 """Each holds the values of those before it."""
 
 
@@ -34,19 +34,19 @@ def is_plain(table: RawTable, name: str) -> bool:
     return not any(isinstance(cell, list | dict) for cell in table.cells(name, 3))
 
 
-def attribute_types(tables: Iterable[RawTable], names: Sequence[str]) -> dict[str, type]:
+def attribute_types(tables: Iterable[RawTable], names: Sequence[str]) -> dict[str, pa.DataType]:
     """The type that fits each of some untyped columns throughout `tables`."""
-    types: dict[str, type] = {}
+    types: dict[str, pa.DataType] = {}
     for table in tables if names else ():
         untyped = [name for name in names if isinstance(table.columns.get(name), list | tuple)]
         if not untyped:
             break
         for name in untyped:
-            types[name] = max(types.get(name, _TYPES[0]), _typed(table, name)[0], key=_TYPES.index)
+            types[name] = max(types.get(name, pa.null()), _typed(table, name).type, key=_TYPES.index)
     return types
 
 
-def attribute_columns(table: RawTable, names: Sequence[str], types: Mapping[str, type]) -> dict[str, Any]:
+def attribute_columns(table: RawTable, names: Sequence[str], types: Mapping[str, Any]) -> dict[str, Any]:
     """Columns as Arrow or NumPy arrays. One that is not in `types` has the type that fits this chunk."""
     columns: dict[str, Any] = {}
     for name in names:
@@ -54,20 +54,12 @@ def attribute_columns(table: RawTable, names: Sequence[str], types: Mapping[str,
         if key(name) in EXPECTED_NAMES and any(isinstance(cell, list) for cell in table.cells(name)):
             cells = (list(map(as_text, c)) or None if isinstance(c, list) else c for c in table.cells(name))
             columns[name] = arrow.from_texts(list(map(as_text, cells)))  # as JSON, which graders read
-            continue
-        if isinstance(column, pa.Array | np.ndarray):
+        elif isinstance(column, pa.Array | np.ndarray):
             columns[name] = column if isinstance(column, pa.Array) else column.reshape(-1)
-            continue
-        own, numbers = _typed(table, name)
-        if (kind := types.get(name, own)) is str:
+        elif types.get(name) == pa.large_string():
             columns[name] = arrow.from_texts(table.texts(name))
-        elif kind is _TYPES[0]:
-            columns[name] = pa.nulls(len(table))
         else:
-            known = ~np.isnan(numbers)
-            values = np.where(known, numbers, 0).astype(np.float64 if kind is float else np.int64)
-            columns[name] = arrow.from_vector(values, known)
-            columns[name] = columns[name].cast(pa.bool_()) if kind is bool else columns[name]
+            columns[name] = _typed(table, name).cast(types[name]) if name in types else _typed(table, name)
     return columns
 
 
@@ -101,9 +93,12 @@ def _grade(cell: object, row: int, lenient: bool) -> float:
     """A tool's score that is neither a verdict nor a number is no grade."""
     if (number := _YES.get(key(cell), loose_number(cell))) is not None:
         return float(number)
-    with suppress(*[FaultsiftError] if lenient else []):
+    try:
         return as_grade(cell, row)
-    return np.nan
+    except FaultsiftError:
+        if lenient:
+            return np.nan
+        raise
 
 
 def own_cells(table: RawTable, names: Sequence[str]) -> Any:
@@ -139,17 +134,17 @@ def class_columns(table: RawTable, classes: Sequence[str], *, bare: bool) -> lis
     return []
 
 
-def _typed(table: RawTable, name: str) -> tuple[type, Any]:
-    """The narrowest of `_TYPES` that loses nothing of a column, and its numbers if it has them."""
+def _typed(table: RawTable, name: str) -> pa.Array:
+    """A column of text in the narrowest of `_TYPES` that loses nothing of it."""
     texts = table.texts(name)
-    distinct = set(texts) - {None}
-    if len(distinct) <= 2 and {str(text).lower() for text in distinct} <= {"true", "false"}:
-        numbers = np.array([np.nan if text is None else text.lower() == "true" for text in texts], np.float64)
-        return bool if distinct else _TYPES[0], numbers
-    written = "\n".join(map(str, distinct))
-    if not table.is_numeric(name) or _CODE.search(written):
-        return str, None
-    if not isinstance(numbers := numbers_or_texts(texts), np.ndarray):
-        return str, None
-    whole = not re.search("[.,%]|\\d[eE]", written) and not np.isinf(numbers).any()
-    return int if whole else float, numbers
+    if not (distinct := set(filter(None, texts))):
+        return pa.nulls(len(texts))
+    if len(distinct) <= 2 and set(map(str.lower, distinct)) <= {"true", "false"}:
+        return arrow.from_texts(texts).cast(pa.bool_())
+    written = "\n".join(distinct)
+    is_numeric = Column.of(table, name).is_numeric and not _CODE.search(written)
+    if not (is_numeric and isinstance(numbers := numbers_or_texts(texts), np.ndarray)):
+        return arrow.from_texts(texts)
+    known = ~np.isnan(numbers)
+    is_whole = not re.search(r"[.,%]|\d[eE]", written) and not np.isinf(numbers).any()
+    return arrow.from_vector(np.where(known, numbers, 0).astype(np.int64 if is_whole else np.float64), known)

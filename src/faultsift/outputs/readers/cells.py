@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from types import NoneType
@@ -97,10 +97,9 @@ def said(cell: Any) -> Any:
         return as_text(value)
     if (messages := as_messages(value)) and any(_speaker(each) in _SPEAKERS for each in messages):
         return messages
-    if isinstance(value, dict) and isinstance(
-        several := value.get("choices") or value.get("candidates"), list
-    ):
-        value = several[:1] if isinstance(several[0], dict) else value
+    several = value.get("choices") or value.get("candidates") if isinstance(value, dict) else None
+    if isinstance(several, list) and several and isinstance(several[0], dict):
+        value = several[:1]
     fields = value[0] if isinstance(value, list) and len(value) == 1 else value
     if not isinstance(fields, dict):
         return as_text(cell) if fields is value else said(fields)
@@ -180,13 +179,6 @@ def follow(table: RawTable, path: str) -> list[Any]:
     if table.guarded:  # CSV holds objects as text
         fields = {name: list(map(parsed, cells)) for name, cells in fields.items()}
     return [query(path, {name: cells[row] for name, cells in fields.items()}) for row in range(len(table))]
-
-
-def parts_of(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    """A value and the fields of its objects at any depth, each with its path."""
-    yield path, value
-    for name, part in value.items() if isinstance(value, dict) else ():
-        yield from parts_of(part, f"{path}.{step(name)}".removeprefix("."))
 
 
 def step(name: str) -> str:

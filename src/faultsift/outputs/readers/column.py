@@ -1,7 +1,7 @@
 """One column of a user's file, read as numbers, lists or classes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
@@ -23,6 +23,8 @@ from faultsift.outputs.texts import as_text
 MARKS = {"-1", "-2"}
 """As labels they mean "no label" and "none of these", unless the model has such a class."""
 
+_SAMPLE = 200
+_FIRST_CHATS = 10
 _MOST_RESPELT = 1000
 """A column with more different texts is not looked through for other spellings."""
 
@@ -40,12 +42,18 @@ class Column(str):
 
     @cached_property
     def numbers(self) -> Floats:
-        """Those of its first rows."""
-        return self.table.sample(self)
+        """Its first cells as floats, with NaN for those that are no numbers."""
+        if (typed := self.table.typed(self)) is not None:
+            return typed[:_SAMPLE].astype(np.float64)
+        return np.array(list(map(loose_number, self.table.cells(self, _SAMPLE))), np.float64)
 
     @cached_property
     def is_numeric(self) -> bool:
-        return self.table.is_numeric(self, self.numbers)
+        """Whether it is meant to hold numbers, though some of its cells may not."""
+        if (count := int(np.count_nonzero(~np.isnan(self.numbers)))) in (0, len(self.numbers)):
+            return count > 0
+        filled = (bool((as_text(cell) or "").strip()) for cell in self.table.cells(self, _SAMPLE))
+        return 3 * count >= sum(filled)
 
     @cached_property
     def has_fractions(self) -> bool:
@@ -85,9 +93,10 @@ class Column(str):
 
     @cached_property
     def turns(self) -> tuple[list[Any], list[Any]]:
-        """The prompt's messages and the reply's, if its first cell is a chat."""
-        chat = None if self.is_numeric else said(self.table.cells(self, 1)[0])
-        return turns(chat) if isinstance(chat, list) else ([], [])
+        """The prompt's messages and the reply's in its first chat that has a reply, or else in its first."""
+        cells = () if self.is_numeric else map(said, self.table.cells(self, _FIRST_CHATS))
+        chats = [turns(chat) for chat in cells if isinstance(chat, list)]
+        return max(chats, key=lambda chat: bool(chat[1]), default=([], []))
 
     @cached_property
     def vectors(self) -> list[Any]:
@@ -152,6 +161,12 @@ def class_name(cell: object) -> str:
 
 def quoted(columns: Iterable[str]) -> str:
     return listing(map(shown, columns), 12)
+
+
+def best(columns: Sequence[Column], merit: Callable[[Column], Any]) -> list[Column]:
+    """Those that tie for the greatest merit."""
+    greatest = max(map(merit, columns), default=None)
+    return [each for each in columns if merit(each) == greatest]
 
 
 def sample_of(columns: Sequence[Column]) -> Floats:

@@ -20,6 +20,7 @@ from faultsift.outputs.readers import box_files as files
 from faultsift.outputs.readers.formats.base import Format
 from faultsift.outputs.readers.options import JUDGING, ReadOptions, parse_columns
 from faultsift.outputs.readers.raw import RawTable
+from faultsift.outputs.readers.tabular import read_table
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.detection import Detection, boxes_of, numbered
 
@@ -107,20 +108,7 @@ def true_boxes(path: Path, pool: Content, *, trusts_ids: bool) -> RawTable | Non
     check_agreement([(a["place"][a["score"] >= task.threshold], b["place"]) for a, b in met])
     if len(pairs) >= len(pool) and not trusts_ids:
         _check_finished(pairs, task.threshold)
-    ours = {number: name for name, number in pool.provenance.get("categories", {}).items()}
-    ours = ours or ({} if all(map(str.isdecimal, task.classes)) else dict(enumerate(task.classes)))
-    by_number = not ours and set(task.classes).isdisjoint(map(task.spelt, found.categories.values()))
-    categories = {} if by_number else found.categories or ours
-    names = list(map(str, _named(found, categories)))
-    names = list(map({name: task.spelt(name) for name in set(names)}.__getitem__, names))
-    if strange := sorted(set(names).difference(task.classes)):
-        if found.convention != files.SHARES and set(task.classes).isdisjoint(
-            [*names, *found.categories.values()]
-        ):
-            raise FaultsiftError(
-                f"Its classes are {listing(strange)}, and the pool's {listing(task.classes)}. Rename them."
-            )
-        note(f"{path}: the detector has no class {listing(strange)}, so all such objects count as missed.")
+    names = _true_classes(path, found, task, pool.provenance.get("categories", {}))
     labels: list[list[Any]] = [[] for _ in pictures]
     for row, name, place, crowd in zip(rows, names, boxes["place"].tolist(), found.crowds, strict=True):
         labels[row].append((name, *place, crowd))
@@ -128,6 +116,24 @@ def true_boxes(path: Path, pool: Content, *, trusts_ids: bool) -> RawTable | Non
     if any(paths := [each.get("file_name") for each in pictures.values()]):
         columns["input"] = paths
     return RawTable(path, columns, range(1, len(pictures) + 1), "picture")
+
+
+def _true_classes(path: Path, found: files.Listing, task: Detection, numbers: Mapping[str, Any]) -> list[str]:
+    """Each true box's class as the pool spells it. `numbers` has the pool's categories by name."""
+    ours = {number: name for name, number in numbers.items()}
+    ours = ours or ({} if all(map(str.isdecimal, task.classes)) else dict(enumerate(task.classes)))
+    by_number = not ours and set(task.classes).isdisjoint(map(task.spelt, found.categories.values()))
+    categories = {} if by_number else found.categories or ours
+    names = list(map(str, _named(found, categories)))
+    names = list(map({name: task.spelt(name) for name in set(names)}.__getitem__, names))
+    if strange := sorted(set(names).difference(task.classes)):
+        is_foreign = set(task.classes).isdisjoint([*names, *found.categories.values()])
+        if is_foreign and found.convention != files.SHARES:
+            raise FaultsiftError(
+                f"Its classes are {listing(strange)}, and the pool's {listing(task.classes)}. Rename them."
+            )
+        note(f"{path}: the detector has no class {listing(strange)}, so all such objects count as missed.")
+    return names
 
 
 def _named(found: files.Listing, categories: Mapping[Any, str]) -> list[Any]:
@@ -182,22 +188,12 @@ def _has(head: str, keys: tuple[str, ...]) -> bool:
 
 def _from_dicts(path: Path, classes: Any, judging: Mapping[str, Any]) -> Outputs:
     with parsing(path, "JSON"), located(path, lambda row: f"record {row + 1}"):
-        text = files.read_text(path).strip()
-        records = (
-            json.loads(text) if text[0] == "[" else list(map(json.loads, filter(None, text.split("\n"))))
-        )
-        pictures = {at: {"file_name": each.get("input")} | each for at, each in enumerate(records)}
-        ids = [each.get("id", each.get("image_id", at)) for at, each in enumerate(records)]
-        inputs = [each["file_name"] for each in pictures.values()]
-        sizes = files.sizes_of({str(at): each for at, each in pictures.items()})
-        return Outputs(
-            boxes=records,
-            size=sizes,
-            ids=ids,
-            input=inputs if any(inputs) else None,
-            classes=classes,
-            **judging,
-        )
+        table = read_table(path)
+        records = [{name: table.columns[name][row] for name in table.names} for row in range(len(table))]
+        ids = table.columns.get("id", table.columns.get("image_id"))
+        sizes = files.sizes_of({str(at): each for at, each in enumerate(records)})
+        inputs = table.columns.get("file_name", table.columns.get("input"))
+        return Outputs(boxes=records, size=sizes, ids=ids, input=inputs, classes=classes, **judging)
 
 
 def _joined(found: files.Listing, listed: files.Listing) -> dict[str, dict[str, Any]]:

@@ -19,7 +19,6 @@ from faultsift.outputs.formulas import unguard
 from faultsift.outputs.readers.names import key
 from faultsift.outputs.texts import Texts, as_text
 
-_SAMPLE = 200
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d?\d?([{other}\s']\d{{3}})+(\{mark}\d*)?") for mark, other in (".,", ",.")
 }
@@ -107,7 +106,7 @@ class RawTable:
         if self.batch is not None and len(names) > 1:
             with suppress(pa.ArrowException, KeyError):
                 return self.batch.select(list(names)).to_tensor(null_to_nan=True).to_numpy()
-        typed = [column for column in map(self._typed, names) if column is not None]
+        typed = [column for column in map(self.typed, names) if column is not None]
         if len(typed) == len(names):
             return np.column_stack(typed)
         columns = [self.cells(name) for name in names]
@@ -120,24 +119,12 @@ class RawTable:
         ):
             return as_numbers(cells).reshape(-1, len(names))
 
-    def sample(self, name: str) -> Floats:
-        """A column's first cells as floats, with NaN for those that are no numbers."""
-        typed = self._typed(name)
-        cells = list(map(loose_number, self.cells(name, _SAMPLE))) if typed is None else typed[:_SAMPLE]
-        return np.array(cells, np.float64)
-
-    def is_numeric(self, name: str, sample: Floats | None = None) -> bool:
-        """Whether a column is meant to hold numbers, though some of its cells may not."""
-        numbers = int(np.count_nonzero(~np.isnan(self.sample(name) if sample is None else sample)))
-        if numbers in (0, _SAMPLE, len(self)):
-            return numbers > 0
-        return 3 * numbers >= sum(bool((as_text(cell) or "").strip()) for cell in self.cells(name, _SAMPLE))
-
     @cached_property
     def _by_key(self) -> dict[str, str]:
         return {key(name): name for name in reversed(self.names)}
 
-    def _typed(self, name: str) -> Floats | None:
+    def typed(self, name: str) -> Floats | None:
+        """A column's numbers, if the file stores them as numbers."""
         column = self.columns[name]
         if isinstance(column, pa.Array) and arrow.is_numeric(column.type):
             return arrow.to_vector(column)

@@ -16,7 +16,14 @@ from faultsift.core.progress import note
 from faultsift.outputs.checks import FileError, shown
 from faultsift.outputs.readers.cells import follow
 from faultsift.outputs.readers.column import MARKS, Column, quoted
-from faultsift.outputs.readers.names import INDEX_NAMES, key, says_prediction, shared_start, subject
+from faultsift.outputs.readers.names import (
+    INDEX_NAMES,
+    key,
+    names_a_prediction,
+    says_prediction,
+    shared_start,
+    subject,
+)
 from faultsift.outputs.readers.options import ANSWER_ROLES, ROLES, Columns, parse_columns
 from faultsift.outputs.readers.raw import RawTable
 
@@ -68,6 +75,11 @@ class Resolver:
         return [each for each in self.free if each.is_numeric and key(each) not in (*INDEX_NAMES, "rank")]
 
     @property
+    def predictions(self) -> list[Column]:
+        """The free columns that are named as a prediction."""
+        return list(filter(names_a_prediction, self.free))
+
+    @property
     def scores(self) -> list[Column]:
         """The columns of a classifier's scores."""
         return self.roles.get("probs") or self.roles.get("logits") or self.roles.get("confidence", [])
@@ -79,6 +91,10 @@ class Resolver:
         inner = {key(n.rpartition(".")[2]): n for n in self.free[::-1] if "." in n[1:]} if nested else {}
         found = dict.fromkeys([*map(self.table.find, aliases), *map(inner.get, aliases)])
         return [free[name] for name in found if name in free]
+
+    def texts(self, aliases: Iterable[str]) -> list[Column]:
+        """The free columns and fields of these names that could hold words."""
+        return [each for each in self.named(aliases, nested=True) if each.is_text]
 
     def one(self, role: str) -> Column | None:
         """The column of a role, if it has exactly one."""
@@ -189,13 +205,10 @@ def spelt(table: RawTable, roles: Mapping[str, Sequence[str]]) -> str:
     """`roles` as ``--columns`` takes them."""
 
     def pattern(names: list[str]) -> str:
-        for short in (
-            (f"{glob.escape(shared_start(names))}*", f"{names[0]}..{names[-1]}")
-            if names[_MOST_SPELT:]
-            else ()
-        ):
-            if "," not in short and select(table, short, "") == names:
-                return short
+        if len(names) > _MOST_SPELT:
+            for short in (f"{glob.escape(shared_start(names))}*", f"{names[0]}..{names[-1]}"):
+                if "," not in short and select(table, short, "") == names:
+                    return short
         if len(names) == 1 and len(parse_columns(f"_={names[0]}")) == 1:
             return names[0]
         return ",".join(re.sub("[,=]", "?", glob.escape(n)) if "," in n or "=" in n else n for n in names)

@@ -11,13 +11,7 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs.checks import RowError, shown
 from faultsift.outputs.classes import class_names, label_codec, numbered
 from faultsift.outputs.readers import names
-from faultsift.outputs.readers.column import (
-    Column,
-    above_threshold,
-    descends,
-    quoted,
-    read_matrix,
-)
+from faultsift.outputs.readers.column import Column, above_threshold, descends, quoted, read_matrix
 from faultsift.outputs.readers.names import key, natural, subject, words
 from faultsift.outputs.readers.raw import Chunks, RawTable
 from faultsift.outputs.readers.resolver import ROWS_TO_TELL, Readings, Resolver
@@ -25,6 +19,7 @@ from faultsift.outputs.scores import as_matrix, finite, full_scale
 
 NO_SCORES = "with no probabilities. Every input counts as certain, so give scores if you can."
 
+_DENIALS = ("no", "not", "non")
 _POSITIVE_OF = {"0": "1", "false": "true", "no": "yes", "n": "y", "negative": "positive", "neg": "pos"}
 _OPPOSITES = _POSITIVE_OF | {positive: negative for negative, positive in _POSITIVE_OF.items()}
 
@@ -50,6 +45,8 @@ class EveryClass:
         self._names = class_names(self.classes, scores.shape[1], first_label)
         if self._predicted is not None and not independent:
             self._check_predicted(self._predicted, scores, chunks)
+        elif "probs" in self._columns and not independent and (scores.max(axis=1) == 1).all():
+            found.say(f"its scores are all 0 or 1, and so are only predicted classes, {NO_SCORES}")
         elif unnamed and scores.shape[1] > 2 and len(scores) >= ROWS_TO_TELL and descends(scores):
             found.say("every row's scores are in falling order. If they are the best few, add their classes.")
 
@@ -87,17 +84,15 @@ class EveryClass:
 
     def _codes(self, table: RawTable, scores: Floats) -> Ints:
         """The number of each predicted class. Where none is stated, it is the largest score's."""
-        codes = class_numbers(
-            Column.of(table, str(self._predicted)).classes.tolist(), self._names, self._first
-        )
+        stated = Column.of(table, str(self._predicted)).classes
+        codes = class_numbers(stated.tolist(), self._names, self._first)
         return np.where(codes < 0, scores.argmax(axis=1), codes)
 
     def _check_predicted(self, predicted: Column, scores: Floats, chunks: Chunks) -> None:
         """The stated prediction is the prediction, and also shows what numbered classes are called."""
         found, name = self._found, shown(predicted)
-        second = (
-            above_threshold(scores[:, 1] - scores[:, 0], predicted.classes) if scores.shape[1] == 2 else None
-        )
+        is_binary = scores.shape[1] == 2
+        second = above_threshold(scores[:, 1] - scores[:, 0], predicted.classes) if is_binary else None
         if len(set(map(names.template, self._names))) == 1 and "classes" not in found.stated:
             self._name_classes(predicted, second, chunks)
         try:
@@ -109,23 +104,17 @@ class EveryClass:
             return
         if not (count := int((scores[np.arange(len(scores)), codes] < scores.max(axis=1)).sum())):
             return
-        if scores.shape[1] == 2:  # a tuned threshold
-            sound = len(set(codes)) == 1 or (
-                second is not None and codes[predicted.classes == second][0] == 1
-            )
+        if is_binary:  # a tuned threshold
+            sound = len(set(codes)) == 1 or codes[predicted.classes == second].any()
         else:
             sound = 2 * count <= len(scores) and not descends(scores)
         if not sound and "predicted" not in found.stated:
             readings: Readings = {f"{name} is what the model answers": {"predicted": [predicted]}}
             readings["it answers with its largest score"] = {"predicted": []}
-            if descends(scores) and len(columns := self._columns.get("probs", ())) > 1:
-                readings["the scores are the best few"] = {
-                    "predicted": [predicted],
-                    "confidence": columns[:1],
-                }
-            raise found.refusal(
-                f"{name} is not the class with the largest score in {count:,} rows.", readings
-            )
+            if descends(scores) and len(best := self._columns.get("probs", ())) > 1:
+                readings["the scores are the best few"] = {"predicted": [predicted], "confidence": best[:1]}
+            cause = f"{name} is not the class with the largest score in {count:,} rows."
+            raise found.refusal(cause, readings)
         found.say(f"{name} is not always the class with the largest score. It is taken as the prediction.")
 
     def _name_classes(self, predicted: Column, second: str | None, chunks: Chunks) -> None:
@@ -147,13 +136,10 @@ class EveryClass:
             self.classes = self._names = numbered(count, shifts.pop())
             return
         self._found.say(f"the classes are named by {shown(predicted)}, which goes with the largest score.")
-        unseen = [
-            name for name in self._found.seen("label") if name not in known.values() and not name.isdecimal()
-        ]
+        unseen = [n for n in self._found.seen("label") if n not in known.values() and not n.isdecimal()]
         last = unseen[0] if len(unseen) == 1 == count - len(known) else None
-        self.classes = self._names = tuple(
-            known.get(at, last or f"class {at + self._first}") for at in range(count)
-        )
+        self._names = tuple(known.get(at, last or f"class {at + self._first}") for at in range(count))
+        self.classes = self._names
 
 
 def _binary_classes(found: Resolver, score: Column, leaning: Floats) -> list[str] | None:
@@ -182,14 +168,13 @@ def _binary_classes(found: Resolver, score: Column, leaning: Floats) -> list[str
     means = {name: leaning[shows.classes == name].mean() if name in shows.values else 0 for name in pair}
     if predicted is not None:
         return sorted(pair, key=means.__getitem__)
-    for negative, positive in (pair, pair[::-1]):  # the usual order, unless the scores belie it
-        denied = words(negative) - words(positive) in ({"no"}, {"not"}, {"non"}) and negative in seen
-        belied = means[negative] > means[positive] and len(seen) == 2 and len(leaning) >= ROWS_TO_TELL
-        if (denied or _POSITIVE_OF.get(key(negative)) == key(positive)) and not belied:
-            return [negative, positive]
-    if len(seen) == 2 and means[max(pair)] > means[min(pair)]:  # as scikit-learn orders them
-        found.say(f"{shown(score)} is taken to be for {shown(max(pair))}, whose inputs score higher.")
-        return sorted(pair)
+    # A denial comes first. Other classes come as scikit-learn orders them, and so as "no" and "yes" do.
+    negative, positive = sorted(pair, key=lambda name: (words(name).isdisjoint(_DENIALS), key(name)))
+    is_shown = len(seen) == 2 and means[positive] > means[negative]
+    is_usual = _POSITIVE_OF.get(key(negative)) == key(positive)
+    if is_shown or (is_usual and (len(seen) < 2 or len(leaning) < ROWS_TO_TELL)):
+        found.say(f"{shown(score)} is taken to be for {shown(positive)}.")
+        return [negative, positive]
     readings: Readings = {f"it is for {shown(order[1])}": {"classes": order} for order in (pair, pair[::-1])}
     raise found.refusal(f"Nothing says which class {shown(score)} is the score of.", readings)
 
@@ -208,11 +193,9 @@ def class_numbers(named: Sequence[str], classes: Sequence[str], first_label: int
         with suppress(FaultsiftError):
             numbers[name] = codec.one(name)
         if numbers.get(name, -1) < 0:
-            cure = (
-                "Name the classes with --columns classes=a,b,c, or go by the scores with --columns predicted="
-            )
             raise RowError(
                 named.index(name),
-                f"the predicted class {shown(name)} is none of {listing(classes, 12)}. {cure}",
+                f"the predicted class {shown(name)} is none of {listing(classes, 12)}. Name the classes with "
+                "--columns classes=a,b,c, or go by the scores with --columns predicted=",
             )
     return np.array([numbers[name] for name in named], np.int64)

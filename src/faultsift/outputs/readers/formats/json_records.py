@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from faultsift.core.errors import FaultsiftError, listing
+from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import FileError, shown
-from faultsift.outputs.readers.cells import parts_of, query, vector
+from faultsift.outputs.readers.cells import query, step, vector
 from faultsift.outputs.readers.formats.base import FORMATS, Format
 from faultsift.outputs.readers.names import BARE, names_columns
 from faultsift.outputs.readers.raw import RawTable
@@ -46,9 +46,8 @@ class Json(Format):
             classes, labels = document["classes"], document["labels"]  # FiftyOne's
             document = [{"id": name, "label": label} for name, label in labels.items()]
         rows = _rows_at(document, self.rows) if self.rows else _rows(document)
-        yield from (
-            replace(each, classes=classes) for each in self.chunks(path, enumerate(rows, 1), "record")
-        )
+        for table in self.chunks(path, enumerate(rows, 1), "record"):
+            yield replace(table, classes=classes)
 
 
 def _is_remark(line: str) -> bool:
@@ -86,17 +85,16 @@ def _rows_at(document: Any, path: str) -> list[Any]:
     raise FaultsiftError(f"There are no rows at {shown(path)}. {_offer(_lists_in(document))}")
 
 
-def _lists_in(document: Any) -> list[str]:
-    return [path for path, value in parts_of(document, "") if path and _holds_records(value)]
+def _lists_in(value: Any, path: str = "") -> list[str]:
+    """The paths to all lists of rows inside an object."""
+    if isinstance(value, dict):
+        return [found for name in value for found in _lists_in(value[name], f"{path}.{step(name)}")]
+    return [path[1:]] if path and _holds_records(value) else []
 
 
 def _offer(paths: list[str]) -> str:
     options = "".join(f"\n  --rows {shlex.quote(path)}" for path in paths[:8])
-    return (
-        f"They may be at {listing(paths, 8)}. Say where (rows= in Python):{options}"
-        if paths
-        else "Leave out --rows."
-    )
+    return f"Say where they are (rows= in Python):{options}" if paths else "Leave out --rows."
 
 
 def _rows(document: Any) -> list[Any]:

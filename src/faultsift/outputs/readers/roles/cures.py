@@ -1,13 +1,13 @@
 """The refusal of a table that names no output of a model. It offers plausible columns only."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
 from faultsift.outputs.readers.cells import said, step, turns
-from faultsift.outputs.readers.column import quoted
+from faultsift.outputs.readers.column import Column, quoted
 from faultsift.outputs.readers.names import MEASURE_WORDS, OUTPUT_NAMES, PROMPT_NAMES, says_id, words
 from faultsift.outputs.readers.resolver import Readings, Resolver
 from faultsift.outputs.scores import MULTI_LABEL
@@ -24,39 +24,53 @@ def no_model_output(found: Resolver, *, replies_only: bool = False) -> Faultsift
         for path, text in _texts(cells[:1].tolist() if hasattr(cells, "tolist") else cells[:1], name)
         if path not in taken and words(path).isdisjoint(PROMPT_NAMES) and not says_id(path)
     }
-    numeric = set(found.numeric).difference(OUTPUT_NAMES)
-    replies = [path for path in texts if _REPLY.search(path) and path not in numeric]
-    scored = [each for each in found.numeric if each.has_fractions and not words(each) & MEASURE_WORDS]
-    is_prompted = bool(replies and found.table.find(*PROMPT_NAMES))
-    scored = [each for each in scored if not replies_only and (each in replies or not is_prompted)]
-    in_range = [each for each in scored if each.lies_within(1)]
-    replies = replies or [path for path, text in texts.items() if len(text.split()) > 3]
-    readings: Readings = (
-        {f"{quoted(scored)} are the classes' logits": {"logits": scored}} if scored[1:] else {}
-    )
-    readings |= {f"{shown(path)} is what the model said": {"output": [path]} for path in replies[:5]}
-    readings |= {f"{shown(each)} is a binary model's probability": {"probs": [each]} for each in in_range[:3]}
-    readings |= {f"{shown(each)} is a regression's value": {"value": [each]} for each in scored[:3]}
-    if len(scored) == 1 and not in_range:
-        readings["it is a binary model's logit"] = {"logits": scored}
-    for each in () if replies_only or is_prompted else found.free:
-        if each.lists_numbers and (each.first_numbers % 1).any() and not words(each) & MEASURE_WORDS:
-            readings[f"{shown(each)} holds logits"] = {"logits": [each]}
-    for each in (
-        ()
-        if readings
-        else [n for n in [*found.roles.get("label", ()), *found.free] if n.values[1:] and not any(n.turns)][
-            :3
-        ]
-    ):
-        if not (replies_only or says_id(each)):
-            readings[f"{shown(each)} is the model's class, without a score"] = {"predicted": [each]}
-        if each in found.free and not says_id(each):
-            readings[f"{shown(each)} is what the model said"] = {"output": [each]}
+    named = [
+        path for path in texts if _REPLY.search(path) and (path in OUTPUT_NAMES or path not in found.numeric)
+    ]
+    replies = named or [path for path, text in texts.items() if len(text.split()) > 3]
+    others = [] if replies_only else [each for each in found.free if not words(each) & MEASURE_WORDS]
+    if named and found.table.find(*PROMPT_NAMES):
+        others = [each for each in others if each in named]
+    readings = _as_replies(named[:5]) | _as_scores(others) | _as_replies(replies[:5])
+
     cause = f"None of the columns {quoted(found.columns)} is named as the model's output."
+    if chats := [each for each in found.columns.values() if each.turns[0] and not each.turns[1]]:
+        cause += f" The chats in {shown(chats[0])} end before the reply, which `faultsift capture` can add."
+        if turns(chats[0].turns[0][:-1])[1]:
+            before_last = {"input": [f"{step(chats[0])}[:-2]"], "output": [f"{step(chats[0])}[-2]"]}
+            readings["the last message but one is the reply"] = before_last
+    if not readings:
+        classes = [n for n in found.roles.get("label", []) + found.free if n.values[1:] and not any(n.turns)]
+        classes = [each for each in classes if not says_id(each)][:3]
+        readings = _as_replies([each for each in classes if each in found.free])
+        if not replies_only:
+            readings |= {
+                f"{shown(n)} is the model's class, without a score": {"predicted": [n]} for n in classes
+            }
     if not readings:
         return FaultsiftError(f"{cause} Add one called probs, logits, predicted, value or output.")
-    return found.refusal(f"{cause} {MULTI_LABEL}" if in_range[1:] else cause, readings)
+    shares = [each for each in others if each.has_fractions and each.lies_within(1)]
+    return found.refusal(f"{cause} {MULTI_LABEL}" if shares[1:] else cause, readings)
+
+
+def as_binary(score: Column) -> Readings:
+    return {f"{shown(score)} is a binary model's probability of one class": {"probs": [score]}}
+
+
+def _as_replies(paths: Sequence[str]) -> Readings:
+    return {f"{shown(path)} is what the model said": {"output": [path]} for path in paths}
+
+
+def _as_scores(columns: Sequence[Column]) -> Readings:
+    numbers = [each for each in columns if each.has_fractions]
+    shares = [each for each in numbers if each.lies_within(1)]
+    lists = [each for each in columns if each.lists_numbers and (each.first_numbers % 1).any()]
+    readings: Readings = {f"{shown(each)} holds logits": {"logits": [each]} for each in lists}
+    if len(numbers) > 1 or (numbers and not shares):
+        readings[f"the logits are {quoted(numbers)}"] = {"logits": numbers}
+    for each in shares[:3]:
+        readings |= as_binary(each)
+    return readings | {f"{shown(each)} is a regression's value": {"value": [each]} for each in numbers[:3]}
 
 
 def _texts(cells: Any, path: str, *, inner: bool = False) -> Iterator[tuple[str, str]]:

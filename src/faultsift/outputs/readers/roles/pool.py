@@ -1,64 +1,42 @@
 """The roles of a pool's columns, and so its task."""
 
 import re
-from collections.abc import Callable, Iterable
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import check_width, shown
 from faultsift.outputs.readers import names
-from faultsift.outputs.readers.attributes import VERDICT_NAMES, as_verdicts
-from faultsift.outputs.readers.column import Column, one_to_one, quoted, sample_of
+from faultsift.outputs.readers.column import Column, one_to_one, sample_of
 from faultsift.outputs.readers.names import key, natural, own_role, subject, words
 from faultsift.outputs.readers.resolver import Readings, Resolver
 from faultsift.outputs.readers.roles.cures import no_model_output
-from faultsift.outputs.readers.roles.scores import (
-    SCORE_ROLES,
-    find_scores,
-    in_families,
-    named_scores,
-    sum_to_one,
-)
+from faultsift.outputs.readers.roles.replies import find_replies, holds_replies, named_replies
+from faultsift.outputs.readers.roles.scores import find_scores, in_families, named_scores, sum_to_one
 from faultsift.outputs.tasks.base import Task
-from faultsift.outputs.tasks.verdict import WORDS
 
 _VIEWS = {"trace": ("trace", "traces", "embedding", "embeddings", "features"), "encoded": ("encoded",)}
-_VAGUE_OUTPUTS = ("answer", "translation", "summary")
-"""Beside a prediction, these are what was expected."""
-_TOKEN_WORDS = {"logprob", "logprobs", "logp", "nll", "perplexity", "ppl"}
-_SIGNAL_WORDS = {"signal", "signals", "prob", "probability", "likelihood", "entropy", "confidence"}
-_SIGNAL_WORDS |= {"uncertainty", "agreement", "consistency", *_TOKEN_WORDS}
-_JUDGE_WORDS = {"judge", "grader", "evaluator"}
-_REASON_WORDS = {"reason", "reasons", "critique"}
+_USUAL = ("probs", "logits", "value", "output")
 _MOST_CLASS_NUMBERS = 10_000
 _MANY_VALUES = 20
 
 
 def resolve_pool(found: Resolver, task: type[Task] | None, *, has_tolerance: bool) -> list[Column]:
     """Give out the roles, or refuse. Returns the columns named like the truth, the likeliest first."""
-    own = [
-        name for name in (task.holds if task else ()) if name not in ("probs", "logits", "value", "output")
-    ]
+    own = [name for name in (task.holds if task else ()) if name not in _USUAL]
     has_own = [found.claim(role, [role]) for role in own]
     ids = _find_ids(found)
-    for role in (
-        "kind",
-        "source",
-        "digest",
-        "input",
-    ):  # a column called "text" that holds fractions is a class
-        found.claim(role, names.INPUT_NAMES if role == "input" else [role], lambda each: each.is_text)
+    for role in ("kind", "source", "digest"):
+        found.claim(role, [role], lambda each: each.is_text)
+    found.claim("input", names.INPUT_NAMES, lambda each: each.is_text)  # "text" may name a class's scores
     for role, aliases in _VIEWS.items():
         family = sorted((each for each in found.numeric if own_role(each) == role), key=natural)
         check_width("trace", len(family))
-        if not found.give(role, family):
-            found.claim(
-                role, aliases, lambda each: each.lists_numbers or (key(each) == "trace" and not each.is_text)
-            )
+        lists = [n for n in found.named(aliases) if n.lists_numbers or (key(n) == "trace" and not n.is_text)]
+        found.give(role, family or lists[:1])
     found.claim("grades", ["grades"], lambda each: isinstance(each.table.cells(each, 1)[0], dict))
     truths = _truths(found)
     holds = task.holds if task else [_said_in(found, truths, has_tolerance=has_tolerance)]
     if "output" in holds:
-        _find_replies(found, truths, judged=task is None or task.judges_output)
+        find_replies(found, truths, judged=task is None or task.judges_output)
     elif "value" in holds:
         _find_value(found, truths)
     elif "probs" in holds:
@@ -69,7 +47,7 @@ def resolve_pool(found: Resolver, task: type[Task] | None, *, has_tolerance: boo
     else:
         raise FaultsiftError(f"No column is named {' or '.join(own)}. Name it with --columns {own[0]}=NAME.")
     if not found.roles.get("input"):
-        found.give("input", _texts(found, names.INPUT_NAMES)[:1])
+        found.give("input", found.texts(names.INPUT_NAMES)[:1])
     if ids[1:]:
         readings: Readings = {f"{shown(each)} names the inputs": {"id": [each]} for each in ids}
         raise found.refusal("Several columns could be the ids.", readings)
@@ -88,11 +66,10 @@ def _find_ids(found: Resolver) -> list[Column]:
         if "id" not in found.settled and found.give("id", ids[:1]) and ids[1:]:
             found.stated["id"] = [ids[0]]  # so that the cure for any other doubt settles this one too
             return ids
+    elif found.table.roles and "id" not in found.stated and not found.roles["id"][0].is_distinct:
+        cause = "The tool's names for the rows repeat, so they are no ids."
+        raise found.refusal(cause, {"the rows may be numbered from 0": {"id": []}})
     return []
-
-
-def _texts(found: Resolver, aliases: Iterable[str]) -> list[Column]:
-    return [each for each in found.named(aliases, nested=True) if each.is_text]
 
 
 def _truths(found: Resolver) -> list[Column]:
@@ -117,11 +94,11 @@ def _said_in(found: Resolver, truths: list[Column], *, has_tolerance: bool) -> s
     """Which of ``probs``, ``value`` and ``output`` holds what the model said."""
     if has_tolerance or found.stated.get("value"):
         return "value"
-    if any(map(found.settled.get, (*SCORE_ROLES, "predicted"))):
+    if any(map(found.settled.get, ("probs", "logits", "confidence", "predicted"))):
         return "probs"
     if found.settled.get("output"):
         return "output"
-    replies = _replies(found)
+    replies = named_replies(found)
     scores = {  # numbers such as logprob_min and prob_mean are a reply's signals
         role: group
         for role, group in named_scores(found).items()
@@ -130,7 +107,7 @@ def _said_in(found: Resolver, truths: list[Column], *, has_tolerance: bool) -> s
         or names.says_logit(group[0])
         or sum_to_one(group)
     }
-    if replies and _holds_replies(found, replies[0], truths, scored=bool(scores)):
+    if replies and holds_replies(found, replies[0], truths, scored=bool(scores)):
         if not scores:
             return "output"
         readings: Readings = {
@@ -140,82 +117,6 @@ def _said_in(found: Resolver, truths: list[Column], *, has_tolerance: bool) -> s
         raise found.refusal("Both a reply and scores are named as the model's.", readings)
     values = [] if scores else _values(found, truths)
     return "value" if values and _holds_amounts(found, values[0], truths) else "probs"
-
-
-def _replies(found: Resolver) -> list[Column]:
-    """The columns that are named as a model's words, or that hold a chat in which it has the last word."""
-    predictions = [each for each in found.free if names.names_a_prediction(each) and each.values]
-    chats = [each for each in [*found.free, *found.roles.get("input", ())] if each.turns[1]]
-    return [*_texts(found, names.OUTPUT_NAMES), *predictions, *chats, *_texts(found, _VAGUE_OUTPUTS)]
-
-
-def _holds_replies(found: Resolver, column: Column, truths: list[Column], *, scored: bool) -> bool:
-    """Whether a column is a model's free words, and neither its class nor a feature beside its scores."""
-    prompted = bool(found.table.find(*names.PROMPT_NAMES) or _texts(found, names.PROMPT_NAMES))
-    is_named = column in _texts(found, names.OUTPUT_NAMES)
-    others_predict = any(names.names_a_prediction(each) for each in found.free if each != column)
-    if column.turns[1] or not column.values:
-        return is_named or not (scored or others_predict)
-    varied = 2 * len(column.values) > min(len(found.table), 100)
-    sentences = varied and any(len(reply.split()) > 3 for reply in column.values)
-    values, classes = set(map(key, column.values)), {key(name) for truth in truths for name in truth.values}
-    if values <= {word for each in found.numeric for word in (key(each), *words(each))}:
-        return False  # they name the columns of scores
-    if (not varied and values & classes) or (others_predict and key(column) != "output"):
-        return False
-    if scored:
-        return is_named and (prompted or sentences) and not others_predict
-    of_tokens = any(words(each) & _TOKEN_WORDS for each in found.numeric)
-    one_score = not of_tokens and any(map(names.says_only_score, found.numeric))
-    if names.says_prediction(column) and not is_named:
-        return varied and (
-            prompted or (not one_score and (sentences or (of_tokens and not column.is_numeric)))
-        )
-    is_number = column.is_numeric and not found.roles.get("input")
-    return prompted or (sentences and is_named) or not (one_score or is_number)
-
-
-def _find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> None:
-    replies = _replies(found)
-    chats = [each for each in replies if each.turns[0] and each.turns[1]]
-    if not found.choose(
-        "output", [[each] for each in (chats if replies[:1] == chats[:1] else replies[:1])], "the reply"
-    ):
-        raise no_model_output(found, replies_only=True)
-    output = found.roles["output"][0]
-    if not found.roles.get("input"):
-        found.give("input", [output] if output.turns[0] else _texts(found, names.PROMPT_NAMES)[:1])
-    if judged:
-        truths = list(filter(_holds_verdicts, [*truths, *found.named(["verdict"])]))
-    found.give("label", [each for each in truths if each != output][:1])
-    named = [
-        *found.named((*VERDICT_NAMES, "result", "grade")),
-        *(n for n in found.free if words(n) & _JUDGE_WORDS),
-    ]
-    grades = [n for n in named if _holds_verdicts(n, all)]
-    if grades and "grades" not in found.roles and found.give("grades", grades):  # it may well be a program's
-        found.say(f"{quoted(grades)} is read as a grade. If people gave it, say --columns label={grades[0]}.")
-    if found.roles.get("grades"):
-        found.give("reasons", [each for each in found.free if each.is_text and _names_a_reason(each)])
-    # Any other number, such as "score", may be made from the truth, which rankers must not see.
-    found.give("signals", found.named(["signals"]) or [n for n in found.numeric if words(n) & _SIGNAL_WORDS])
-    if "signals" not in found.stated and (others := [each for each in found.numeric if each.has_fractions]):
-        found.say(
-            f"rankers do not read {quoted(others)}. Name them with --columns signals=NAME or grades=NAME."
-        )
-
-
-def _names_a_reason(column: Column) -> bool:
-    return bool(words(column) & _REASON_WORDS) and not words(column) & {"finish", "stop", "done"}
-
-
-def _holds_verdicts(column: Column, quantifier: Callable[[Iterable[bool]], bool] = any) -> bool:
-    """Whether a column holds judgements, and not the expected outputs."""
-    if key(column) == "label" and set(map(key, column.values)) <= {"0", "1", "true", "false"}:
-        return True  # and is refused, since it does not say which is a pass
-    return bool(column.values) and quantifier(
-        key(answer) in WORDS for answer in as_verdicts(column, column.values)
-    )
 
 
 def _values(found: Resolver, truths: list[Column]) -> list[Column]:
@@ -268,7 +169,7 @@ def _find_classes(found: Resolver, truths: list[Column], *, independent: bool) -
 def _find_predicted(found: Resolver) -> None:
     """Columns of the model's own class must agree. One in the labels' terms comes first."""
     labels = set(found.seen("label"))
-    named = [each for each in found.free if names.names_a_prediction(each) and each.values]
+    named = [each for each in found.predictions if each.values]
     if len(named) > 1 and (sample_of(named).sum(axis=1) == 1).all():  # a 0/1 column for each class
         return
     named = [each for each in named if not (subject(each) or re.search(r"(?<!\d)[2-9]\D*$", each))] or named

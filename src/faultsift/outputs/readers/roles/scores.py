@@ -10,13 +10,19 @@ import numpy as np
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs.checks import check_width, shown
 from faultsift.outputs.readers import names
-from faultsift.outputs.readers.column import Column, descends, one_to_one, quoted, read_matrix, sample_of
+from faultsift.outputs.readers.column import (
+    Column,
+    best,
+    descends,
+    one_to_one,
+    quoted,
+    read_matrix,
+    sample_of,
+)
 from faultsift.outputs.readers.names import SCORE_NAMES, key, natural, own_role, subject, words
 from faultsift.outputs.readers.resolver import ROWS_TO_TELL, Readings, Resolver
 from faultsift.outputs.readers.roles.single_score import find_single_score
 from faultsift.outputs.scores import recognise, sums_to_one
-
-SCORE_ROLES = ("probs", "logits", "confidence")
 
 _LIST_NAMES = ("out", "output", "outputs", "model_output", "model_outputs", "arr_0", "values", "cats")
 _CLASS_LIST_WORDS = {*names.CLASS_WORDS, "index", "indices", "idx", "ids", "name", "names", "top", "topk"}
@@ -50,11 +56,8 @@ def find_scores(found: Resolver, truths: list[Column], *, independent: bool) -> 
             check_width("scores", len(groups[0]))
             kind = "probabilities"
             with suppress(FaultsiftError):  # its row is named when the scores are read
-                kind = (
-                    kind
-                    if isinstance(groups[0][0].first, dict)
-                    else recognise(read_matrix(found.table, groups[0]))
-                )
+                if not isinstance(groups[0][0].first, dict):
+                    kind = recognise(read_matrix(found.table, groups[0]))
             found.choose("probs" if kind == "probabilities" else "logits", groups, "the scores")
             if kind != "probabilities":
                 found.say(f"the scores ({listing(groups[0])}) are not probabilities, and are read as {kind}.")
@@ -79,10 +82,10 @@ def _in_lists(found: Resolver) -> list[Group]:
             fits = not (in_families(found) or _summing(found, found.numeric, ()))
         if fits and ((values % 1).any() or names.says_score(each) or (sums and called)):
             merits[each] = (called, sums, in_range, names.says_score(each))
-    best = [each for each in merits if merits[each] == max(merits.values())]
-    if len(best) == 1 and not merits[best[0]][0]:
-        found.say(f"the lists in {shown(best[0])} are read as the classes' scores.")
-    return [[each] for each in best]
+    lists = best(list(merits), merits.get)
+    if len(lists) == 1 and not merits[lists[0]][0]:
+        found.say(f"the lists in {shown(lists[0])} are read as the classes' scores.")
+    return [[each] for each in lists]
 
 
 def in_families(found: Resolver) -> list[Group]:
@@ -159,17 +162,15 @@ def _summing(found: Resolver, numeric: Group, classes: Group) -> list[Group]:
     for top in (1, 100):
         fitting = {each for each in numeric if each.lies_within(top)}
         groups.append([each for each in numeric if each in fitting and each.has_fractions])
-        for block in (
-            list(run) for fits, run in groupby(found.columns.values(), fitting.__contains__) if fits
-        ):
+        runs = groupby(found.columns.values(), fitting.__contains__)
+        for block in [list(run) for fits, run in runs if fits]:
             groups += [block[start:][: -end or None] for start in range(4) for end in range(4)]
     errors: dict[Group, float] = {}
     for group in (group for group in dict.fromkeys(map(tuple, groups)) if len(group) > 1):
         one_hot = sample_of(group).max() <= 1 and not any(each.has_fractions for each in group)
         # Where these are all the numbers, faulty rows should be refused by their lines.
-        if sum_to_one(group, 0.5 if len(group) == len(numeric) else 0.9) and (
-            not one_hot or group[0] in classes
-        ):
+        share = 0.5 if len(group) == len(numeric) else 0.9
+        if sum_to_one(group, share) and (not one_hot or group[0] in classes):
             sums = sample_of(group).sum(axis=1)
             errors[group] = np.abs(sums / (100 if sums.mean() > 50 else 1) - 1).mean().round(6)
     return sorted(errors, key=lambda group: (errors[group], -len(group)))
@@ -218,9 +219,8 @@ def _gives(found: Resolver, group: Group) -> bool:
 def _any_fractions(found: Resolver) -> list[Group]:
     """A multi-label model's scores, which no sum can show."""
     scored = [each for each in found.numeric if each.has_fractions]
-    group = max(
-        _grouped(scored, names.affixes), key=len, default=[n for n in scored if n.lies_within(1)] or scored
-    )
+    shares = [each for each in scored if each.lies_within(1)]
+    group = max(_grouped(scored, names.affixes), key=len, default=shares or scored)
     if group:
         found.say(f"the classes' scores are taken to be {quoted(group)}.")
     return [group] if group else []

@@ -5,15 +5,18 @@ the other gives a ranking that looks fine and is nonsense. So the values veto: a
 gives the predictions, and the second kind is never below an even share.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from faultsift.core.arrays import Floats
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
 from faultsift.outputs.readers import names
-from faultsift.outputs.readers.column import Column, above_threshold, quoted
+from faultsift.outputs.readers.column import Column, above_threshold, best, quoted
 from faultsift.outputs.readers.names import key, own_role, subject, words
 from faultsift.outputs.readers.resolver import ROWS_TO_TELL, Readings, Resolver
+from faultsift.outputs.readers.roles.cures import as_binary
 from faultsift.outputs.scores import MULTI_LABEL, full_scale
 
 
@@ -46,37 +49,50 @@ def find_single_score(found: Resolver, truths: list[Column]) -> None:
 
 def _the_score(found: Resolver) -> Column | None:
     """The column that is named as a score. Probabilities come before logits, and plain names first."""
-    merits, predicted = {}, found.one("predicted")
-    for each in found.numeric:
-        plain = names.says_only_score(each) or (not found.table.headed and len(found.numeric) == 1)
-        called = (names.says_score(each) or names.says_prediction(each)) and each.has_fractions
-        if _names_its_class(each) and predicted is not None and len(predicted.values) > 1:
-            fits = _parts(each, predicted) or any(words(name) <= words(each) for name in predicted.values)
-        elif names.says_logit(each) or not _is_share(each):  # such as a profit's margin, or a credit score
-            fits = plain and each.has_fractions and (predicted is None or _parts(each, predicted))
-        else:
-            fits = plain or (called and each.lies_within(1))
-        if fits or (own_role(each) and not (_names_its_class(each) and predicted and predicted.values[1:])):
-            merits[each] = (each.lies_within(1), key(each) == "confidence" or bool(own_role(each)), plain)
-    best = [each for each in merits if merits[each] == max(merits.values())]
-    if len(best) == 1 or (not best and "predicted" in found.stated):
-        return next(iter(best), None)
-    readings: Readings = {}
-    for each in best or [each for each in found.numeric if predicted and _may_be_probability(each)]:
-        if predicted and _could_be_own(each.numbers, len(predicted.values)):
-            readings |= _as_own(each, predicted)
-        if best or _parts(each, predicted):
-            readings |= _as_binary(each)
-    if best:
-        raise found.refusal(f"Any of {quoted(best)} could be the score. {MULTI_LABEL}", readings)
-    if predicted and readings:
-        readings["there are no scores"] = {"predicted": [predicted]}
-        raise found.refusal(f"No column is named as the score of {shown(predicted)}.", readings)
+    predicted, is_alone = found.one("predicted"), not found.table.headed and len(found.numeric) == 1
+    named = best(
+        [each for each in found.numeric if _is_score(each, predicted, plain=is_alone)],
+        lambda n: (n.lies_within(1), key(n) == "confidence" or bool(own_role(n)), names.says_only_score(n)),
+    )
+    if len(named) == 1:
+        return named[0]
+    if named:
+        readings = _readings(found, named, [predicted] if predicted else [])
+        raise found.refusal(f"Any of {quoted(named)} could be the score. {MULTI_LABEL}", readings)
+    if predicted and "predicted" not in found.stated:
+        shares = [n for n in found.numeric if n.has_fractions and not words(n) & names.MEASURE_WORDS]
+        fit = [n for n in shares if _parts(n, predicted) or _could_be_own(n.numbers, len(predicted.values))]
+        if scores := [each for each in fit if each.lies_within(1)]:
+            readings = _readings(found, scores, [predicted]) | {
+                "there are no scores": {"predicted": [predicted]}
+            }
+            raise found.refusal(f"No column is named as the score of {shown(predicted)}.", readings)
     return None
 
 
-def _may_be_probability(column: Column) -> bool:
-    return column.has_fractions and column.lies_within(1) and not words(column) & names.MEASURE_WORDS
+def _is_score(column: Column, predicted: Column | None, *, plain: bool) -> bool:
+    if _names_its_class(column) and predicted and predicted.values[1:]:
+        return _parts(column, predicted) or any(words(name) <= words(column) for name in predicted.values)
+    if own_role(column):
+        return True
+    plain = plain or names.says_only_score(column)
+    if names.says_logit(column) or not _is_share(column):  # such as a profit's margin, or a credit score
+        return plain and column.has_fractions and (predicted is None or _parts(column, predicted))
+    called = names.says_score(column) or names.says_prediction(column)
+    return plain or (called and column.has_fractions and column.lies_within(1))
+
+
+def _readings(found: Resolver, scores: Sequence[Column], classes: Sequence[Column]) -> Readings:
+    """Each score as that of the class in each of some columns, and as a binary model's."""
+    readings: Readings = {}
+    predicted = found.one("predicted")
+    for score in scores:
+        for each in classes:
+            meaning = f"{shown(score)} is the probability of the class in {shown(each)}"
+            readings[meaning] = {"predicted": [each], "confidence": [score]}
+        if predicted is None or len(predicted.values) == 1 or _parts(score, predicted):
+            readings |= as_binary(score)
+    return readings
 
 
 def _is_share(column: Column) -> bool:
@@ -85,23 +101,14 @@ def _is_share(column: Column) -> bool:
     return column.lies_within(1) or bool(percent)
 
 
-def _parts(score: Column, predicted: Column | None) -> bool:
+def _parts(score: Column, predicted: Column) -> bool:
     """Whether a threshold on a column gives the predictions."""
-    return bool(predicted and above_threshold(score.numbers, predicted.classes[: len(score.numbers)]))
+    return above_threshold(score.numbers, predicted.classes[: len(score.numbers)]) is not None
 
 
 def _could_be_own(numbers: Floats, classes: int) -> bool:
     """Whether scores are high enough to be those of the best of so many classes."""
     return bool((numbers >= 1 / max(classes, 2) - 0.005).all())
-
-
-def _as_own(score: Column, predicted: Column) -> Readings:
-    meaning = f"{shown(score)} is the probability of the class in {shown(predicted)}"
-    return {meaning: {"predicted": [predicted], "confidence": [score]}}
-
-
-def _as_binary(score: Column) -> Readings:
-    return {f"{shown(score)} is a binary model's probability of one class": {"probs": [score]}}
 
 
 def _names_its_class(score: Column) -> bool:
@@ -125,9 +132,10 @@ def _is_own(found: Resolver, score: Column, numbers: Floats, predicted: Column) 
         binary = parted and not called_own
     if own != binary:
         return bool(own)
-    other = {"there are no scores": {"attributes": [score]}} if count > 2 else _as_binary(score)
     cause = f"It is not clear what {shown(score)} beside {shown(predicted)} is the probability of."
-    raise found.refusal(cause, {**_as_own(score, predicted), **other})
+    raise found.refusal(
+        cause, _readings(found, [score], [predicted]) | {"it is no score": {"attributes": [score]}}
+    )
 
 
 def _find_unnamed_prediction(found: Resolver, score: Column, numbers: Floats, truths: list[Column]) -> None:
@@ -137,12 +145,8 @@ def _find_unnamed_prediction(found: Resolver, score: Column, numbers: Floats, tr
     suspects = [each for each in found.free if len(each.values) > 1 and not names.says_id(each)]
     for each in [*suspects, *filter(None, [label])]:
         _check_row_per_input(each, numbers)
-    if (
-        label
-        and count
-        and key(label.rpartition(".")[2]) in ("label", "class")
-        and names.says_only_score(score)
-    ):
+    is_plain = label and key(label.rpartition(".")[2]) in ("label", "class")
+    if label and count and is_plain and names.says_only_score(score):
         parted = above_threshold(numbers, label.classes) is not None and len(numbers) >= ROWS_TO_TELL
         alone = high and not (label.is_numeric or parted)
         if found.scores or count > 2 or alone or (truths[1:] and (high or parted)):
@@ -157,9 +161,8 @@ def _find_unnamed_prediction(found: Resolver, score: Column, numbers: Floats, tr
         suspects = [n for n in suspects if len(numbers) > 2 and _could_be_own(numbers, len(n.values))]
     if suspects or (called_own and high and not found.scores):
         suspects.sort(key=lambda each: (words(each) != subject(score), each.is_numeric, len(each.values)))
-        readings = {it: roles for each in suspects[:4] for it, roles in _as_own(score, each).items()}
         cause = f"{shown(score)} may be the score of a predicted class, but no column is named predicted."
-        raise found.refusal(cause, readings | _as_binary(score))
+        raise found.refusal(cause, _readings(found, [score], suspects[:4]))
 
 
 def _check_row_per_input(column: Column, numbers: Floats) -> None:
