@@ -18,6 +18,8 @@ from faultsift.labelling.storage.state import State
 from faultsift.metrics.base import Metric, metric_for
 from faultsift.metrics.doubt import doubt
 from faultsift.outputs.classes import NO_CLASS
+from faultsift.outputs.layers import read_only
+from faultsift.outputs.rows import mask_of
 from faultsift.outputs.table import Outputs
 
 
@@ -41,8 +43,10 @@ class Assessment:
     def of_campaign(
         cls, pool: Outputs, doubts: Floats, baseline: Baseline | None, state: State
     ) -> "Assessment":
-        labels, waiting = state.known_labels(), np.zeros(len(pool), dtype=bool)
-        waiting[[row for row, out in state.leases.items() if out.until and not out.is_over()]] = True
+        labels = read_only(state.known_labels())
+        waiting = mask_of(
+            [row for row, out in state.leases.items() if out.until and not out.is_over()], len(pool)
+        )
         known = pool.task.labelled(labels)
         unseen, slips = state.unseen() & ~known, slip_rate(state, pool)
         audit = Audit(
@@ -54,13 +58,12 @@ class Assessment:
     @classmethod
     def of_labels(cls, pool: Outputs, baseline: Baseline | None) -> "Assessment":
         """The pool's own labels. Nothing says how they were chosen, so they are counted and no more."""
-        labels = pool.task.unlabelled(len(pool)) if pool.labels is None else pool.labels
-        none = np.zeros(len(pool), dtype=bool)
+        labels, none = pool.content.labels, np.zeros(len(pool), dtype=bool)
         return cls(pool, doubt(pool), labels, Audit([], pool.task.labelled(labels), none, none), baseline)
 
-    @property
+    @cached_property
     def faults(self) -> Bools:
-        return self.pool.task.faults(self.pool.predicted, self.labels)
+        return read_only(self.pool.task.faults(self.pool.predicted, self.labels))
 
     def accuracy(self, confidence: float, *, anytime: bool, scope: Bools | None = None) -> Accuracy:
         accuracy = self.audit.accuracy(self.faults, self.doubts, confidence, anytime=anytime, scope=scope)
@@ -100,7 +103,7 @@ class Assessment:
         baseline = self._baseline()
         labels, task = baseline.own_labels(self.labels, self.verdicts), baseline.outputs.task
         if task.one_class:  # a class that only the new model has
-            labels[self.audit.known[baseline.rows] & ~task.labelled(labels)] = NO_CLASS
+            labels = np.where(self.audit.known[baseline.rows] & ~task.labelled(labels), NO_CLASS, labels)
         return Earlier(baseline.outputs, labels, baseline.rows, baseline.disputed[baseline.rows])
 
     @cached_property

@@ -14,6 +14,7 @@ from faultsift.labelling.same_inputs import check_comparable, left_out, pair_bas
 from faultsift.metrics.doubt import doubt, grade_columns
 from faultsift.outputs.matching.marks import checksum
 from faultsift.outputs.matching.pairing import UNPAIRED, Match
+from faultsift.outputs.rows import spans, taken
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Label, NoAnswer, Task
 
@@ -51,7 +52,8 @@ class Baseline:
         self._renamed = old.classes != pool.classes
         self.disputed = np.zeros(len(pool), dtype=bool)
         """Where one model may be right and the other wrong."""
-        self.disputed[self.rows] = self._differ()
+        for some in spans(len(self.rows), len(pool.classes) // 16):
+            self.disputed[self.rows[some]] = self._differ(self.outputs.take(some), pool.take(self.rows[some]))
 
     @cached_property
     def with_opinion(self) -> Outputs:
@@ -77,7 +79,7 @@ class Baseline:
     def judge(self, labels: Array, verdicts: Mapping[str, int]) -> tuple[Bools, Bools]:
         """The rows on which the old model can be judged, and those that are its faults."""
         task, own = self.outputs.task, self.own_labels(labels, verdicts)
-        known = task.labelled(own) if task.judges_output else self._pool.task.labelled(labels[self.rows])
+        known = task.labelled(own) if task.judges_output else self._pool.task.labelled(labels)[self.rows]
         found = np.zeros((2, len(labels)), dtype=bool)
         found[:, self.rows] = known, known & (task.faults(self.outputs.predicted, own) | ~task.labelled(own))
         return found[0], found[1]
@@ -89,10 +91,10 @@ class Baseline:
         from the old pool's own labels.
         """
         old, task = self.outputs, self.outputs.task
-        own = labels[self.rows]
+        own = labels[self.rows] if task.judges_output else taken(labels, self.rows)
         if task.judges_output:
             places = np.flatnonzero(self.disputed[self.rows])
-            given = task.unstack((task.unlabelled(len(old)) if old.labels is None else old.labels)[places])
+            given = task.unstack(old.content.labels[places])
             keys = map(verdict_key, old.ids[places], task.show_outputs(old, places))
             own[places] = task.stack(list(map(verdicts.get, keys, given)))
         elif self._renamed:
@@ -115,8 +117,7 @@ class Baseline:
             spread[self.rows] = np.hypot(deviation(doubt(new)), deviation(doubt(old))) / 2**0.5
         return Sampler(first, risks, spread, spread)
 
-    def _differ(self) -> Bools:
-        old, new = self.outputs, self._pool.take(self.rows)
+    def _differ(self, old: Outputs, new: Outputs) -> Bools:
         if not self._renamed:
             return new.task.differ(old, new)
         said = translate(old.predicted, old.task, new.task)

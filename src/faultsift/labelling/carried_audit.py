@@ -9,6 +9,7 @@ from faultsift.core.progress import note
 from faultsift.labelling.audit.sampling import GONE, Round
 from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.state import State
+from faultsift.outputs.rows import mask_of
 
 _SEVERAL = 3
 _FEWEST_FAULTS = 10
@@ -46,14 +47,10 @@ def carried_rounds(
     ]
 
 
-def mask_of(rows: Ints, size: int) -> Bools:
-    return np.bincount(rows[rows != GONE], minlength=size) > 0
-
-
 def _unfairness(state: State, inputs: Inputs, moved: Ints, faults: Bools, *, retrained: bool) -> str | None:
     drawn = state.audit_rows()
     stayed = drawn[moved[drawn] != GONE]
-    found = np.count_nonzero(state.inputs.faults(state.labels())[stayed])
+    found = np.count_nonzero(state.faults()[stayed])
     if _follows_labels(state, moved == GONE):
         return "it is the labelled inputs that have left or changed"
     if retrained and state.is_exposed:

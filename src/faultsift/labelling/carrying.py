@@ -22,26 +22,27 @@ from typing import Any
 
 import numpy as np
 
-from faultsift.core.arrays import Array, Ints
+from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, atomic_path
 from faultsift.core.progress import note
 from faultsift.core.wording import counted
 from faultsift.labelling.arguments import labeller
 from faultsift.labelling.audit.sampling import GONE
-from faultsift.labelling.carried_audit import carried_rounds, mask_of
-from faultsift.labelling.drift import FEWEST, find_drift
+from faultsift.labelling.carried_audit import carried_rounds
+from faultsift.labelling.drift import FEWEST, find_drift, sampled
 from faultsift.labelling.histories import Placed, find, histories, place
 from faultsift.labelling.same_inputs import check_comparable, left_out, pair_pools
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import OtherPool, bind, difference, identify, keep
 from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.storage.state import Reply, State, over, pack, round_to_json
+from faultsift.labelling.storage.state import Reply, State, pack, round_to_json
 from faultsift.outputs.matching.chance import Concordance
 from faultsift.outputs.matching.own_labels import trusted_labels
 from faultsift.outputs.matching.pairing import Match, pair
 from faultsift.outputs.matching.two_models import refusing
+from faultsift.outputs.rows import mask_of
 from faultsift.outputs.table import Outputs
 
 
@@ -99,11 +100,10 @@ def _carry(database: Database, carry: Carry) -> None:
                 )
             moved, placed = _place(state, inputs, carry.match)
             kept = np.flatnonzero(moved != GONE)
-            same = np.array(state.inputs.said(kept), object) == np.array(inputs.said(moved[kept]), object)
+            same = _say_the_same(state.inputs, inputs, kept, moved[kept])
             judged = moved.copy()  # a verdict on another output says nothing of this one
             judged[kept[~same & pool.task.judges_output]] = GONE
-            labels = placed.labels()
-            faults = inputs.faults(labels)
+            known, faults = placed.judged()
             retrained = not same.all() or _has_other_scores(state.inputs, inputs, moved)
             rounds = (
                 [] if carry.new_audit else carried_rounds(state, inputs, judged, faults, retrained=retrained)
@@ -112,11 +112,9 @@ def _carry(database: Database, carry: Carry) -> None:
             pools = [*state.carried.get("pools", ()), database.settings()["pool"]["predicted"]]
             if old is not None and not is_own and identify(old)["predicted"] not in pools:
                 _learn_from(old, state, placed, carry.match)
-            placed.fixed |= placed.failed & set(np.flatnonzero(pool.task.labelled(labels) & ~faults).tolist())
+            placed.fixed |= placed.failed & set(np.flatnonzero(known & ~faults).tolist())
             given = trusted_labels(old) if old is not None and is_own else None
-            missing = _missing(
-                state, moved, inputs, over(state.task, state.labels(), given), retrained=retrained
-            )
+            missing = _missing(state, moved, inputs, given, retrained=retrained)
             renamed = [
                 row
                 for row in state.leases
@@ -161,10 +159,17 @@ def _place(state: State, inputs: Inputs, match: Match | None) -> tuple[Ints, Pla
     """Each of the campaign's rows among the `inputs`, or `GONE`, and all that it knows of those."""
     check_comparable(state.task, inputs.task)
     with refusing("The campaign's pool and the new one"):
-        pairing = pair_pools(state.inputs, inputs, match, strict=True)
+        pairing = pair_pools(state.inputs, inputs, state.inputs.sketch, inputs.sketch, match, strict=True)
     (present, rows), absent = histories(state), state.carried.get("absent", [])
     places = [*find(absent, inputs, pairing.ignored).tolist(), *pairing.rows[rows].tolist()]
     return pairing.rows, place([*absent, *present], places, inputs)
+
+
+def _say_the_same(old: Inputs, new: Inputs, old_rows: Ints, new_rows: Ints) -> Bools:
+    before, after = old.sketch.hints.get("said"), new.sketch.hints["said"]
+    if before is not None and before.dtype.kind == "u":  # checksums of the texts
+        return before[old_rows] == after[new_rows]
+    return np.array(old.said(old_rows), object) == np.array(new.said(new_rows), object)
 
 
 def _has_other_scores(old: Inputs, new: Inputs, moved: Ints) -> bool:
@@ -179,28 +184,29 @@ def _has_other_scores(old: Inputs, new: Inputs, moved: Ints) -> bool:
 def _learn_from(old: Outputs, state: State, placed: Placed, match: Match | None) -> None:
     """What the `old` model failed and fixed. CI may have released it without saving the campaign."""
     inputs = Inputs.of(old)
-    _, known = _place(state, inputs, match)
-    labels = known.labels()
-    faults, new = inputs.faults(labels), placed.inputs
+    _, earlier = _place(state, inputs, match)
+    (known, faults), new = earlier.judged(), placed.inputs
     with refusing("The old pool and the new one"):
         rows = pair(inputs.sketch, new.sketch, match).rows
-    right = old.task.labelled(labels) & ~faults & mask_of(np.array([*known.failed], np.int64), len(old))
+    right = known & ~faults & mask_of(list(earlier.failed), len(old))
     placed.failed |= set(rows[faults].tolist()) - {GONE}
     placed.fixed |= set(rows[right].tolist()) - {GONE}
 
 
-def _missing(state: State, moved: Ints, inputs: Inputs, labels: Array, *, retrained: bool) -> dict[str, bool]:
+def _missing(
+    state: State, moved: Ints, inputs: Inputs, given: Array | None, *, retrained: bool
+) -> dict[str, bool]:
     """The inputs that have left, if a new model may have failed on them or they were the known faults."""
-    known, old = state.task.labelled(labels), state.inputs
-    gone = moved == GONE
+    old, gone = state.inputs, moved == GONE
+    known, faults = old.judged(state.labelled(), state.faults(), given)
     if len(inputs) >= len(old):  # an id that now names another input has not been left out
         gone[gone] = [name not in inputs.row_of for name in old.ids[gone]]
-    if not Concordance.of(gone[known], old.faults(labels)[known]).is_beyond_chance:
+    if not Concordance.of(gone[known], faults[known]).is_beyond_chance:
         gone &= left_out(moved, len(inputs)) & retrained
     earlier = {
         name: one for name, one in state.carried.get("missing", {}).items() if name not in inputs.row_of
     }
-    failed = {*state.carried.get("failed", ()), *old.ids[old.faults(labels)]}
+    failed = {*state.carried.get("failed", ()), *old.ids[faults]}
     return earlier | {name: name in failed for name in old.ids[gone]}
 
 
@@ -210,8 +216,8 @@ def _batches(state: State, moved: Ints, pool: Outputs, old: Outputs | None) -> l
         {**one, "rows": pack(mask_of(moved[state.mask(one.get("rows"))], len(pool)))} for one in earlier
     ]
     if (added := ~mask_of(moved, len(pool))).any():
-        before = pool.take(~added) if np.count_nonzero(~added) >= FEWEST else old
-        drift = [] if before is None else find_drift(before, pool.take(added))
+        before = sampled(pool, ~added) if np.count_nonzero(~added) >= FEWEST else old
+        drift = [] if before is None else find_drift(before, sampled(pool, added))
         if drift:
             note(f"The new inputs differ from the earlier ones in {', '.join(drift)}. Audit them.")
         batches.append({"added": datetime.now(UTC).date().isoformat(), "drift": drift, "rows": pack(added)})

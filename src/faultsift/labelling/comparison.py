@@ -3,7 +3,6 @@
 import html
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,9 +16,10 @@ from faultsift.labelling.audit.sampling import Round
 from faultsift.labelling.baseline import Baseline, reread, translate
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.storage.identity import difference, identify
-from faultsift.labelling.storage.state import over
+from faultsift.labelling.storage.state import fill
 from faultsift.labelling.worsening import Worsening, find_worsenings
 from faultsift.outputs.classes import NO_CLASS
+from faultsift.outputs.layers import read_only
 from faultsift.outputs.matching.own_labels import echoes_predictions
 from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.table import Outputs
@@ -159,12 +159,14 @@ def _assess(
     new = new.without_labels() if echoes_predictions(new) else new
     stated = old.with_labels({name: text for name, text in answers.items() if name not in only_new})
     own = None if echoes_predictions(old) else old.labels
-    baseline = Baseline(old.with_labels(_over(old, stated.labels, own), encoded=True), new, match)
+    if stated.labels is not None or own is None:
+        old = stated if own is None else old.with_labels(_over(old, stated.labels, own), encoded=True)
+    baseline = Baseline(old, new, match)
     now = replace(campaign.assess(), baseline=baseline) if campaign else Assessment.of_labels(new, baseline)
     labels = _over(
         new,
         new.with_labels(only_new).labels,
-        _carried(baseline, stated.take(baseline.old_rows), new),
+        None if stated.labels is None else _carried(baseline, stated.take(baseline.old_rows), new),
         now.labels,
         new.labels,
         _carried(baseline, baseline.outputs, new),
@@ -173,14 +175,22 @@ def _assess(
 
 
 def _over(pool: Outputs, *layers: Array | None) -> Array:
-    """For each row, the label of the first layer that has one."""
-    return reduce(partial(over, pool.task), layers, pool.task.unlabelled(len(pool)))
+    """For each row, the label of the first layer that has one. It is read-only, and may be that layer."""
+    task, labels = pool.task, pool.without_labels().content.labels
+    for layer in (layer for layer in layers if layer is not None):
+        if not (known := task.labelled(labels)).any():
+            labels = layer
+        elif (task.labelled(layer) & ~known).any():
+            labels = fill(task, labels.copy(), layer)
+    return read_only(labels)
 
 
 def _carried(baseline: Baseline, old: Outputs, new: Outputs) -> Array | None:
     """The labels of `old`, whose rows are the baseline's, as far as they apply to the `new` pool."""
     if old.labels is None:
         return None
+    if old.classes == new.classes and len(old) == len(new) and not new.task.judges_output:
+        return old.labels
     labels = new.task.unlabelled(len(new))
     labels[baseline.rows] = (
         old.labels if old.classes == new.classes else translate(old.labels, old.task, new.task)

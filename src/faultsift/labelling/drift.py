@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from faultsift.core.arrays import Floats, Ints
+from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.outputs.pictures import is_media
 from faultsift.outputs.table import Outputs
 
@@ -26,6 +26,11 @@ def find_drift(old: Outputs, new: Outputs) -> list[str]:
     tests = list(_tests(*(pool.take(rng.permutation(len(pool))[:_LARGEST_SAMPLE]) for pool in (old, new))))
     clear = [test for test in tests if test[1] >= _SMALLEST_SHIFT and test[2] <= _FALSE_ALARMS / len(tests)]
     return [name for name, _, _ in sorted(clear, key=lambda test: -test[1])]
+
+
+def sampled(pool: Outputs, among: Bools) -> Outputs:
+    """As many rows `among` some as `find_drift` reads."""
+    return pool.take(np.sort(np.random.default_rng(0).permutation(np.flatnonzero(among))[:_LARGEST_SAMPLE]))
 
 
 def _tests(old: Outputs, new: Outputs) -> Iterator[tuple[str, float, float]]:
@@ -53,10 +58,10 @@ def _measures(pool: Outputs) -> Iterator[tuple[str, Any]]:
     """A number or a vector for each input."""
     from sklearn.feature_extraction.text import HashingVectorizer
 
-    yield "the model's confidence", pool.task.uncertainty(pool)
+    yield "the model's confidence", pool.content.uncertainty
     for name, values in (
         ("the predicted values", pool.value),
-        ("the predicted classes", pool.probs if pool.task.many_classes else None),
+        ("the predicted classes", pool.predicted if pool.task.many_classes else None),
         ("the model's trace", pool.trace),
         (_ENCODED, pool.encoded),
     ):

@@ -10,7 +10,8 @@ from faultsift.core.arrays import Array, Bools
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.choosing.assignment import Assigner
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.storage.state import Lease, State, over, pack
+from faultsift.labelling.storage.state import Lease, State, pack
+from faultsift.outputs.rows import mask_of
 from faultsift.outputs.table import Outputs
 
 if TYPE_CHECKING:
@@ -167,7 +168,7 @@ def list_suspects(state: State, pool: Outputs, given: Array | None, seed: int) -
     """A label is `reviewed` once there is a second opinion, be the first the pool's own or an answer."""
     from faultsift.explain.suspects import suspects
 
-    table = suspects(pool.with_labels(over(pool.task, state.labels(), given), encoded=True), seed=seed)
+    table = suspects(pool.with_labels(state.labels_over(given), encoded=True), seed=seed)
     opinions = np.zeros(len(pool), dtype=np.int64)
     opinions[list(state.answers)] = list(map(len, state.answers.values()))
     opinions = opinions[state.first] + (0 if given is None else pool.task.labelled(given))
@@ -175,4 +176,4 @@ def list_suspects(state: State, pool: Outputs, given: Array | None, seed: int) -
 
 
 def _members(pool: Outputs, found: "Slice") -> Bools:
-    return np.bincount(found.rows, minlength=len(pool)) > 0
+    return mask_of(found.rows, len(pool))

@@ -23,6 +23,7 @@ from faultsift.labelling.status import Status, summarise
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.thresholds import Threshold, find_threshold
 from faultsift.metrics.base import metric_for
+from faultsift.outputs.layers import read_only
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import whole
 
@@ -194,4 +195,4 @@ class Findings:
     def labelled(self) -> Outputs:
         """The pool, with the answers as its labels."""
         with self._log.reading() as state:
-            return self.pool.with_labels(state.labels(), encoded=True)
+            return self.pool.with_labels(read_only(state.labels()), encoded=True)

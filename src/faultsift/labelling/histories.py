@@ -8,14 +8,15 @@ whether that was a ``fault``, the ``replies`` with a checksum of the ``classes``
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from faultsift.core.arrays import Array, Ints
+from faultsift.core.arrays import Bools, Ints
 from faultsift.labelling.baseline import reread, verdict_key
 from faultsift.labelling.storage.inputs import Inputs
-from faultsift.labelling.storage.state import Reply, State, over
+from faultsift.labelling.storage.state import Reply, State
 from faultsift.outputs.classes import NO_CLASS_TEXT
 from faultsift.outputs.matching.marks import checksum
 from faultsift.outputs.matching.pairing import UNPAIRED, Sketch, recognised
@@ -38,7 +39,7 @@ def histories(state: State, rows: Collection[int] | None = None) -> tuple[list[H
             *state.answered_rows(),
             *(inputs.row_of[n] for n in sorted({*verdicts, *failed}) if n in inputs.row_of),
         ]
-    rows, faults = list(dict.fromkeys(rows)), inputs.faults(state.labels())
+    rows, faults = list(dict.fromkeys(rows)), state.faults()
     return [
         {
             "id": (name := inputs.ids[row]),
@@ -46,7 +47,7 @@ def histories(state: State, rows: Collection[int] | None = None) -> tuple[list[H
             "hints": {part: hint[row].item() for part, hint in inputs.sketch.hints.items()},
             "predicted": said,
             "fault": bool(faults[row]),
-            "classes": _classes(task),
+            "classes": _classes(task.classes),
             "replies": [
                 vars(reply) | {"label": None if reply.label is None else task.show(reply.label)}
                 for reply in state.answers.get(int(state.first[row]), ())
@@ -94,12 +95,14 @@ class Placed:
     failed: set[int] = field(default_factory=set)
     fixed: set[int] = field(default_factory=set)
 
-    def labels(self) -> Array:
-        """The answers, over the pool's own labels."""
-        task = self.inputs.task
-        labels = task.unlabelled(len(self.inputs))
-        labels[list(self.answers)] = task.stack([replies[-1].label for replies in self.answers.values()])
-        return over(task, labels[self.inputs.first], self.inputs.given)
+    def judged(self) -> tuple[Bools, Bools]:
+        """Which rows have a label and which are faults, by the answers over the pool's own labels."""
+        inputs, task = self.inputs, self.inputs.task
+        rows = np.flatnonzero(np.isin(inputs.first, list(self.answers)))
+        labels = task.stack([self.answers[row][-1].label for row in inputs.first[rows].tolist()])
+        found = np.zeros((2, len(inputs)), dtype=bool)
+        found[:, rows] = task.labelled(labels), inputs.faults(labels, rows)
+        return inputs.judged(found[0], found[1], inputs.given)
 
 
 def place(kept: Sequence[History], rows: Sequence[int], inputs: Inputs) -> Placed:
@@ -129,10 +132,11 @@ def place(kept: Sequence[History], rows: Sequence[int], inputs: Inputs) -> Place
 
 def _fits(history: History, last: str | None, task: Task) -> bool:
     """An answer that also says which classes an input is not knows nothing of new ones."""
-    if history["classes"] != _classes(task) and (last == NO_CLASS_TEXT or task.many_classes):
+    if history["classes"] != _classes(task.classes) and (last == NO_CLASS_TEXT or task.many_classes):
         return False
     return last is None or reread(last, task) is not None
 
 
-def _classes(task: Task) -> str:
-    return checksum(repr(sorted(task.classes)))
+@lru_cache(maxsize=2)
+def _classes(names: tuple[str, ...]) -> str:
+    return checksum(repr(sorted(names)))

@@ -191,8 +191,8 @@ def carry_campaign(
     kept = kept_options(source)
     is_left = old.exists() and not (new.exists() and old.samefile(new))
     for_new, for_old = (options_for(new, kept, reading, is_next=True), options_for(old, kept, {}))
+    before = read_pool(old, for_old, kept, {})[0].as_former() if is_left else None
     pool, settings = read_pool(new, for_new, {}, reading)
-    before = read_pool(old, for_old, kept, {})[0] if is_left else None
     with closing(Database(source)) as database:
         carried(database, target, Carry(pool, before, new_audit, reading.get("match"), allow_missing)).close()
     reference = kept_options(target).get("reference")

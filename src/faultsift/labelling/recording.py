@@ -45,7 +45,7 @@ class Recorder:
     def skip(self, rows: Sequence[int], by: str, holder: str | None) -> None:
         """An input that has a label keeps it, and is released."""
         with self._log.editing() as state:
-            known, unsure = state.task.labelled(state.labels()), Reply(None, by, time.time())
+            known, unsure = state.labelled(), Reply(None, by, time.time())
             self._keep(state, {row: unsure for row in rows if not known[row]}, by, holder)
             self._log.append(by, "release", [row for row in set(rows) if row in state.leases])
 

@@ -1,20 +1,22 @@
 """Whether two models' outputs can be set side by side: on the same inputs, and with the same classes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import chain, product
+from itertools import product
+from typing import Any
 
 import numpy as np
 
-from faultsift.core.arrays import Bools, Ints
+from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.core.wording import counted
 from faultsift.labelling.storage.inputs import Inputs
-from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Pairing, pair
+from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Pairing, Sketch, pair
 from faultsift.outputs.matching.two_models import are_reworded, refusing
+from faultsift.outputs.rows import spans
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
 
@@ -22,6 +24,8 @@ _FEWEST_ROWS = 5
 _OWN_NAME = 0.2
 """A class keeps its name if two models agree on this share of its rows."""
 _ALIKE = 0.85
+_MOST_TRIED = 2_000
+"""Of a multi-label model's classes that disagree with their namesakes, so many are tried in pairs."""
 
 
 def check_comparable(old: Task, new: Task) -> None:
@@ -34,15 +38,22 @@ def check_comparable(old: Task, new: Task) -> None:
         )
 
 
-def pair_pools(old: Inputs, new: Inputs, match: Match | None, *, strict: bool) -> Pairing:
-    """As `pair`, and `Mismatch` too if a class has two names. If `strict`, it may have gained a new name."""
-    pairing = pair(old.sketch, new.sketch, "id")
+def pair_pools(
+    old: Inputs | Outputs,
+    new: Inputs | Outputs,
+    before: Sketch,
+    after: Sketch,
+    match: Match | None,
+    *,
+    strict: bool,
+) -> Pairing:
+    """`pair` two pools' sketches; `Mismatch` too if a class has two names. If `strict`, one may be new."""
+    pairing = pair(before, after, "id")
     try:
-        pairing = pair(old.sketch, new.sketch, match, strict=strict)
+        pairing = pair(before, after, match, strict=strict)
     finally:  # other names also make predictions and labels disagree, and are then the better reason
         if match != "id" and new.task.classes:
-            shared = np.flatnonzero(pairing.rows != UNPAIRED)
-            for one, other in _renamed(old.task, new.task, old.said(shared), new.said(pairing.rows[shared])):
+            for one, other in _renamed(old, new, pairing.rows):
                 if not strict or one in new.task.classes or other in old.task.classes:
                     raise Mismatch(f"what the old model calls {one!r}, the new one calls {other!r}")
     return pairing
@@ -50,12 +61,12 @@ def pair_pools(old: Inputs, new: Inputs, match: Match | None, *, strict: bool) -
 
 def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
     """Each of the `old` pool's rows in the `new` one, or `UNPAIRED`."""
-    before, after = Inputs.of(old), Inputs.of(new)
-    by_id = pair(before.sketch, after.sketch, "id").rows
+    before, after = Sketch.of(old), Sketch.of(new)
+    by_id = pair(before, after, "id").rows
     if match is None and are_reworded(old.input, new.input, by_id):
-        before = replace(before, sketch=replace(before.sketch, marks={}))
+        before = replace(before, marks={})
     with refusing("The baseline and the pool"):
-        rows = pair_pools(before, after, match, strict=False).rows
+        rows = pair_pools(old, new, before, after, match, strict=False).rows
         if not (count := int((rows != UNPAIRED).sum())) and (by_id != UNPAIRED).any():
             raise Mismatch("every id names another input")
     if not count:
@@ -68,13 +79,15 @@ def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
     return rows
 
 
-def _renamed(old: Task, new: Task, before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """The old and the new name of classes that seem to be one, given two models' predictions of some rows."""
-    gone, came = (sorted(set(one.classes) - set(other.classes)) for one, other in ((old, new), (new, old)))
-    if not old.one_class:
+def _renamed(old: Any, new: Any, rows: Ints) -> Iterator[tuple[str, str]]:
+    """The old and the new name of classes that seem to be one, given the `old` pool's `rows` in the `new`."""
+    ours, theirs, shared = old.task.classes, new.task.classes, np.flatnonzero(rows != UNPAIRED)
+    gone, came = sorted(set(ours) - set(theirs)), sorted(set(theirs) - set(ours))
+    if not old.task.one_class:
         yield from zip(gone, came, strict=False)
-        yield from _swapped(before, after) if old.many_classes else ()
+        yield from _swapped(old, new, shared, rows[shared]) if old.task.many_classes else ()
         return
+    before, after = old.task.show_outputs(old, shared), new.task.show_outputs(new, rows[shared])
     pairs, olds, news = Counter(zip(before, after, strict=True)), Counter(before), Counter(after)
     for (one, other), count in pairs.most_common():
         has_name = pairs[one, one] >= _OWN_NAME * olds[one] or pairs[other, other] >= _OWN_NAME * news[other]
@@ -85,20 +98,31 @@ def _renamed(old: Task, new: Task, before: Sequence[str], after: Sequence[str]) 
             yield one, other
 
 
-def _swapped(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _swapped(old: Any, new: Any, old_rows: Ints, new_rows: Ints) -> Iterator[tuple[str, str]]:
     """Of a multi-label model's classes, those that go with another's column and not with their own."""
-    olds, news = ([text.split("; ") for text in texts] for texts in (before, after))
-    pairs = Counter(pair for both in zip(olds, news, strict=True) for pair in product(*both))
-    counts = [Counter(chain.from_iterable(each)) for each in (olds, news)]
+    ours, theirs = old.task.classes, new.task.classes
 
-    def kappa(one: str, other: str) -> float:
-        chance = counts[0][one] * counts[1][other] / len(before)
-        return (pairs[one, other] - chance) / max((counts[0][one] + counts[1][other]) / 2 - chance, 1e-9)
+    def total(count: Callable[[Array, Array], Array]) -> Any:
+        parts = spans(len(old_rows), len(ours) // 8)
+        return sum(count(old.predicted[old_rows[some]], new.predicted[new_rows[some]]) for some in parts)
 
-    for (one, other), count in pairs.most_common():
-        is_own = max(kappa(one, one), kappa(other, other)) >= _OWN_NAME
-        if count >= 2 * _FEWEST_ROWS and kappa(one, other) > 2 * _OWN_NAME and not is_own:
-            yield one, other
+    def kappa(both: Array, one: Array, other: Array) -> Floats:
+        chance = one * other / max(len(old_rows), 1)
+        return (both - chance) / np.maximum((one + other) / 2 - chance, 1e-9)
+
+    names, here, there = np.intersect1d(ours, theirs, return_indices=True)
+    olds, news = np.split(total(lambda a, b: np.append(a.sum(axis=0), b.sum(axis=0))), [len(ours)])
+    own = kappa(total(lambda a, b: (a.take(here, 1) & b.take(there, 1)).sum(axis=0)), olds[here], news[there])
+    left, right = (
+        np.flatnonzero((counts >= 2 * _FEWEST_ROWS) & ~np.isin(classes, names[own >= _OWN_NAME]))[
+            :_MOST_TRIED
+        ]
+        for classes, counts in ((ours, olds), (theirs, news))
+    )
+    both = total(lambda a, b: a[:, left].T.astype(np.float32) @ b[:, right].astype(np.float32))
+    both *= (both >= 2 * _FEWEST_ROWS) & (kappa(both, olds[left, None], news[right]) > 2 * _OWN_NAME)
+    for one, other in sorted(np.argwhere(both).tolist(), key=lambda at: -both[*at]):
+        yield ours[left[one]], theirs[right[other]]
 
 
 def left_out(rows: Ints, size: int) -> Bools:

@@ -100,7 +100,7 @@ class Status:
 
 
 def summarise(state: State, assessment: Assessment, confidence: float, *, anytime: bool) -> Status:
-    known, size = state.task.labelled(state.labels()), len(state.first)
+    known, size = state.labelled(), len(state.first)
     answered = np.fromiter(state.answers, dtype=np.int64)
     found = np.append(
         0, np.bincount(state.first[assessment.faults & known], minlength=size)[answered].cumsum()

@@ -10,6 +10,7 @@ from faultsift.core.arrays import Bools
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.baseline import Baseline
+from faultsift.outputs.rows import mask_of, taken
 from faultsift.outputs.table import Outputs
 
 if TYPE_CHECKING:
@@ -68,11 +69,12 @@ def _classes(now: Assessment, baseline: Baseline, loss: Quantity) -> Iterator[tu
         groups, name = now.labels, lambda group: f"the class {task.show(group)}"
     elif not task.judges_output and old.classes == pool.classes:
         groups, name = task.fault_groups(pool.predicted, now.labels), task.name_group
-        before = task.fault_groups(old.predicted, now.labels[baseline.rows])
+        before = task.fault_groups(old.predicted, taken(now.labels, baseline.rows))
         groups[baseline.rows] = np.maximum(groups[baseline.rows], before)
     else:
         return
-    for group in np.unique(groups[loss.low == 1]).tolist():
+    found, sizes = np.unique(groups[loss.low == 1], return_counts=True)
+    for group in found[sizes >= _FEWEST_BROKEN].tolist():
         yield name(group), (groups == group) | (loss.low < loss.high)
 
 
@@ -92,4 +94,4 @@ def _slices(now: Assessment, loss: Quantity, seed: int, pictures: "Pictures") ->
     verdicts = np.where(loss.low == 1, "fail", np.where(loss.high < 1, "pass", ""))
     for one in find_slices(changes, changes.encode_labels(verdicts), pictures=pictures, seed=seed):
         if one.confirmed:
-            yield one.description, np.bincount(one.rows, minlength=len(pool)) > 0
+            yield one.description, mask_of(one.rows, len(pool))

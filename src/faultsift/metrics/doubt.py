@@ -13,7 +13,7 @@ _FAILED, _UNGRADED = 0.5, 0.2
 
 def doubt(pool: Outputs) -> Floats:
     """By the model's own confidence, and by the pool's grades."""
-    wrong = pool.task.uncertainty(pool).clip(0, 1)
+    wrong = pool.content.uncertainty.clip(0, 1)
     if pool.task.one_class:  # the other classes' sum keeps an order where the top one rounds to 1
         total = pool.probs.sum(axis=1, dtype=np.float64)
         wrong = ((total - (1 - wrong)) / total).clip(0, 1)

@@ -1,30 +1,35 @@
 """The checked columns of an outputs table, and how they are cut and joined."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from faultsift.core.arrays import Array, Floats
+from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.guard import Privacy
 from faultsift.outputs import chats, scores
 from faultsift.outputs.checks import for_json
 from faultsift.outputs.layers import Layers, read_only
+from faultsift.outputs.rows import extended
 from faultsift.outputs.tasks.base import Task
 from faultsift.outputs.texts import Texts, as_text
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+T = TypeVar("T")
+
 VIEWS = ("trace", "encoded")
 TEXTS = ("kind", "input", "output", "source", "digest")
 FRAMES = ("attributes", "signals", "grades", "reasons", "opinions")
 MESSAGES = "messages"
 """The column of text that keeps, as JSON, the chats of which ``input`` is the readable form."""
+_APART = ("ids", "labels")
+"""Nothing that the model said depends on these."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Content:
     provenance: Mapping[str, Any] = field(default_factory=dict)
     privacy: Privacy = frozenset()
     """Who may not read the file that it came from, and so may not read what is made from it."""
+    _derived: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         arrays = {
@@ -47,25 +53,44 @@ class Content:
             if name != "labels" or self.task.labelled(array).any()
         }
         object.__setattr__(self, "arrays", arrays)
+        basis = [self.task, *(each for name, each in {**arrays, **self.texts}.items() if name not in _APART)]
+        if list(map(id, basis)) != list(map(id, self._derived.get("basis", ()))):
+            object.__setattr__(self, "_derived", {"basis": basis})
 
     def __len__(self) -> int:
         return len(self.texts["ids"].source)
 
-    @cached_property
+    def once(self, name: str, compute: Callable[[], T]) -> T:
+        """Something that follows from what the model said. It lasts through changes of labels and ids."""
+        if name not in self._derived:
+            self._derived[name] = compute()
+        return self._derived[name]
+
+    @property
     def probs(self) -> Floats:
         if "probs" in self.arrays:
             return self.arrays["probs"]
-        return read_only(self.task.probabilities(self.arrays.get("logits")))
+        return self.once("probs", lambda: read_only(self.task.probabilities(self.arrays.get("logits"))))
 
-    @cached_property
+    @property
     def predicted(self) -> Array:
-        said: Any = self.task.predict(self, self.arrays)
-        return read_only(self.task.stack(said) if isinstance(said, list) else said)
+        def predict() -> Array:
+            said: Any = self.task.predict(self, self.arrays)
+            return read_only(self.task.stack(said) if isinstance(said, list) else said)
+
+        return self.once("predicted", predict)
+
+    @property
+    def uncertainty(self) -> Floats:
+        """See `Task.uncertainty`."""
+        return self.once("uncertainty", lambda: read_only(self.task.uncertainty(self)))
 
     @property
     def labels(self) -> Array:
         """A row for every input, whether or not any has a label."""
-        return self.arrays["labels"] if "labels" in self.arrays else self.task.unlabelled(len(self))
+        if "labels" in self.arrays:
+            return self.arrays["labels"]
+        return np.broadcast_to(none := self.task.unlabelled(1), (len(self), *none.shape[1:]))
 
     @property
     def output(self) -> Array | None:
@@ -111,14 +136,26 @@ class Content:
             numbers = np.arange(*rows.indices(len(self)))
         else:
             numbers = np.arange(len(self))[rows if len(rows) else slice(0)]
+        if len(numbers) == len(self) and (np.diff(numbers) == 1).all():
+            return self
         picked = rows if isinstance(rows, slice) else numbers
-        return replace(
+        part = replace(
             self,
             arrays={name: array[picked] for name, array in self.arrays.items()},
             texts={name: texts.take(numbers) for name, texts in self.texts.items()},
-            frames={name: frame.take(numbers) for name, frame in self.frames.items()},
+            frames={name: _rows_of(frame, numbers) for name, frame in self.frames.items()},
             layers=self.layers and self.layers.take(picked),
         )
+        for name in self._derived.keys() & {"predicted", "uncertainty"}:
+            part._derived[name] = read_only(self._derived[name][picked])
+        return part
+
+    def without_scores(self) -> "Content":
+        """For a model that is only compared with: what it predicted, and how surely, but no `probs`."""
+        arrays = {name: each for name, each in self.arrays.items() if name not in ("probs", "logits")}
+        lean = replace(self, arrays={**arrays, "predicted": self.predicted})
+        lean._derived["uncertainty"] = self.uncertainty
+        return lean
 
     def numbered_from(self, start: int) -> "Content":
         if not self.texts["ids"].from_zero:
@@ -149,31 +186,42 @@ class Content:
         return ", ".join([main, *views, *(["layers"] if self.layers else [])])
 
 
-def joined(parts: Sequence[Content]) -> Content:
-    """The rows of all `parts`. Ids are not checked for repeats."""
-    if len(parts) == 1:
-        return parts[0]
-    for part in parts[1:]:
-        parts[0].check_joins(part)
-    layers = [part.layers for part in parts if part.layers]
-    return replace(
-        parts[0],
-        arrays={name: _joined_array(parts, name) for name in _names(part.arrays for part in parts)},
-        texts={name: _joined_texts(parts, name) for name in _names(part.texts for part in parts)},
-        frames={name: _joined_frames(parts, name) for name in _names(part.frames for part in parts)},
+def joined(parts: Iterable[Content]) -> Content:
+    """The rows of all `parts`, of which none is held once it is copied. Ids are not checked for repeats."""
+    parts = iter(parts)
+    first, second = next(parts), next(parts, None)
+    if second is None:
+        return first
+    arrays: dict[str, Array] = {}
+    bare, held = [], []
+    for part in chain([first, second], parts):
+        first.check_joins(part)
+        arrays |= {name: extended(arrays.get(name), array) for name, array in part.arrays.items()}
+        bare.append(replace(part, arrays={}))
+        held.append(set(part.arrays))
+    layers = [part.layers for part in bare if part.layers]
+    whole = replace(
+        first,
+        arrays={name: array for name, array in arrays.items() if all(name in each for each in held)},
+        texts={name: _joined_texts(bare, name) for name in _names(part.texts for part in bare)},
+        frames={name: _joined_frames(bare, name) for name in _names(part.frames for part in bare)},
         layers=Layers.concatenate(layers) if layers else None,
     )
+    for name in [name for name in arrays if name not in whole.arrays]:
+        filled = np.array(getattr(whole, name), order="C")  # probabilities, predictions or labels
+        filled[np.repeat([name in each for each in held], list(map(len, bare)))] = arrays.pop(name)
+        whole = replace(whole, arrays={**whole.arrays, name: filled})
+    return whole
+
+
+def _rows_of(frame: "pa.Table", rows: Ints) -> "pa.Table":
+    from faultsift.outputs.arrow import from_vector
+
+    return frame.take(from_vector(rows))
 
 
 def _names(columns: Iterable[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(name for held in columns for name in held))
-
-
-def _joined_array(parts: Sequence[Content], name: str) -> Array:
-    """A part that does not hold probabilities, predictions or labels can still give them."""
-    return np.concatenate(
-        [part.arrays[name] if name in part.arrays else getattr(part, name) for part in parts]
-    )
 
 
 def _joined_texts(parts: Sequence[Content], name: str) -> Texts:

@@ -49,9 +49,9 @@ def stored_opinions(pool: Content) -> Iterator[tuple[str, dict[str, Any]]]:
     for name, column in pool.named("opinions").items():
         from faultsift.outputs.arrow import to_array
 
-        whole = column.combine_chunks()
+        whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which copies
         given = whole.flatten()[whole.type.get_field_index(_GIVEN)].fill_null(False)
-        if not len(struct := whole.filter(given)):
+        if not len(struct := whole.filter(given) if given.false_count else whole):
             continue
         columns = dict(zip((each.name for each in struct.type), struct.flatten(), strict=True))
         settings = pool.provenance.get("opinions", {}).get(name, pool.task.settings())
@@ -68,10 +68,7 @@ def stored_opinions(pool: Content) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _rows_in(opinion: Table, pool: Table, match: Match | None) -> Ints:
     """Where the `opinion` has each input of the `pool`. What they said is no sign: an opinion may be poor."""
-    ours, theirs = (
-        replace(each, hints={name: each.hints[name] for name in each.hints.keys() & {"label"}})
-        for each in map(Sketch.of, (pool, opinion))
-    )
+    ours, theirs = (Sketch.of(each, outputs=False) for each in (pool, opinion))
     by_id = pair(ours, theirs, "id").rows
     if match is None and are_reworded(pool.content.text("input"), opinion.content.text("input"), by_id):
         ours = replace(ours, marks={})

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -99,7 +100,7 @@ def read_resolved(
     """`read_outputs`, and options that state the task and the roles it found, to read this file so again."""
     pieces = iter_pieces(path, options, Needs(labels=need_labels))
     first = next(pieces)
-    pool = Outputs.concatenate([first.outputs, *(piece.outputs for piece in pieces)], check=False)
+    pool = Outputs.concatenate((piece.outputs for piece in chain([first], pieces)), check=False)
     for file in filter(is_path, [path, *files_of(path)]):
         pool = pool._with(privacy=pool.content.privacy | note_read(Path(file)))
     options.pop("match", None)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from faultsift.core.arrays import Array, Bools
+from faultsift.core.arrays import Array, Bools, Ints
 
 _VALUES_AT_ONCE = 1 << 17
 """So many float64 stay in the processor's cache."""
@@ -37,6 +37,11 @@ def extended(whole: Array | None, more: Array) -> Array:
     whole.resize((len(whole) + len(more), *whole.shape[1:]), refcheck=False)
     whole[len(whole) - len(more) :] = more
     return whole
+
+
+def taken(array: Array, rows: Ints) -> Array:
+    """``array[rows]`` for reading: no copy if those are all rows in order."""
+    return array if np.array_equal(rows, np.arange(len(array))) else array[rows]
 
 
 def mask_of(rows: Any, size: int) -> Bools:

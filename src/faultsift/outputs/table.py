@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,12 +14,14 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import StrPath
 from faultsift.core.guard import working
 from faultsift.outputs.checks import shown
-from faultsift.outputs.classes import NO_CLASS, NO_LABEL, class_names
+from faultsift.outputs.classes import NO_CLASS, NO_LABEL
 from faultsift.outputs.content import MESSAGES, Content, check_rows, joined
+from faultsift.outputs.data_frame import as_data_frame
 from faultsift.outputs.layers import Layers, read_only
 from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.opinions import add_opinion, stored_opinions
-from faultsift.outputs.tasks.base import TASKS, Task, make_task, task_for
+from faultsift.outputs.said import what_was_said
+from faultsift.outputs.tasks.base import Task
 from faultsift.outputs.texts import Texts, as_text, check_ids
 
 if TYPE_CHECKING:
@@ -115,7 +117,7 @@ class Outputs:
             )
         named = {"probs": probs, "logits": logits, "value": value, "output": output}
         options = {"tolerance": tolerance, "threshold": threshold}
-        task, arrays = _what_was_said(task, named | options | more, classes, first_label)
+        task, arrays = what_was_said(task, named | options | more, classes, first_label)
         count = len(next(iter(arrays.values()), getattr(output, "source", output)))
         if not count or (not arrays and isinstance(output, str)):
             raise FaultsiftError("output has no rows. Give a list with a text for each input.")
@@ -126,7 +128,7 @@ class Outputs:
         if predicted is not None and threshold is None:
             stated = task.checked_predictions(predicted, first_label)
             check_rows("predicted", stated.shape, count)
-            if (stated != held.predicted).any():
+            if not np.array_equal(stated, held.predicted):
                 held = replace(held, arrays={**arrays, "predicted": stated})
         columns = {"trace": trace, "encoded": encoded, "attributes": attributes, "signals": signals}
         columns |= {"grades": grades, "reasons": reasons}
@@ -297,11 +299,17 @@ class Outputs:
             return self
         return self._with(arrays={k: array for k, array in self._content.arrays.items() if k != "labels"})
 
+    def as_former(self) -> "Outputs":
+        """As much as a comparison or a carry reads of an earlier model: of a multi-label one, no scores."""
+        return _table(self._content.without_scores()) if self.task.many_classes else self
+
     def with_labels(self, labels: Any, *, first_label: int = 0, encoded: bool = False) -> "Outputs":
         """The same table with other labels: one per row, or a mapping from ids.
 
         They are read as `encode_labels` does, unless they are `encoded` in the task's form already.
         """
+        if isinstance(labels, Mapping) and not labels:
+            return self.without_labels()
         values = list(labels.values()) if isinstance(labels, Mapping) else labels
         codes = self.task.checked(values) if encoded else self.encode_labels(values, first_label)
         if isinstance(labels, Mapping):
@@ -335,26 +343,7 @@ class Outputs:
 
         Vectors are left out. An attribute whose name is taken gets the prefix ``attribute_``.
         """
-        import pandas as pd
-
-        task, texts = self.task, self._content.texts
-        columns: dict[str, Any] = {"id": self.ids}
-        columns |= {
-            name: each.values for name, each in texts.items() if name not in ("ids", "digest", MESSAGES)
-        }
-        if self.value is not None:
-            columns["value"] = self.value
-        elif "output" not in task.holds:
-            columns |= {"predicted": task.show_outputs(self), "confidence": 1 - task.uncertainty(self)}
-        if self.labels is not None:
-            columns["label"] = task.show_all(self.labels) if self.value is None else self.labels
-            with suppress(FaultsiftError):  # a regression without a tolerance
-                columns["fault"] = pd.Series(self.faults, dtype="boolean").where(task.labelled(self.labels))
-        frames = {"signal_": self.signals, "grade_": self.grades, "attribute_": self.attributes}
-        for prefix, frame in frames.items():
-            for name, column in () if frame is None else frame.items():
-                columns[prefix * (name in columns) + str(name)] = column
-        return pd.DataFrame(columns)
+        return as_data_frame(self._content)
 
     def save(self, path: StrPath) -> None:
         """Write the table as Parquet, and its layers beside it."""
@@ -373,12 +362,10 @@ class Outputs:
 
         Repeated ids are refused, unless the caller has made that `check` already.
         """
-        tables = list(parts)
-        if not tables:
+        tables = iter(parts)
+        if (first := next(tables, None)) is None:
             raise FaultsiftError("There are no rows. Give at least one input.")
-        if len(tables) == 1:
-            return tables[0]
-        whole = _table(joined([table._content for table in tables]))
+        whole = _table(joined(table._content for table in chain([first], tables)))
         if check:
             check_ids(whole.id_texts)
         return whole
@@ -389,28 +376,6 @@ class Outputs:
 
     def _with(self, **changes: Any) -> "Outputs":
         return _table(replace(self._content, **changes))
-
-
-def _what_was_said(
-    task: Task | str | None, keywords: Mapping[str, Any], classes: Iterable[object] | None, first_label: int
-) -> tuple[Task, dict[str, Array]]:
-    """The task and its own columns, from `keywords` that are either those or its options."""
-    given = {key: each for key, each in keywords.items() if each is not None}
-    columns = {"probs", "logits", "value", "output", *(TASKS.get(str(task)).holds if task else ())}
-    member = task_for(task, [key for key in given if key in columns])
-    classes = task.classes if isinstance(task, Task) else classes
-    own, classes = member.prepared({key: given[key] for key in given if key in columns - {"output"}}, classes)
-    arrays = {name: read_only(array, own[name]) for name, array in member.checked_columns(own).items()}
-    if len({array.shape[: 2 if name in ("probs", "logits") else 1] for name, array in arrays.items()}) > 1:
-        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-        raise FaultsiftError(f"The shapes disagree: {shapes}. Give each a row per input.")
-    if (scores := arrays.get("probs", arrays.get("logits"))) is not None:
-        classes = class_names(classes, scores.shape[1], first_label)
-    elif classes is not None:  # a regression and a verdict have no use for them
-        classes = None if member.judges_output or "value" in arrays else tuple(map(str, classes))
-    if not isinstance(task, Task):
-        task = make_task(member, classes=classes, **{key: given[key] for key in given.keys() - columns})
-    return task, arrays
 
 
 def _table(held: Content) -> Outputs:

@@ -23,7 +23,6 @@ from faultsift.labelling.audit.sampling import GONE
 from faultsift.labelling.exchange.coco import export_coco, is_coco
 from faultsift.labelling.exchange.exporting import label_columns
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.storage.state import over
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.pictures import is_picture
 from faultsift.outputs.readers.guessed import GUESSER, MODEL_LABELLED
@@ -54,7 +53,7 @@ def export_training_data(
     if guess_from and path and (not path.suffix or is_coco(path, pool)):
         raise FaultsiftError(f"Only a table can mark guesses as such. Write {path.stem}.parquet instead.")
     with log.editing() as state:
-        labels = over(pool.task, state.labels(), given)
+        labels = state.labels_over(given)
         table = training_table(pool, labels, list_labels(state))
         drawn = np.concatenate([np.empty(0, np.int64), *(one.rows for one in state.rounds)])
         # Draws that are still to be handed out will be the audit's too.

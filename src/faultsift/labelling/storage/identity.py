@@ -12,6 +12,7 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.inputs import Inputs, first_equal
 from faultsift.outputs.matching.pairing import UNPAIRED, Mismatch, Sketch, verified
+from faultsift.outputs.rows import spans
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import task_from
 
@@ -31,18 +32,12 @@ class OtherPool(FaultsiftError):
 
 def identify(pool: Outputs) -> dict[str, Any]:
     """JSON values that survive a change of file format and added columns, but not of model or ids."""
-    confidence = 1 - pool.task.uncertainty(pool)
-    is_coded = pool.classes and pool.predicted.dtype != object
-    said = (
-        pool.predicted.astype("<i8").tobytes()
-        if is_coded
-        else json.dumps(pool.task.show_outputs(pool)).encode()
-    )
+    confidence = 1 - pool.content.uncertainty
     return {
         "inputs": len(pool),
         "classes": list(pool.classes),
         "ids": _digest(json.dumps(pool.ids.tolist()).encode()),
-        "predicted": _digest(said),
+        "predicted": pool.content.once("digest", lambda: _digest_said(pool)),
         "confidence": [
             round(float(part.mean()), 4) for part in np.array_split(confidence, _PARTS) if len(part)
         ],
@@ -121,6 +116,15 @@ def _contents(inputs: Inputs) -> str:
         "label": inputs.sketch.hints.get("label", inputs.first),
     }
     return _digest(b"".join(name.encode() + parts[name].tobytes() for name in sorted(parts)))
+
+
+def _digest_said(pool: Outputs) -> str:
+    if not pool.classes or pool.predicted.dtype == object:
+        return _digest(json.dumps(pool.task.show_outputs(pool)).encode())
+    digest = hashlib.sha256()
+    for rows in spans(len(pool), pool.predicted[:1].size):
+        digest.update(np.ascontiguousarray(pool.predicted[rows], "<i8").data)
+    return digest.hexdigest()
 
 
 def _digest(content: bytes) -> str:

@@ -1,6 +1,8 @@
 """What a campaign's file keeps of its pool, so that the answers can be exported or carried without it."""
 
 import base64
+import math
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +18,7 @@ from faultsift.outputs.matching.pairing import Sketch
 from faultsift.outputs.pictures import is_media
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
+from faultsift.outputs.tasks.objects import frozen
 
 _ROUNDING = 1e-3
 """How far a model's confidence in one input may move with its place in a batch."""
@@ -47,13 +50,12 @@ class Inputs:
     @classmethod
     def from_json(cls, task: Task, kept: Mapping[str, Any]) -> "Inputs":
         predicted, output = kept["predicted"], kept["output"]
-        if predicted is not None:
-            is_ragged = kept["dtype"] == "object"
-            predicted = (
-                task.stack(list(map(as_label, predicted)))
-                if is_ragged
-                else np.array(predicted, kept["dtype"])
-            )
+        if isinstance(predicted, Mapping):
+            predicted = _inflated(kept["dtype"], **predicted)
+        elif predicted is not None and kept["dtype"] == "object":
+            predicted = task.stack(list(map(frozen, predicted)))
+        elif predicted is not None:
+            predicted = np.array(predicted, kept["dtype"])
         marks, hints = (
             {name: _unpacked(*each) for name, each in kept[part].items()} for part in ("marks", "hints")
         )
@@ -66,6 +68,8 @@ class Inputs:
         assert self.predicted is not None
         kept = {name: getattr(self, name) for name in ("ids", "first", "predicted", "output")}
         parts = {"marks": packed(self.sketch.marks), "hints": packed(self.sketch.hints)}
+        if self.predicted.ndim > 1:  # a list of lists would be many times its size
+            kept["predicted"] = _deflated(self.predicted)
         failing = self.failing if self.given is None else np.flatnonzero(self.faults(self.given))
         return kept | parts | {"dtype": self.predicted.dtype.name, "failing": failing}
 
@@ -90,10 +94,17 @@ class Inputs:
         """See `seen_column`."""
         return seen_column(self.sketch.marks, self.output if self.task.judges_output else None, rows)
 
-    def faults(self, labels: Array) -> Bools:
+    def faults(self, labels: Array, rows: Any = slice(None)) -> Bools:
+        """By the `labels` of some `rows`, or of all."""
         if self.predicted is None:
-            return np.zeros(len(self), dtype=bool)
-        return self.task.faults(self.predicted, labels)
+            return np.zeros(len(labels), dtype=bool)
+        return self.task.faults(self.predicted[rows], labels)
+
+    def judged(self, labelled: Bools, faults: Bools, given: Array | None) -> tuple[Bools, Bools]:
+        """The rows that answers show to be `labelled` and `faults`, with those that the `given` labels do."""
+        if given is None:
+            return labelled, faults
+        return labelled | self.task.labelled(given), np.where(labelled, faults, self.faults(given))
 
 
 def first_copies(pool: Outputs, sketch: Sketch) -> Ints:
@@ -131,11 +142,6 @@ def first_equal(values: Array) -> Ints:
     return firsts[codes]
 
 
-def as_label(stored: Any) -> Any:
-    """A label as it was before it became JSON."""
-    return tuple(map(as_label, stored)) if isinstance(stored, list) else stored
-
-
 def packed(arrays: Marks) -> dict[str, tuple[str, str]]:
     return {
         name: (each.dtype.str, base64.b64encode(each.tobytes()).decode()) for name, each in arrays.items()
@@ -144,3 +150,13 @@ def packed(arrays: Marks) -> dict[str, tuple[str, str]]:
 
 def _unpacked(dtype: str, text: str) -> Array:
     return np.frombuffer(base64.b64decode(text), dtype)
+
+
+def _deflated(array: Array) -> dict[str, Any]:
+    data = zlib.compress(np.ascontiguousarray(array).data, 1)
+    return {"shape": array.shape, "data": base64.b64encode(data).decode()}
+
+
+def _inflated(dtype: str, shape: Sequence[int], data: str) -> Array:
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    return np.frombuffer(zlib.decompress(base64.b64decode(data), bufsize=size + 1), dtype).reshape(shape)

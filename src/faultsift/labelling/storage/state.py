@@ -13,10 +13,12 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.labelling.audit.sampling import GONE, Round, pack_steps, unpack_steps
 from faultsift.labelling.storage.database import Event
-from faultsift.labelling.storage.inputs import Inputs, as_label
+from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.sight import Sight
 from faultsift.labelling.storage.sittings import has_ended
+from faultsift.outputs.rows import mask_of
 from faultsift.outputs.tasks.base import Label, Task
+from faultsift.outputs.tasks.objects import frozen
 
 _FEWEST_WRONG, _MOST_WRONG = 3, 0.05
 """How many of the audit's answers, and what share, must overturn the pool's own labels to discredit all."""
@@ -96,9 +98,10 @@ class State:
         self.wanted = np.ones(len(inputs), dtype=bool)
         """The rows to hand out: those without a label of the pool's own. If all have one, it is a review."""
         if inputs.given is not None and not (known := self.task.labelled(inputs.given)).all():
-            self.wanted = (np.bincount(self.first, ~known, len(inputs)) > 0)[self.first]
+            self.wanted = mask_of(self.first[~known], len(inputs))[self.first]
         self._sight = Sight()
-        self._labels = self.task.unlabelled(len(inputs))
+        self._labels, self._places = self.task.unlabelled(1), np.zeros(len(inputs), dtype=np.int64)
+        """No label, and then those of the rows in `versions`; and each row's place among them."""
         self._answered, self._out = np.zeros((2, len(inputs)), dtype=bool)
         self._masks: dict[str | None, Bools] = {None: np.ones(len(inputs), dtype=bool)}
 
@@ -119,31 +122,41 @@ class State:
         """Which rows, copies included, are neither answered nor out, and are `wanted`."""
         return ~(self._answered | self._out)[self.first] & self.wanted
 
-    def labels(self) -> Array:
-        """Every row's label, in the task's form."""
-        return self._labels[self.first]
+    def labels(self, rows: Any = slice(None)) -> Array:
+        """The labels of some `rows`, or of all, in the task's form."""
+        return self._labels[self._places[self.first[rows]]]
+
+    def labelled(self) -> Bools:
+        """Which rows have one."""
+        return self.task.labelled(self._labels)[self._places[self.first]]
+
+    def faults(self) -> Bools:
+        """Which rows have one that shows a fault."""
+        faults, rows = np.zeros(len(self.first), dtype=bool), np.flatnonzero(self.labelled())
+        faults[rows] = self.inputs.faults(self.labels(rows), rows)
+        return faults
 
     def known_labels(self) -> Array:
         """The answers, over the pool's own labels, unless the audit has shown those not to be the truth."""
-        labels, given = self.labels(), self.inputs.given
-        if given is None:
-            return labels
-        rows = np.intersect1d(
-            self.audit_rows(), np.flatnonzero(self.task.labelled(labels) & self.task.labelled(given))
-        )
-        wrong = np.count_nonzero(self.inputs.faults(labels)[rows] != self.inputs.faults(given)[rows])
-        return (
-            labels if wrong >= max(_FEWEST_WRONG, _MOST_WRONG * len(rows)) else over(self.task, labels, given)
-        )
+        if (given := self.inputs.given) is None:
+            return self.labels()
+        rows = np.intersect1d(self.audit_rows(), np.flatnonzero(self.labelled() & self.task.labelled(given)))
+        ours, theirs = (self.inputs.faults(each, rows) for each in (self.labels(rows), given[rows]))
+        if np.count_nonzero(ours != theirs) >= max(_FEWEST_WRONG, _MOST_WRONG * len(rows)):
+            return self.labels()
+        return self.labels_over(given)
+
+    def labels_over(self, given: Array | None) -> Array:
+        """`labels`, with the `given` ones where there is none."""
+        return self.labels() if given is None else fill(self.task, self.labels(), given)
 
     def skipped(self) -> Bools:
         """Which rows were answered "unsure"."""
-        return (self._answered & ~self.task.labelled(self._labels))[self.first]
+        return self._answered[self.first] & ~self.labelled()
 
     def unseen(self) -> Bools:
         """Which of the audit's draws no labeller has come to."""
-        rows = np.fromiter(self._sight.unseen, np.int64)
-        return ((np.bincount(rows, minlength=len(self.first)) > 0) & ~self._answered)[self.first]
+        return (mask_of(list(self._sight.unseen), len(self.first)) & ~self._answered)[self.first]
 
     def audit_rows(self, *, disputes: bool = True) -> Ints:
         """The audit's draws so far, oldest first."""
@@ -186,7 +199,7 @@ class State:
         defaults = {"authors": event.by, "times": event.time, "notes": None, "corrections": None}
         columns = [details.get(name) or [default] * len(rows) for name, default in defaults.items()]
         for row, label, by, at, note, correction in zip(rows, details["labels"], *columns, strict=True):
-            reply = Reply(as_label(label), by, at, note, correction, event.number, event.by)
+            reply = Reply(frozen(label), by, at, note, correction, event.number, event.by)
             if row in self.answers:
                 self.revisions += self.answers[row][-1].label != reply.label
                 self.asked_again.add(row)
@@ -240,7 +253,7 @@ class State:
         packed = event.details["members"]
         if packed not in self.samples:
             members = self.mask(packed)
-            free = members & ~self.task.labelled(self.labels()) & self.wanted
+            free = members & ~self.labelled() & self.wanted
             self.samples[packed] = SliceDraws(event.details["description"], members, free, [])
         self.samples[packed].drawn += [self.inputs.row_of[name] for name in event.details["ids"]]
 
@@ -257,7 +270,11 @@ class State:
 
     def _settle(self, event: Event, rows: list[int]) -> None:
         held = [self.answers[row][-1].label if row in self.answers else None for row in rows]
-        self._labels[rows] = self.task.stack(held)
+        new, start = [row for row in dict.fromkeys(rows) if row not in self.versions], len(self.versions) + 1
+        self._places[new] = np.arange(start, start + len(new))
+        if start + len(new) > len(self._labels):
+            self._labels = np.concatenate([self._labels, self.task.unlabelled(start + len(new))])
+        self._labels[self._places[rows]] = self.task.stack(held)
         self._answered[rows] = [row in self.answers for row in rows]
         self.versions.update(dict.fromkeys(rows, (event.number, event.details.get("holder"))))
 
@@ -266,13 +283,10 @@ class CarriedAway(Exception):
     """The file has gone on to another pool."""
 
 
-def over(task: Task, labels: Array, under: Array | None) -> Array:
-    """`labels`, with those `under` them where they have none."""
-    if under is None:
-        return labels
-    merged, missing = labels.copy(), ~task.labelled(labels)
-    merged[missing] = under[missing]
-    return merged
+def fill(task: Task, labels: Array, under: Array) -> Array:
+    """`labels`, given in place those `under` them where they have none."""
+    np.copyto(labels.T, under.T, casting="unsafe", where=~task.labelled(labels))
+    return labels
 
 
 def pack(mask: Bools) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 
 from faultsift.core.arrays import Array
 from faultsift.outputs.matching.pairing import Table
+from faultsift.outputs.rows import by_rows, spans
 
 _FEWEST_EXPECTED = 3.0
 """A model that should have this many faults has none one time in twenty."""
@@ -17,17 +18,18 @@ def echoes_predictions(table: Table) -> bool:
     pool, task = table.content, table.content.task
     if "labels" not in pool.arrays or task.judges_output:
         return False
-    known, doubts = task.labelled(pool.labels), task.uncertainty(pool)
+    known, doubts = task.labelled(pool.labels), pool.uncertainty
     doubts = doubts.clip(_LEAST_DOUBT) if doubts.any() else np.full(len(pool), _UNSTATED_DOUBT)
     if doubts[known].sum() < _FEWEST_EXPECTED:
         return False
-    labels = pool.labels[known].astype(pool.predicted.dtype)
-    echoes = [pool.predicted, *([pool.probs.argmax(axis=1)] if task.one_class else [])]
-    if labels.dtype.kind == "f":
-        echoes += [
-            pool.predicted.astype(np.float64).round(digits).astype(labels.dtype) for digits in range(1, 9)
-        ]
-    return any(np.array_equal(labels, echo[known]) for echo in echoes)
+    rows, kind = np.flatnonzero(known), pool.predicted.dtype
+    echoes = [pool.predicted]
+    if task.one_class:
+        echoes.append(by_rows(lambda some: some.argmax(axis=1), pool.probs))
+    if kind.kind == "f":
+        echoes += [pool.predicted.astype(np.float64).round(digits).astype(kind) for digits in range(1, 9)]
+    parts = [rows[span] for span in spans(len(rows), pool.labels[:1].size)]
+    return any(all(np.array_equal(pool.labels[at].astype(kind), echo[at]) for at in parts) for echo in echoes)
 
 
 def trusted_labels(table: Table) -> Array | None:

@@ -16,6 +16,7 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.content import Content
 from faultsift.outputs.matching.chance import Concordance, chance_stretch
 from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined, marks_of, may_vary
+from faultsift.outputs.rows import by_rows, spans
 
 Match: TypeAlias = Literal["id", "content"]
 """That equal ids are the same input whatever else differs, or that only equal content is."""
@@ -54,16 +55,24 @@ class Sketch:
     """What equal inputs tend to share: what was ``said``, with what ``doubt``, and the pool's ``label``."""
 
     @classmethod
-    def of(cls, table: Table) -> "Sketch":
+    def of(cls, table: Table, *, outputs: bool = True) -> "Sketch":
+        """Without `outputs`, what the model said is no hint."""
         pool = table.content
         task, predicted = pool.task, pool.predicted
         is_number = predicted.dtype.kind == "f" and predicted.ndim == 1
-        hints = {"said": predicted.astype(np.float32) if is_number else _names(task.show_outputs(pool))}
-        if (doubts := task.uncertainty(pool)).any():
-            hints["doubt"] = doubts.astype(np.float32)
+
+        def said() -> Array:
+            parts = spans(len(pool), predicted[:1].size)
+            return np.concatenate([_names(task.show_outputs(pool, rows)) for rows in parts])
+
+        hints = {}
+        if outputs:
+            hints["said"] = predicted.astype(np.float32) if is_number else pool.once("said", said)
+        if outputs and pool.uncertainty.any():
+            hints["doubt"] = pool.uncertainty.astype(np.float32)
         if "labels" in pool.arrays and not task.judges_output:
             shown = pool.labels.astype(np.float32) if is_number else pool.labels
-            hints["label"] = _names(task.show_all(shown))
+            hints["label"] = by_rows(lambda some: _names(task.show_all(some)), shown)
         return cls(pool.texts["ids"].values, marks_of(pool), hints)
 
     def __len__(self) -> int:

@@ -17,6 +17,7 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.core.registry import Registry
 from faultsift.outputs.checks import RowError
 from faultsift.outputs.classes import NO_LABEL, UNSURE, UNSURE_TEXT, reserved_word
+from faultsift.outputs.rows import by_rows, spans
 from faultsift.outputs.texts import as_text
 
 if TYPE_CHECKING:
@@ -180,8 +181,11 @@ class Task(ABC):
         return self.stack(labels)
 
     def checked(self, labels: Any) -> Array:
-        """A copy of an array of labels, or of a list of parsed ones."""
-        return labels.astype(self.stack([]).dtype) if isinstance(labels, np.ndarray) else self.stack(labels)
+        """An array of labels that the caller cannot change, from one or from a list of parsed labels."""
+        if not isinstance(labels, np.ndarray):
+            return self.stack(labels)
+        is_shared = labels.flags.writeable or labels.base is not None
+        return labels.astype(self.stack([]).dtype, order="C", copy=is_shared)
 
     def unlabelled(self, count: int) -> Array:
         """A writable array of `count` rows with no label."""
@@ -194,7 +198,8 @@ class Task(ABC):
 
     def show_all(self, labels: Array) -> list[str | None]:
         """Each row's label as text, or None."""
-        return [None if label is None else self.show(label) for label in self.unstack(labels)]
+        parts = (self.unstack(labels[rows]) for rows in spans(len(labels), labels[:1].size))
+        return [None if label is None else self.show(label) for part in parts for label in part]
 
     # Faults
 
@@ -211,9 +216,9 @@ class Task(ABC):
 
     def counts(self, predicted: Array, labels: Array, of: int | None = None) -> Counts:
         """Each row's hits, misses, extras and errors: of the class numbered `of`, or of everything."""
-        known = self.labelled(labels)
-        counts = np.zeros((4, len(labels)))
-        counts[:, known] = self.count(predicted[known], labels[known], of)
+        known, counts = np.flatnonzero(self.labelled(labels)), np.zeros((4, len(labels)))
+        for rows in (known[span] for span in spans(len(known), labels[:1].size)):
+            counts[:, rows] = self.count(predicted[rows], labels[rows], of)
         return Counts(*counts)
 
     def fault_groups(self, predicted: Array, labels: Array) -> Ints:
@@ -273,7 +278,7 @@ class Task(ABC):
 
     def differ(self, old: Predictions, new: Predictions) -> Bools:
         """The rows on which one of two models may be right and the other wrong."""
-        return (old.predicted != new.predicted).reshape(len(new.predicted), -1).any(axis=1)
+        return by_rows(lambda a, b: (a != b).any(axis=tuple(range(1, a.ndim))), old.predicted, new.predicted)
 
     def agreement(self, old: Predictions, new: Predictions) -> Floats:
         """How alike two models' outputs are: from 0, for nothing in common, to 1 for the same."""

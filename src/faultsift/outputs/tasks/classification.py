@@ -11,6 +11,7 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs import scores
 from faultsift.outputs.checks import RowError
 from faultsift.outputs.classes import NO_CLASS, NO_CLASS_TEXT, NO_LABEL, UNSURE, label_codec
+from faultsift.outputs.rows import by_rows
 from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Task, given
 
 if TYPE_CHECKING:
@@ -131,11 +132,12 @@ class Classification(Task):
         return np.where(pool.probs[:, chosen] >= np.float32(self.threshold[chosen]), chosen, 1 - chosen)
 
     def probabilities(self, logits: Any) -> Floats:
-        return scores.softmax(logits)
+        return by_rows(scores.softmax, logits)
 
     def log_probabilities(self, pool: Predictions) -> Floats:
-        logits = pool.column("logits")
-        return scores.log_of_probs(pool.probs) if logits is None else scores.log_softmax(logits)
+        if (logits := pool.column("logits")) is None:
+            return by_rows(scores.log_of_probs, pool.probs)
+        return by_rows(scores.log_softmax, logits)
 
     def uncertainty(self, pool: Predictions) -> Floats:
         return 1 - np.take_along_axis(pool.probs, pool.predicted[:, None], axis=1)[:, 0].astype(np.float64)
@@ -148,4 +150,5 @@ class Classification(Task):
 
 
 def _largest(probs: Any, logits: Any) -> Ints:
-    return (probs if logits is None else logits).argmax(axis=1)
+    """NumPy's argmax copies an array that is read-only."""
+    return by_rows(lambda some: some.argmax(axis=1), probs if logits is None else logits)

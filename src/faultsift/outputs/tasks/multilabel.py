@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,8 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs import scores
 from faultsift.outputs.checks import RowError
 from faultsift.outputs.classes import NO_CLASS, NO_CLASS_TEXT, NO_LABEL, label_codec, reserved_word
-from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Task, no_answer
+from faultsift.outputs.rows import by_rows
+from faultsift.outputs.tasks.base import TASKS, Counts, Label, NoAnswer, Predictions, Task, no_answer
 
 _SEPARATORS = re.compile(r"[;|,\n]")
 
@@ -54,7 +57,7 @@ class Multilabel(Task):
     @classmethod
     def checked_columns(cls, columns: Mapping[str, Any]) -> dict[str, Array]:
         arrays = {name: scores.finite(scores.as_matrix(each, name), name) for name, each in columns.items()}
-        if (probs := arrays.get("probs")) is not None:
+        if (probs := arrays.get("probs")) is not None and (probs.min() < 0 or probs.max() > 1):
             if (outside := np.abs(probs - 0.5) > 0.501).any():
                 row, column = np.argwhere(outside)[0]
                 cure = "If these are logits, give them as logits."
@@ -63,9 +66,6 @@ class Multilabel(Task):
         return arrays
 
     def checked_predictions(self, predicted: Any, first_label: int) -> Array:
-        is_matrix = isinstance(predicted, np.ndarray) and predicted.shape[1:] == (len(self.classes),)
-        if is_matrix and np.isin(predicted, (0, 1)).all():
-            return predicted.astype(np.int8)
         if not (known := self.labelled(matrix := self.encode(predicted, first_label))).all():
             raise RowError(
                 int(known.argmin()), "the predicted classes are missing. Fill them in, or remove the row."
@@ -111,9 +111,14 @@ class Multilabel(Task):
 
     def show(self, label: Any) -> str:
         names = [self.classes[number] for number in label]
-        if any(_SEPARATORS.search(name) or name.startswith("[") for name in names):
+        if not self._ambiguous.isdisjoint(names):
             return json.dumps(names, ensure_ascii=False)
         return "; ".join(names) or (NO_CLASS_TEXT if NO_CLASS_TEXT not in self.classes else "[]")
+
+    @cached_property
+    def _ambiguous(self) -> set[str]:
+        """The names that would not be read back from a plain list."""
+        return {name for name in self.classes if _SEPARATORS.search(name) or name.startswith("[")}
 
     def stack(self, labels: Sequence[Label | NoAnswer | None]) -> Array:
         matrix = np.full((len(labels), len(self.classes)), NO_LABEL, np.int8)
@@ -124,7 +129,10 @@ class Multilabel(Task):
         return matrix
 
     def unstack(self, labels: Array) -> list[Label | None]:
-        return [None if row[0] == NO_LABEL else tuple(np.flatnonzero(row).tolist()) for row in labels]
+        rows, columns = np.divmod(np.flatnonzero(labels > 0), len(self.classes))
+        numbers, edges = columns.tolist(), rows.searchsorted(np.arange(len(labels) + 1)).tolist()
+        known = zip(self.labelled(labels).tolist(), pairwise(edges), strict=True)
+        return [tuple(numbers[start:stop]) if is_known else None for is_known, (start, stop) in known]
 
     def labelled(self, labels: Array) -> Bools:
         return labels[:, 0] != NO_LABEL
@@ -139,42 +147,59 @@ class Multilabel(Task):
                 f"The labels have shape {shape}. Give a 0/1 column for each of the {len(self.classes)} "
                 "classes, or a list of classes for each input."
             )
+        is_matrix = isinstance(answers, np.ndarray) and answers.ndim == 2 and answers.dtype.kind in "biuf"
+        if is_matrix and by_rows(_is_coded, answers).all():
+            return answers.astype(np.int8)
         return super().encode(answers, first_label)
 
     def wrong(self, predicted: Array, labels: Array) -> Bools:
-        return np.any(predicted != labels, axis=1)
+        return by_rows(lambda said, true: (said != true).any(axis=1), predicted, labels)
 
     def mistakes(self, predicted: Array, labels: Array) -> Ints:
         """The first class that was missed, or else the first that was added."""
-        return np.hstack([labels > predicted, labels < predicted]).argmax(axis=1)
+        return by_rows(lambda a, b: np.hstack([b > a, b < a]).argmax(axis=1), predicted, labels)
 
     def name_group(self, group: int) -> str:
         added, number = divmod(group, len(self.classes))
         return f"{self.classes[number]} {'added' if added else 'missed'}"
 
+    def counts(self, predicted: Array, labels: Array, of: int | None = None) -> Counts:
+        columns = slice(None) if of is None else [of]
+        return super().counts(predicted[:, columns], labels[:, columns])
+
     def count(self, predicted: Array, labels: Array, of: int | None) -> Any:
-        said, true = (each[:, slice(None) if of is None else [of]] > 0 for each in (predicted, labels))
+        said, true = predicted > 0, labels > 0
         return [each.sum(axis=1) for each in (said & true, true & ~said, said & ~true, said != true)]
 
     def probabilities(self, logits: Any) -> Floats:
-        return np.exp(-np.logaddexp(0, -logits))
+        return by_rows(lambda some: np.exp(-np.logaddexp(0, -some)), logits)
 
     def predict(self, pool: Predictions, columns: Mapping[str, Array]) -> Array:
         if "predicted" in columns:
             return columns["predicted"]
-        return (pool.probs >= np.array(self.threshold, np.float32)).astype(np.int8)
+        return (pool.probs >= np.array(self.threshold, np.float32)).view(np.int8)
 
     def uncertainty(self, pool: Predictions) -> Floats:
-        probs = pool.probs.astype(np.float64)
-        return 1 - np.where(pool.predicted, probs, 1 - probs).prod(axis=1)
+        return 1 - by_rows(_all_right, pool.probs, pool.predicted)
 
     def output_groups(self, pool: Predictions) -> Ints:
-        return np.unique(np.packbits(pool.predicted, axis=1), axis=0, return_inverse=True)[1].ravel()
+        bits = np.packbits(pool.predicted, axis=1)
+        return np.unique(np.ascontiguousarray(bits).view(f"V{bits.shape[1]}"), return_inverse=True)[1].ravel()
 
     def agreement(self, old: Predictions, new: Predictions) -> Floats:
         """The share of the classes that either gives which both give."""
-        either = (old.predicted | new.predicted).sum(axis=1)
-        return 1 - (old.predicted != new.predicted).sum(axis=1) / np.maximum(either, 1)
+        both, *_, one = self.counts(old.predicted, new.predicted)
+        return 1 - one / np.maximum(both + one, 1)
+
+
+def _is_coded(matrix: Array) -> Bools:
+    """Which rows are in the form of labels already."""
+    return ((matrix == 0) | (matrix == 1)).all(axis=1) | (matrix == NO_LABEL).all(axis=1)
+
+
+def _all_right(probs: Floats, said: Array) -> Floats:
+    chances = np.subtract(1 - said, probs, dtype=np.float64)
+    return np.abs(chances, out=chances).prod(axis=1)
 
 
 def _split(text: str) -> list[Any]:

@@ -43,11 +43,12 @@ class ObjectTask(Task):
 
 def _objects(cells: Any) -> Array:
     """One element a row, however long it is."""
-    return np.fromiter(map(_frozen, cells), object)
+    return np.fromiter(map(frozen, cells), object)
 
 
-def _frozen(cell: Any) -> Any:
+def frozen(cell: Any) -> Any:
+    """A label or a cell with tuples for its lists, as it was before it became JSON."""
     if isinstance(cell, str):
         return writable(cell)
     cell = cell.tolist() if hasattr(cell, "tolist") else cell
-    return tuple(map(_frozen, cell)) if isinstance(cell, list | tuple) else cell
+    return tuple(map(frozen, cell)) if isinstance(cell, list | tuple) else cell

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultsift.core.arrays import Floats
+from faultsift.outputs.rows import spans
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Evidence, ScoreRanker
 
@@ -27,7 +28,9 @@ class RowRanker(ScoreRanker):
         return signals
 
     def score(self, evidence: Evidence) -> Floats:
-        return self.combine(self.signals(evidence.pool))
+        pool = evidence.pool
+        parts = map(pool.take, spans(len(pool), len(pool.classes) // 8))
+        return self.combine(np.concatenate(list(map(self.signals, parts))))
 
 
 def rival_probs(outputs: Outputs) -> Floats:
