@@ -161,7 +161,7 @@ CALLS = {
         suits=lambda task: task.one_class or "boxes" in task.holds,
     ),
     "report": Call(
-        f"report {POOL} --out out.html",
+        f"report {POOL} --campaign pool.campaign.sqlite --out out.html",
         lambda campaign: fs.report(campaign.pool, campaign=campaign, out="out.html"),
     ),
 }

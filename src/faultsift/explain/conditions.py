@@ -127,8 +127,8 @@ def _conditions(pool: Outputs, pictures: Pictures, seed: int) -> SliceConditions
 
 def _prediction_columns(pool: Outputs) -> list[tuple[str, Any]]:
     if pool.task.many_classes:
-        said = zip(pool.classes, pool.predicted.T, strict=True)
-        return [(f"predicted {name}", column.astype(bool)) for name, column in said]
+        common = np.flatnonzero(pool.predicted.sum(axis=0, dtype=np.int32) >= smallest_slice(len(pool)))
+        return [(f"predicted {pool.classes[at]}", pool.predicted[:, at].view(bool)) for at in common]
     if pool.task.one_class:
         return [("predicted", pd.Categorical.from_codes(pool.predicted, pool.classes))]
     return list(pool.task.measures(pool).items()) if pool.value is None else [("predicted", pool.value)]

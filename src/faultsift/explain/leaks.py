@@ -44,7 +44,7 @@ def made_from_truth(pool: Outputs, labels: Array) -> list[str]:
     said, truth = _numbered(task.show_outputs(part)), _numbered(task.show_all(labels))
     keys = [] if task.judges_output else [truth, _numbered(said * len(rows) + truth)]
     errors = [_order(each) for each in _errors(part, labels)]
-    outputs = [_order(each) for each in (task.uncertainty(part), part.value) if each is not None]
+    outputs = [_order(each) for each in (part.content.uncertainty, part.value) if each is not None]
 
     def follows(column: pd.Series) -> bool:
         codes = _numbered(column.to_numpy())

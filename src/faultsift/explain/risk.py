@@ -36,7 +36,7 @@ class RiskModel:
 
     def __init__(self, pool: Outputs, known: Bools, faults: Bools, sampling: Sampling) -> None:
         self.known, self.faults, self.sampling = known, faults, sampling
-        doubt, chosen = pool.task.uncertainty(pool), sampling.chosen & (known & ~sampling.chosen).any()
+        doubt, chosen = pool.content.uncertainty, sampling.chosen & (known & ~sampling.chosen).any()
         signals = as_matrix(pool.content.frames["signals"]).T if "signals" in pool.content.frames else ()
         ranks = [
             np.nan_to_num(pd.Series(each, dtype=float).rank() / len(pool) - 0.5) for each in (doubt, *signals)

@@ -17,6 +17,7 @@ from faultsift.explain.leaks import made_from_truth, may_be_honest
 from faultsift.explain.risk import Risk, RiskModel, expected_rate, log_likelihood
 from faultsift.explain.sampling import Sampling, SliceSample, Status, prove
 from faultsift.explain.search import LIFT, TOTAL, search
+from faultsift.outputs.rows import mask_of
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import given_labels, whole
 
@@ -129,9 +130,7 @@ def _listed(conditions: SliceConditions, model: RiskModel, limit: int) -> list[S
         found.append(Slice(name, **judged, similar=similar, typical=np.array(typical, np.int64)))
     cost = 2 * np.log(len(conditions.descriptions) + 1)
     for sample in samples.values():
-        judged = _judged(
-            np.isin(np.arange(len(per_input)), sample.rows), cost, model, risk, per_input, sample
-        )
+        judged = _judged(mask_of(sample.rows, len(per_input)), cost, model, risk, per_input, sample)
         found.append(Slice(sample.description, **judged, similar=(), typical=sample.rows[:0]))
     tested = {sample.rows.tobytes() for sample in sampling.samples}
     kept = [each for each in found if each.rows.tobytes() in tested]

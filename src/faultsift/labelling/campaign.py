@@ -40,6 +40,7 @@ from faultsift.metrics.base import metric_for
 from faultsift.metrics.doubt import doubt
 from faultsift.outputs.exchange.answers import read_answers
 from faultsift.outputs.matching.pairing import Match
+from faultsift.outputs.rows import mask_of
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import check_tables, whole
 from faultsift.ranking.base import RANKERS, Evidence
@@ -352,7 +353,7 @@ class Campaign(Findings):
         return Lease(arguments.labeller(by), arguments.deadline(seconds), holder, sitting)
 
     def _mask(self, ids: Ids) -> Bools:
-        return np.bincount(self.pool.rows(ids), minlength=len(self.pool)) > 0
+        return mask_of(self.pool.rows(ids), len(self.pool))
 
 
 def _prepare(

@@ -113,10 +113,9 @@ def _swapped(old: Any, new: Any, old_rows: Ints, new_rows: Ints) -> Iterator[tup
     names, here, there = np.intersect1d(ours, theirs, return_indices=True)
     olds, news = np.split(total(lambda a, b: np.append(a.sum(axis=0), b.sum(axis=0))), [len(ours)])
     own = kappa(total(lambda a, b: (a.take(here, 1) & b.take(there, 1)).sum(axis=0)), olds[here], news[there])
+    kept = names[own >= _OWN_NAME]
     left, right = (
-        np.flatnonzero((counts >= 2 * _FEWEST_ROWS) & ~np.isin(classes, names[own >= _OWN_NAME]))[
-            :_MOST_TRIED
-        ]
+        np.flatnonzero((counts >= 2 * _FEWEST_ROWS) & ~np.isin(classes, kept))[:_MOST_TRIED]
         for classes, counts in ((ours, olds), (theirs, news))
     )
     both = total(lambda a, b: a[:, left].T.astype(np.float32) @ b[:, right].astype(np.float32))

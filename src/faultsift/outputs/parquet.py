@@ -73,6 +73,7 @@ def read_chunks(
                 chunk = _with_labels(chunk, labels, first_label)
             yield chunk
             start += len(batch)
+    pa.default_memory_pool().release_unused()
 
 
 def _with_labels(chunk: Outputs, labels: pa.Array, first_label: int) -> Outputs:

@@ -63,7 +63,7 @@ def command(
     load_plugins(plugins)
     for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference)
     for_old = as_remembered(new, as_remembered(old, for_old))
-    before, campaign = read_outputs(old, **for_old), None
+    before, campaign = read_outputs(old, **for_old).as_former(), None
     if file:
         campaign = open_campaign(new, file, no_baseline=True, ranking=False, remember=False, **for_new)
     after = campaign.pool if campaign else read_outputs(new, **as_remembered(old, for_new))

@@ -12,6 +12,7 @@ from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.choosing.live_ranker import LiveRanker
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import Lease, State, pack
+from faultsift.outputs.rows import mask_of
 
 _SMALLEST_ROUND = 10
 """Audit inputs that are wanted a few at a time are drawn this many at once, so that they are stratified."""
@@ -190,6 +191,5 @@ def _first_free(state: State, draws: Ints, free: Bools, count: int) -> tuple[int
 
 def _to_ask_again(state: State) -> Bools:
     """A skipped draw costs the interval far more than a new one gains it, so each is asked a second time."""
-    asked = np.zeros(len(state.first), dtype=bool)
-    asked[[*state.asked_again, *state.leases]] = True
+    asked = mask_of([*state.asked_again, *state.leases], len(state.first))
     return state.skipped() & ~asked[state.first]

@@ -12,6 +12,7 @@ from faultsift.labelling.audit.sampling import Sampler
 from faultsift.labelling.choosing.familiar import Familiar
 from faultsift.labelling.storage.state import State
 from faultsift.metrics.doubt import grade_columns
+from faultsift.outputs.rows import mask_of
 from faultsift.ranking.base import RANKERS, Evidence, Ranker
 from faultsift.ranking.methods.sift import Sift
 from faultsift.ranking.selector import Selector
@@ -65,7 +66,7 @@ class LiveRanker:
         selector = self.follow(state)
         offered = state.free() & (state.first == np.arange(len(state.first)))
         if among is not None:
-            offered &= np.bincount(state.first[among], minlength=len(among)) > 0
+            offered &= mask_of(state.first[among], len(among))
         if isinstance(self._ranker, Sift) and self._ranker.variety:
             fresh = offered & ~self._familiar.rows(state)
             offered = fresh if fresh.sum() >= count else offered

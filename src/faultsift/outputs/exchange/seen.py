@@ -28,6 +28,7 @@ from faultsift.outputs.matching.pairing import UNPAIRED, Mismatch, Sketch, verif
 from faultsift.outputs.pictures import is_media
 from faultsift.outputs.readers.names import INPUT_NAMES, OUTPUT_NAMES
 from faultsift.outputs.readers.raw import RawTable
+from faultsift.outputs.rows import mask_of
 
 SEEN = "seen"
 OUTPUT = "output"
@@ -181,8 +182,8 @@ def _check_predicted(table: RawTable, rows: Ints, pool: Content) -> None:
     known = rows != UNPAIRED
     theirs = np.array([text or "" for text in table.texts(name)])[known]
     agreement = Concordance.of(theirs, np.array(pool.task.show_outputs(pool, rows[known])))
-    doubts = pool.task.uncertainty(pool)
-    is_listed = np.bincount(rows[known], minlength=len(pool)) > 0
+    doubts = pool.uncertainty
+    is_listed = mask_of(rows, len(pool))
     if (
         agreement.is_mere_chance
         and not Concordance.of(is_listed, doubts > np.quantile(doubts, 0.7)).is_beyond_chance

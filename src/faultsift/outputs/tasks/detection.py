@@ -23,6 +23,7 @@ from faultsift.outputs.boxes import (
 )
 from faultsift.outputs.checks import RowError, shown
 from faultsift.outputs.classes import class_names
+from faultsift.outputs.rows import mask_of
 from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, no_answer
 from faultsift.outputs.tasks.objects import ObjectTask
 
@@ -207,7 +208,7 @@ class Detection(ObjectTask):
         found: dict[str, Array] = {"boxes": np.bincount(rows, minlength=len(cells))}
         found |= {"smallest box's side": least, "largest box's side": most}
         for number in np.unique(boxes["class"]) if self.classes[1:] else ():
-            has = np.bincount(rows[boxes["class"] == number], minlength=len(cells)) > 0
+            has = mask_of(rows[boxes["class"] == number], len(cells))
             found[f"predicted {self.classes[number]}"] = has
         return found
 

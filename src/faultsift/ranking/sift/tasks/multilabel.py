@@ -1,5 +1,7 @@
 """A multi-label model's outcomes are no error, each class missed, and each class added."""
 
+from typing import Any
+
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats, Ints
@@ -16,19 +18,35 @@ _SOME = 0.4
 """If the model expects this many classes of nearly every input, it has learned that none goes without."""
 
 
+class _Logits:
+    """Those of some `probs`, worked out for the rows that are read. All would take as much room again."""
+
+    def __init__(self, probs: Floats) -> None:
+        self._probs, self.shape = probs, probs.shape
+
+    def __len__(self) -> int:
+        return len(self._probs)
+
+    def __getitem__(self, rows: slice | Ints) -> Floats:
+        return logit(self._probs[rows].clip(_SUREST, 1 - _SUREST))
+
+
 def forecast(sources: Sources) -> Forecast:
     pool, reference = sources.pool, sources.reference
     said, (count, classes) = pool.predicted, pool.probs.shape
-    logits = logit(pool.probs.clip(_SUREST, 1 - _SUREST))
+    logits: Any = _Logits(pool.probs)
     doubtful = np.empty((min(classes, _ERRORS), count), dtype=np.int32)
     all_right = np.empty(count, dtype=np.float32)
     for rows in chunks(count, classes):
-        errors = np.where(said[rows], -logits[rows], logits[rows])
-        doubtful[:, rows] = np.argsort(-errors, axis=1, kind="stable")[:, :_ERRORS].T
-        all_right[rows] = -np.logaddexp(0, errors).sum(axis=1)
+        errors = logits[rows] * (1 - 2 * said[rows])
+        all_right[rows] = -np.log1p(np.exp(errors)).sum(axis=1)
+        for place in doubtful:  # a few passes cost far less than sorting many classes
+            place[rows] = errors.argmax(axis=1)
+            errors[np.arange(len(errors)), place[rows]] = -np.inf
     added = at_candidates(said, doubtful).astype(np.int32)
     towards = 1 - 2 * added
-    log_odds = towards * at_candidates(logits, doubtful)
+    own = at_candidates(pool.probs, doubtful)
+    log_odds = towards * _Logits(own)[:]
     outcomes = _after_zeros(1 + doubtful + classes * added)
     probs = np.vstack([np.exp(all_right), expit(log_odds)]).astype(np.float32)
     by_error = {
@@ -40,12 +58,12 @@ def forecast(sources: Sources) -> Forecast:
         pool.probs, None if reference is None else np.asarray(reference.labels, np.float32)
     )
     for name, opinion in opinions.items():
-        by_error[f"{name} shift"] = _after_zeros(towards * at_candidates(opinion - pool.probs, doubtful))
-    all_have_some = np.quantile(pool.probs.sum(axis=1), 0.05) > _SOME
+        by_error[f"{name} shift"] = _after_zeros(towards * (at_candidates(opinion, doubtful) - own))
+    all_have_some, sizes = np.quantile(pool.probs.sum(axis=1), 0.05) > _SOME, said.sum(axis=1)
     by_fault = {
         "any error's odds": np.log(-np.expm1(all_right)) - all_right,
-        "nothing where all have some" if all_have_some else "nothing predicted": said.sum(axis=1) == 0,
-        "classes predicted": standardised(said.sum(axis=1)),
+        "nothing where all have some" if all_have_some else "nothing predicted": sizes == 0,
+        "classes predicted": standardised(sizes),
     }
     by_fault |= sources.witnesses.disputes | sources.witnesses.grades
     relevance = {name: explained(opinion, pool.probs) for name, opinion in opinions.items()}
