@@ -1,5 +1,6 @@
 """Where a new model is worse than its baseline: classes, types of mistake, and slices."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 _FEWEST_BROKEN = 3
 _SHOWN = 5
+_MEASURED = 50
+"""Of many classes, only those that lose most among the labels are measured."""
 
 
 @dataclass(frozen=True)
@@ -73,8 +76,9 @@ def _classes(now: Assessment, baseline: Baseline, loss: Quantity) -> Iterator[tu
         groups[baseline.rows] = np.maximum(groups[baseline.rows], before)
     else:
         return
-    found, sizes = np.unique(groups[loss.low == 1], return_counts=True)
-    for group in found[sizes >= _FEWEST_BROKEN].tolist():
+    broken, fixed = (Counter(groups[rows].tolist()) for rows in (loss.low == 1, loss.high == -1))
+    losses = Counter({one: size - fixed[one] for one, size in broken.items() if size >= _FEWEST_BROKEN})
+    for group in sorted(dict(losses.most_common(_MEASURED))):
         yield name(group), (groups == group) | (loss.low < loss.high)
 
 
