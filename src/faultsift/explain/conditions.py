@@ -1,6 +1,5 @@
 """The conditions that slices are made of. None depends on a label, so a pool's are worked out once."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +26,8 @@ _FEW_VALUES = 12
 """A numeric column with no more values than this is also split by each."""
 _LONGEST = 3_000
 """Only this many characters of a text are searched for words."""
-_WORD = re.compile(r"[\u3040-\u9fff]|[a-z0-9'\x80-\u303f\ua000-\U0010ffff]+")
+_LETTER = r"[a-z0-9\x80-\u303f\ua000-\U0010ffff]"
+_WORD = rf"[\u3040-\u9fff]|{_LETTER}+(?:'+{_LETTER}+)*"
 """Chinese and Japanese put no spaces between words, so each of their characters counts as one."""
 _TELLING = 4
 _SAMPLE = 10_000
@@ -206,7 +206,7 @@ class Phrases:
     def of(cls, texts: Array | list[str], least: int, verb: str) -> "Phrases":
         """The phrases that at least `least` texts hold, and at least as many lack."""
         tokens = Tokens.of(
-            tracked([(text or "")[:_LONGEST] for text in texts], "Reading words", len(texts)), _words
+            tracked([(text or "")[:_LONGEST] for text in texts], "Reading words", len(texts)), _WORD, _plain
         )
         phrases = tokens.common(least)
         blocks = [counts.astype(bool) for counts in tokens.counts(phrases)]
@@ -236,14 +236,12 @@ class Phrases:
         return [word for word in best if " " not in word and word not in ENGLISH_STOP_WORDS][:_TELLING]
 
 
-def _words(piece: str) -> list[str]:
-    """In lower case, with the apostrophes inside them."""
-    piece = piece.lower().replace("’", "'")
-    if not piece.isascii():  # to Python's patterns, a vowel sign or an accent is no part of a word
-        piece = "".join(
-            each if unicodedata.category(each)[0] in "LMN" or each == "'" else " " for each in piece
-        )
-    return [word for found in _WORD.findall(piece) if (word := found.strip("'"))]
+def _plain(text: str) -> str:
+    """In lower case, and beyond ASCII with only letters, numbers and marks. Python's ``\\w`` lacks marks."""
+    signs = {
+        ord(each): " " for each in set(text) if each > "~" and unicodedata.category(each)[0] not in "LMN"
+    }
+    return text.lower().translate(signs | {ord("’"): "'"})
 
 
 def _clusters(encoded: Floats, least: int, seed: int) -> Iterator[tuple[Bools, Ints]]:

@@ -10,7 +10,7 @@ import numpy as np
 from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.outputs.tokens import BLOCK, Tokens, is_among, shortened
 
-_TERM = re.compile(r"(?:(?<![\w)])-)?\d+(?:,\d{3}\b)*(?:\.\d+)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+")
+_TERM = r"(?:(?<![\w)])-)?\d+(?:,\d{3}\b)*(?:\.\d+)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+"
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _SPELLED = "zero one two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: float(number) for number, word in enumerate(_SPELLED.split())}
@@ -30,7 +30,7 @@ def overlap(ones: Sequence[str], others: Sequence[str], inputs: Sequence[str]) -
     name or a number, or near either end, where answers are stated. One that repeats a short input weighs
     next to nothing, while one picked from a long input still counts.
     """
-    tokens = Tokens.of(map(shortened, chain(ones, others, inputs)), _split)
+    tokens = Tokens.of(map(shortened, chain(ones, others, inputs)), _TERM, _without_accents)
     terms, numbers = list(map(_term, tokens.vocabulary)), dict[str | float, int]()
     of_word = np.array([numbers.setdefault(term, len(numbers)) for term in terms], np.int64)
     is_number = np.array([isinstance(term, float) for term in numbers], bool)
@@ -58,8 +58,8 @@ def overlap(ones: Sequence[str], others: Sequence[str], inputs: Sequence[str]) -
     return shares.ravel()[:count]
 
 
-def _split(piece: str) -> list[str]:
-    return _TERM.findall(_ACCENT.sub("", unicodedata.normalize("NFD", piece)))
+def _without_accents(text: str) -> str:
+    return _ACCENT.sub("", unicodedata.normalize("NFD", text))
 
 
 def _term(word: str) -> str | float:

@@ -1,8 +1,9 @@
 """Many texts as numbered words, made without a Python string for each word."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,8 +34,11 @@ class Tokens:
     """How many of the `words` each text has."""
 
     @classmethod
-    def of(cls, texts: Iterable[str], split: Callable[[str], list[str]]) -> "Tokens":
-        """`split` finds the words in what stands between two spaces. It sees each such piece only once."""
+    def of(cls, texts: Iterable[str], word: str, plain: Callable[[str], str] = str.lower) -> "Tokens":
+        """The matches of the pattern `word`, which holds no white space, once the texts are made `plain`.
+
+        Arrow cuts the texts at white space, so that the pattern need see each distinct piece only once.
+        """
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -48,23 +52,24 @@ class Tokens:
         if not blocks:
             return cls([], np.empty(0, np.int32), np.empty(0, np.int64))
         blocks = pa.chunked_array(blocks).unify_dictionaries().chunks
-        found = list(map(split, blocks[0].dictionary.to_pylist()))
-        numbers = _numbered(chain.from_iterable(found))
-        spelt = np.fromiter(map(numbers.get, chain.from_iterable(found)), np.int32)
-        of_pieces = cls([], spelt, np.fromiter(map(len, found), np.int64))
+        lines = plain("\n".join([*blocks[0].dictionary.to_pylist(), ""]))
+        of_pieces = cls._of_lines(re.findall(rf"\n|{word}", lines))
         words, lengths = [], []
         for encoded, offsets in zip(blocks, ends, strict=True):
             taken = of_pieces.take(to_vector(encoded.indices))
             words.append(taken.words)
             lengths.append(np.diff(taken.starts()[offsets]))
-        return cls(list(numbers), np.concatenate(words), np.concatenate(lengths))
+        return cls(of_pieces.vocabulary, np.concatenate(words), np.concatenate(lengths))
+
+    @classmethod
+    def _of_lines(cls, found: list[str]) -> "Tokens":
+        """From words, and a line break after each text."""
+        vocabulary = sorted(set(found) - {"\n"})
+        numbers = np.fromiter(map(_numbered(vocabulary).get, found, repeat(-1)), np.int32)
+        return cls(vocabulary, numbers[numbers >= 0], np.diff(np.flatnonzero(numbers < 0), prepend=-1) - 1)
 
     def __len__(self) -> int:
         return len(self.lengths)
-
-    @property
-    def block_count(self) -> int:
-        return -(-len(self) // BLOCK)
 
     def starts(self) -> Ints:
         """Where each text's words begin, and where the last one's end."""
@@ -76,9 +81,7 @@ class Tokens:
 
     def take(self, rows: Ints) -> "Tokens":
         lengths = self.lengths[rows]
-        places = np.repeat(self.starts()[1:][rows] - np.cumsum(lengths), lengths)
-        places += np.arange(len(places))
-        return Tokens(self.vocabulary, self.words[places], lengths)
+        return Tokens(self.vocabulary, self.words[spans(self.starts()[rows], lengths)], lengths)
 
     def blocks(self) -> Iterator["Tokens"]:
         """`BLOCK` texts at a time."""
@@ -99,7 +102,7 @@ class Tokens:
 
     def followed_by(self, other: "Tokens") -> "Tokens":
         """The texts of both, under one vocabulary."""
-        numbers = _numbered([*self.vocabulary, *other.vocabulary])
+        numbers = _numbered(sorted({*self.vocabulary, *other.vocabulary}))
         words = [np.fromiter(map(numbers.get, one.vocabulary), np.int32)[one.words] for one in (self, other)]
         return Tokens(list(numbers), np.concatenate(words), np.append(self.lengths, other.lengths))
 
@@ -131,7 +134,7 @@ class Tokens:
             # Sorted like this, each phrase's texts lie together.
             first, end = (np.searchsorted(keys, each << _ROW_BITS) for each in (phrases, phrases + 1))
             starts = np.append(0, np.cumsum(end - first))
-            kept = np.repeat(first - starts[:-1], end - first) + np.arange(starts[-1])
+            kept = spans(first, end - first)
             held = counts[kept].astype(np.float32), (keys[kept] % (1 << _ROW_BITS)).astype(np.int32)
             yield sparse.csc_array((*held, starts.astype(np.int32)), (len(block), len(phrases))).tocsr()
 
@@ -152,10 +155,17 @@ def shortened(text: str) -> str:
     return text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]} {text[-_ENDS:]}"
 
 
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The numbers from each of the `starts` on, as many as its length, one run after another."""
+    numbers = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
 def is_among(values: Ints, rising: Ints) -> Bools:
     """`numpy.isin`, several times faster where both are sorted or nearly so. No value is negative."""
     return np.append(rising, -1)[np.searchsorted(rising, values)] == values
 
 
-def _numbered(words: Iterable[str]) -> dict[str, int]:
-    return {word: number for number, word in enumerate(sorted(set(words)))}
+def _numbered(words: list[str]) -> dict[str, int]:
+    return {word: number for number, word in enumerate(words)}

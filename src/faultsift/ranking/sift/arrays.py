@@ -23,9 +23,9 @@ def chunks(count: int, width: int) -> Iterator[slice]:
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
-def tracked(steps: Iterable[T], description: str, inputs: int, total: int | None = None) -> Iterable[T]:
+def tracked(steps: Iterable[T], description: str, inputs: int) -> Iterable[T]:
     """The `steps`, showing progress if there are enough `inputs` for anyone to wait."""
-    return track(steps, description, total) if inputs >= _SLOW else steps
+    return track(steps, description) if inputs >= _SLOW else steps
 
 
 def sample(count: int, most: int) -> Ints:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats, Ints
+from faultsift.outputs.tokens import spans
 from faultsift.ranking.sift.arrays import at_candidates, by_value, chunks, sample
 from faultsift.ranking.sift.candidates import Candidates
 
@@ -43,9 +44,8 @@ class Graph:
     def edges(self, rows: Ints) -> tuple[Ints, Ints, Floats]:
         """For each edge from one of `rows`: that row's place among them, the neighbour and the weight."""
         counts = self.starts[rows + 1] - self.starts[rows]
-        places = np.repeat(np.arange(len(rows)), counts)
-        edges = (self.starts[rows + 1] - np.cumsum(counts))[places] + np.arange(len(places))
-        return places, self.neighbours[edges], self.weights[edges]
+        edges = spans(self.starts[rows], counts)
+        return np.repeat(np.arange(len(rows)), counts), self.neighbours[edges], self.weights[edges]
 
     def matrix(self) -> Any:
         """Inputs × inputs."""

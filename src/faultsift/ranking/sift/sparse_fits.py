@@ -1,7 +1,7 @@
 """Fits to a sparse matrix of texts × phrases.
 
-Both work with a number for each text, since there are far more phrases. Neither needs scikit-learn, which
-takes longer to import than they take to run.
+Both work with a number for each text, since there are far more phrases, and go through the matrix phrase by
+phrase, so that those numbers stay in the processor's cache. scikit-learn would take longer to import.
 """
 
 from typing import TYPE_CHECKING
@@ -24,6 +24,7 @@ def ridge(examples: "sparse.csr_array", targets: Floats, weights: Floats) -> tup
     `targets` and `weights` are examples × fits. The fits share their products with the matrix and nothing
     else: each takes its own steps of conjugate gradients.
     """
+    by_phrase = examples.tocsc()
     roots, totals = np.sqrt(weights), np.maximum(weights.sum(axis=0), 1e-12)
 
     def mean(values: Floats) -> Floats:
@@ -38,7 +39,7 @@ def ridge(examples: "sparse.csr_array", targets: Floats, weights: Floats) -> tup
     for _ in range(_MOST_STEPS):
         if not (going := left > enough).any():
             break
-        image = centred(examples @ (examples.T @ (roots * direction))) + direction
+        image = centred(by_phrase @ (by_phrase.T @ (roots * direction))) + direction
         step = going * left / np.maximum((direction * image).sum(axis=0), 1e-30)
         solution, residual, before = solution + step * direction, residual - step * image, left
         left = (residual**2).sum(axis=0)
@@ -51,9 +52,14 @@ def leading_axes(examples: "sparse.csr_array", count: int) -> Floats:
     """Phrases × up to `count`: the leading right singular vectors, by a randomised range finder."""
     shape = examples.shape[0], count + _SPARE_AXES
     mixtures = np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
+    by_phrase = examples.tocsc()
     for _ in range(2):
-        mixtures = np.linalg.qr(examples @ (examples.T @ mixtures))[0]
-    sketch = examples.T @ mixtures
-    squares, turns = np.linalg.eigh((sketch.T @ sketch).astype(np.float64))
-    kept = np.flatnonzero(squares > 1e-5 * squares[-1])[::-1][:count]
-    return sketch @ (turns[:, kept] / np.sqrt(squares[kept])).astype(np.float32)
+        mixtures = _orthonormal((by_phrase @ (by_phrase.T @ mixtures)).astype(np.float64)).astype(np.float32)
+    return _orthonormal(by_phrase.T @ mixtures, count)
+
+
+def _orthonormal(columns: Floats, count: int | None = None) -> Floats:
+    """A basis of the leading `count` directions of `columns`, or of all that are more than rounding."""
+    squares, turns = np.linalg.eigh((columns.T @ columns).astype(np.float64))
+    kept = np.flatnonzero(squares > 100 * np.finfo(columns.dtype).eps * squares[-1])[::-1][:count]
+    return columns @ (turns[:, kept] / np.sqrt(squares[kept])).astype(columns.dtype)

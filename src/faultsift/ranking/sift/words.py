@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -32,7 +33,7 @@ _FEW_WORDS = 500_000
 _TOPICS_WORDS = 2_000_000
 """The most from which topics are learned."""
 
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{2,}")
+_WORD = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{2,}"
 """Chinese and Japanese put no spaces between words, so each of their characters counts as one."""
 _ADDRESS = re.compile(r"[^\s/\\]*+[/\\]\S*+|data:.*", re.IGNORECASE | re.DOTALL)
 _SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,4}\Z", re.IGNORECASE)
@@ -64,7 +65,7 @@ class Words:
             return None
         tokens = tokens_of(pool, column, texts)
         if len(labelled):
-            tokens = tokens.followed_by(Tokens.of((known[row] for row in labelled), _split))
+            tokens = tokens.followed_by(Tokens.of((known[row] for row in labelled), _WORD))
         words = cls(tokens, checksums % _FOLDS, guessed, labelled)
         return words if words._topical.weights.any() else None  # or no word is in two texts
 
@@ -78,27 +79,24 @@ class Words:
         targets = guesses[self.guessed]
         if truths is not None:
             targets = np.vstack([targets, truths[self.labelled]])
-        reader = self._topical if self._is_brief else _Reader.of(self.tokens.take(self._examples), pairs=True)
+        reader = self._topical if self._is_brief else _Reader.of(self.tokens, self._examples, pairs=True)
         used = np.ones((len(self._examples), _FOLDS), dtype=np.float32)
         used[: len(self.guessed)] = GUESS_WEIGHT * (self.folds[self.guessed, None] != np.arange(_FOLDS))
-        others = np.setdiff1d(np.arange(len(guesses)), self.guessed)
-        rows, opinion = np.append(self.guessed, others), np.empty(guesses.shape, dtype=np.float32)
-        read = [reader.examples[: len(self.guessed)], *reader.read(self.tokens.take(others))]
-        for start in tracked(range(0, targets.shape[1], _TARGETS_AT_ONCE), "Learning from words", len(rows)):
+        places, blocks = reader.read(len(guesses))
+        read, opinion = list(blocks), np.empty(guesses.shape, dtype=np.float32)
+        for start in tracked(range(0, targets.shape[1], _TARGETS_AT_ONCE), "Learning words", len(places)):
             some = slice(start, start + _TARGETS_AT_ONCE)
             weights = np.repeat(used, targets[:, some].shape[1], axis=1)
             slopes, levels = ridge(reader.examples, np.tile(targets[:, some], _FOLDS), weights)
-            said = (np.vstack([block @ slopes for block in read]) + levels).reshape(len(rows), _FOLDS, -1)
-            opinion[rows, some] = said[np.arange(len(rows)), self.folds[rows]]
+            said = np.vstack([block @ slopes for block in read]) + levels
+            opinion[:, some] = said.reshape(len(said), _FOLDS, -1)[places, self.folds]
         return opinion
 
     def topics(self) -> Floats:
         """A unit vector for each text, by latent semantic analysis."""
         axes = leading_axes(self._topical.examples, _TOPICS)
-        blocks = tracked(
-            self._topical.read(self.tokens), "Finding topics", len(self.folds), self.tokens.block_count
-        )
-        topics = np.vstack([block @ axes for block in blocks])[: len(self.folds)]
+        places, blocks = self._topical.read(len(self.folds))
+        topics = np.vstack([block @ axes for block in blocks])[places]
         return topics / np.maximum(np.linalg.norm(topics, axis=1, keepdims=True), 1e-12)
 
     @property
@@ -112,13 +110,16 @@ class Words:
     @cached_property
     def _topical(self) -> "_Reader":
         few = np.cumsum(self.tokens.lengths[self._examples]) <= _TOPICS_WORDS
-        return _Reader.of(self.tokens.take(self._examples[few]), pairs=self._is_brief)
+        return _Reader.of(self.tokens, self._examples[few], pairs=self._is_brief)
 
 
 @dataclass(frozen=True)
 class _Reader:
     """The phrases of some examples, and how rare each is among them."""
 
+    tokens: Tokens
+    rows: Ints
+    """Of the examples."""
     phrases: Ints
     weights: Floats
     """0 for a phrase that only one text holds."""
@@ -126,18 +127,22 @@ class _Reader:
     """Their TF-IDF."""
 
     @classmethod
-    def of(cls, examples: Tokens, *, pairs: bool) -> "_Reader":
+    def of(cls, tokens: Tokens, rows: Ints, *, pairs: bool) -> "_Reader":
         from scipy import sparse
 
+        examples = tokens.take(rows)
         phrases = examples.common(2, pairs=pairs)
         counts = sparse.vstack(list(examples.counts(phrases)), format="csr")
         holders = np.bincount(counts.indices, minlength=len(phrases))
         weights = ((holders > 1) * (1 + np.log((1 + len(examples)) / (1 + holders)))).astype(np.float32)
-        return cls(phrases, weights, _weighted(counts, weights))
+        return cls(tokens, rows, phrases, weights, _weighted(counts, weights))
 
-    def read(self, texts: Tokens) -> Iterator["sparse.csr_array"]:
-        """The TF-IDF of some texts at a time."""
-        return (_weighted(counts, self.weights) for counts in texts.counts(self.phrases))
+    def read(self, count: int) -> tuple[Ints, Iterator["sparse.csr_array"]]:
+        """The TF-IDF of the first `count` texts: each one's place in some blocks, and those blocks."""
+        others = np.setdiff1d(np.arange(count), self.rows)
+        counted = tracked(self.tokens.take(others).counts(self.phrases), "Weighing words", len(others))
+        blocks = chain([self.examples], (_weighted(counts, self.weights) for counts in counted))
+        return np.argsort(np.append(self.rows, others))[:count], blocks
 
 
 def _weighted(counts: "sparse.csr_array", weights: Floats) -> "sparse.csr_array":
@@ -165,12 +170,8 @@ def tokens_of(table: Outputs, column: str, texts: list[str] | None = None) -> To
     kept = _TOKENS.setdefault(table, {})
     if column not in kept:
         texts = texts or prose(table, column) or [""] * len(table)
-        kept[column] = Tokens.of(tracked(texts, f"Reading the {column}s", len(texts)), _split)
+        kept[column] = Tokens.of(tracked(texts, f"Reading the {column}s", len(texts)), _WORD)
     return kept[column]
-
-
-def _split(piece: str) -> list[str]:
-    return _WORD.findall(piece.lower())
 
 
 def _is_address(text: str) -> bool:
