@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.optimize import isotonic_regression, minimize
+from scipy.special import log_softmax, ndtri
+from scipy.stats import rankdata
 
 from faultsift.outputs.table import NO_CLASS, Outputs
 from faultsift.ranking.base import Evidence
 from faultsift.ranking.sift import neighbours
-from faultsift.ranking.sift.arrays import squared_distances
+from faultsift.ranking.sift.arrays import falling, normal_scores, squared_distances
 from faultsift.ranking.sift.candidates import Candidates
 from faultsift.ranking.sift.kernel import ResidualRidge, kernel_features
 from faultsift.ranking.sift.neighbours import Votes, neighbour_graph, neighbours_probs
@@ -77,9 +78,15 @@ def test_the_search_of_large_pools_finds_near_copies(rng, monkeypatch):
 
 
 @pytest.mark.parametrize("classes", [5, 70])
-def test_votes_are_weighted_means_over_the_other_inputs(rng, classes):
+@pytest.mark.parametrize("dense", [True, False])
+def test_votes_are_weighted_means_over_the_other_inputs(rng, classes, dense, monkeypatch):
+    monkeypatch.setattr(neighbours, "_FEW_INPUTS", 100 * dense)
     graph = neighbour_graph(on_sphere(rng.normal(size=(60, 4)).astype(np.float32)))
-    weights, candidates, everyone = graph.matrix(), random_candidates(rng, 60, classes), np.arange(60)
+    weights, candidates, everyone = (
+        graph.matrix() @ np.eye(60),
+        random_candidates(rng, 60, classes),
+        np.arange(60),
+    )
     assert np.array_equal(weights, weights.T) and not weights.diagonal().any()
     rows, labels = rng.permutation(60)[:30], rng.choice([0, 1, 2, 3, 4, NO_CLASS], 30)
     votes = Votes(graph, candidates)
@@ -193,3 +200,9 @@ def test_novelty_by_hand():
         np.array([[7, 3, 7, 8]]), np.array([[0.4, 0.9, 0.5, 0.01]]), np.array([3, 5, 3]), np.zeros(4)
     )
     assert news == pytest.approx([0.4 / 2.25, 0.1, 0.5, 0])
+
+
+def test_the_arithmetic_that_spares_scipy_agrees_with_it(rng):
+    values = rng.normal(size=300).round(1) - np.arange(300) / 100
+    assert falling(values) == pytest.approx(isotonic_regression(values, increasing=False).x)
+    assert normal_scores(values, values) == pytest.approx(ndtri(rankdata(values) / 301))

@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
 
 from faultsift.outputs import tokens
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.sift import words
+from faultsift.ranking.sift.sparse_fits import leading_axes
 from faultsift.ranking.sift.words import Words
 from tests.ranking.sift.pools import apfd_of, blobs
 
@@ -86,3 +90,29 @@ def test_texts_that_are_not_learned_from_are_still_judged(monkeypatch):
 @pytest.mark.parametrize("reference", [None, REFERENCE])
 def test_odd_texts_give_an_order(texts, reference):
     assert apfd_of("sift", with_inputs(POOL, texts), reference) > 0.7
+
+
+def test_the_opinion_is_scikit_learns_ridge_regression_on_its_tf_idf():
+    texts = telling(POOL)
+    read = Words.of(with_inputs(POOL, texts), None)
+    features = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit_transform(texts).toarray()
+    held_out = read.folds == 2
+    peer = Ridge().fit(features[~held_out], POOL.probs[~held_out], sample_weight=0.5)
+    assert read.opinion(POOL.probs, None)[held_out] == pytest.approx(
+        peer.predict(features[held_out]), abs=2e-3
+    )
+
+
+def test_the_leading_axes_of_a_matrix_of_low_rank_are_exact():
+    rng = np.random.default_rng(0)
+    matrix = (rng.normal(size=(50, 5)) @ rng.normal(size=(5, 200))).astype(np.float32)
+    axes = leading_axes(sparse.csr_array(matrix), 8)
+    assert np.abs(np.linalg.svd(matrix)[2][:5] @ axes) == pytest.approx(np.eye(5), abs=1e-3)
+
+
+def test_topics_that_are_learned_from_some_long_texts_place_the_rest(monkeypatch):
+    monkeypatch.setattr(words, "_FEW_WORDS", 100)
+    monkeypatch.setattr(words, "_TOPICS_WORDS", 2_000)
+    topics = Words.of(with_inputs(POOL, telling(POOL)), None).topics()
+    nearest = (topics @ topics.T - 2 * np.eye(len(POOL))).argmax(axis=1)
+    assert (POOL.labels[nearest] == POOL.labels).mean() > 0.6
