@@ -81,7 +81,7 @@ class Tokens:
 
     def take(self, rows: Ints) -> "Tokens":
         lengths = self.lengths[rows]
-        return Tokens(self.vocabulary, self.words[spans(self.starts()[rows], lengths)], lengths)
+        return Tokens(self.vocabulary, self.words[runs(self.starts()[rows], lengths)], lengths)
 
     def blocks(self) -> Iterator["Tokens"]:
         """`BLOCK` texts at a time."""
@@ -134,7 +134,7 @@ class Tokens:
             # Sorted like this, each phrase's texts lie together.
             first, end = (np.searchsorted(keys, each << _ROW_BITS) for each in (phrases, phrases + 1))
             starts = np.append(0, np.cumsum(end - first))
-            kept = spans(first, end - first)
+            kept = runs(first, end - first)
             held = counts[kept].astype(np.float32), (keys[kept] % (1 << _ROW_BITS)).astype(np.int32)
             yield sparse.csc_array((*held, starts.astype(np.int32)), (len(block), len(phrases))).tocsr()
 
@@ -155,7 +155,7 @@ def shortened(text: str) -> str:
     return text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]} {text[-_ENDS:]}"
 
 
-def spans(starts: Ints, lengths: Ints) -> Ints:
+def runs(starts: Ints, lengths: Ints) -> Ints:
     """The numbers from each of the `starts` on, as many as its length, one run after another."""
     numbers = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
     numbers += np.arange(len(numbers))

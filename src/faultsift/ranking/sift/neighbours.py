@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats, Ints
-from faultsift.outputs.tokens import spans
+from faultsift.outputs.tokens import runs
 from faultsift.ranking.sift.arrays import at_candidates, by_value, chunks, sample
 from faultsift.ranking.sift.candidates import Candidates
 
@@ -44,7 +44,7 @@ class Graph:
     def edges(self, rows: Ints) -> tuple[Ints, Ints, Floats]:
         """For each edge from one of `rows`: that row's place among them, the neighbour and the weight."""
         counts = self.starts[rows + 1] - self.starts[rows]
-        edges = spans(self.starts[rows], counts)
+        edges = runs(self.starts[rows], counts)
         return np.repeat(np.arange(len(rows)), counts), self.neighbours[edges], self.weights[edges]
 
     def matrix(self) -> Any:
