@@ -203,12 +203,13 @@ def test_inspects_epochs_and_zstandard(tmp_path):
 def test_the_harness_choices_may_differ_in_number_and_be_named_by_their_text(tmp_path):
     def sample(n, target, logs, acc):
         answers = [[str(z), "False"] for z in logs]
-        arguments = [["Pick.", f" {at + 1}"] for at in range(len(logs))]
+        places = reversed(range(len(logs)))
+        arguments = {f"gen_args_{at}": {"arg_1": f" {at + 1}", "arg_0": "Pick."} for at in places}
         known = {"doc_id": n, "target": target, "arguments": arguments, "acc": acc}
         return known | {"resps": [[each] for each in answers], "filtered_resps": answers}
 
     pool = read_outputs(
-        written(tmp_path, "s.jsonl", [sample(0, "1", [-2, -1], 1), sample(1, "1", [-1, -2, -3], 1)])
+        written(tmp_path, "s.jsonl", [sample(0, "1", [-2, -1], 1), sample(1, "1", [-1, -2, -3], "1")])
     )
     assert (pool.predicted.tolist(), pool.labels.tolist()) == ([1, 0], [1, 0])
     np.testing.assert_allclose(pool.probs[0], [1 / (1 + np.e), np.e / (1 + np.e), 0], atol=1e-6)

@@ -93,10 +93,10 @@ class Column(str):
 
     @cached_property
     def turns(self) -> tuple[list[Any], list[Any]]:
-        """The prompt's messages and the reply's in its first chat that has a reply, or else in its first."""
+        """The prompt's messages and the reply's in the most complete of its first chats."""
         cells = () if self.is_numeric else map(said, self.table.cells(self, _FIRST_CHATS))
         chats = [turns(chat) for chat in cells if isinstance(chat, list)]
-        return max(chats, key=lambda chat: bool(chat[1]), default=([], []))
+        return max(chats, key=lambda chat: (bool(chat[1]), bool(chat[0])), default=([], []))
 
     @cached_property
     def vectors(self) -> list[Any]:

@@ -9,6 +9,7 @@ from typing import Any
 from faultsift.core.progress import note
 from faultsift.outputs.classes import UNSURE_TEXT
 from faultsift.outputs.readers.cells import as_columns, follow, query
+from faultsift.outputs.readers.names import natural
 from faultsift.outputs.readers.raw import RawTable, loose_number
 
 Record = dict[str, Any]
@@ -50,28 +51,29 @@ def _inspect(sample: Record) -> Iterator[Record]:
 
 
 def _harness(sample: Record) -> Iterator[Record]:
-    """A multiple-choice sample has a log-likelihood for each choice. Its target is one, or its place."""
-    prompt = query("arguments.gen_args_0.arg_0 || arguments[0][0] || doc.question", sample)
+    """A sample has a reply, or each continuation's log-likelihood and whether the model would say it."""
+    requests, answers = sample.get("arguments") or [], sample["filtered_resps"]
+    if isinstance(requests, dict):
+        requests = [query("[arg_0, arg_1]", requests[name]) for name in sorted(requests, key=natural)]
+    prompt = query("[0][0]", requests) or query("doc.question", sample)
     known = {"id": sample["doc_id"], "input": prompt}
-    choices = query("arguments.*.arg_1 || arguments[*][1] || `[]`", sample)
-    first = query("filtered_resps[0]", sample)
-    is_scored = isinstance(first, list) and len(first) == 2 and str(first[1]) in ("True", "False")
-    if is_scored and len(sample["filtered_resps"]) == 1:  # all that is kept is whether it would say this
-        expected, is_said = "".join(choices).strip(), str(first[1]) == "True"
-        reply = expected if is_said else f"(something other than: {expected})"
-        yield known | {"output": reply, "expected": expected, "grades": {"acc": is_said}}
-        return
-    if not is_scored:
+    if str(query("[0][1]", answers)) not in ("True", "False"):
         metrics = sample.get("metrics") or sorted(sample.keys() & {"exact_match", "acc", "f1", "pass@1"})
         grades = {name: sample[name] for name in metrics if not isinstance(sample.get(name, []), list)}
         reply = query("not_null(resps, filtered_resps)[] | [0]", sample)
         yield known | {"output": reply, "expected": sample.get("target"), "grades": grades}
         return
-    logits = {str(at): loose_number(each[0]) for at, each in enumerate(sample["filtered_resps"])}
-    choices = list(map(str.strip, choices))
+    choices = [request[1].strip() for request in requests]
+    if len(answers) == 1:
+        expected, is_said = "".join(choices), str(answers[0][1]) == "True"
+        reply = expected if is_said else f"(something other than: {expected})"
+        yield known | {"output": reply, "expected": expected, "grades": {"acc": is_said}}
+        return
+    logits = {str(at): loose_number(each[0]) for at, each in enumerate(answers)}
     target, best = str(sample["target"]).strip(), max(logits, key=lambda at: logits[at] or 0)
+    # The target is a choice's place, text or letter.
     truths = [target, *(str(at) for at, it in enumerate(choices) if target in (it, chr(ord("A") + at)))]
-    truths = [at for at in truths if at in logits and sample.get("acc") in (None, at == best)]
+    truths = [at for at in truths if at in logits and loose_number(sample.get("acc")) in (None, at == best)]
     shown = "\n".join([prompt or "", *(f"{at}: {choice}" for at, choice in enumerate(choices))])
     yield known | {"input": shown, "logits": logits, "label": next(iter(truths), None)}
 

@@ -24,9 +24,8 @@ def no_model_output(found: Resolver, *, replies_only: bool = False) -> Faultsift
         for path, text in _texts(cells[:1].tolist() if hasattr(cells, "tolist") else cells[:1], name)
         if path not in taken and words(path).isdisjoint(PROMPT_NAMES) and not says_id(path)
     }
-    named = [
-        path for path in texts if _REPLY.search(path) and (path in OUTPUT_NAMES or path not in found.numeric)
-    ]
+    numeric = set(found.numeric).difference(OUTPUT_NAMES)
+    named = [path for path in texts if _REPLY.search(path) and path not in numeric]
     replies = named or [path for path, text in texts.items() if len(text.split()) > 3]
     others = [] if replies_only else [each for each in found.free if not words(each) & MEASURE_WORDS]
     if named and found.table.find(*PROMPT_NAMES):
@@ -43,10 +42,8 @@ def no_model_output(found: Resolver, *, replies_only: bool = False) -> Faultsift
         classes = [n for n in found.roles.get("label", []) + found.free if n.values[1:] and not any(n.turns)]
         classes = [each for each in classes if not says_id(each)][:3]
         readings = _as_replies([each for each in classes if each in found.free])
-        if not replies_only:
-            readings |= {
-                f"{shown(n)} is the model's class, without a score": {"predicted": [n]} for n in classes
-            }
+        for each in () if replies_only else classes:
+            readings[f"{shown(each)} is the model's class, without a score"] = {"predicted": [each]}
     if not readings:
         return FaultsiftError(f"{cause} Add one called probs, logits, predicted, value or output.")
     shares = [each for each in others if each.has_fractions and each.lies_within(1)]

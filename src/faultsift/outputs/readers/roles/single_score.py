@@ -63,9 +63,8 @@ def _the_score(found: Resolver) -> Column | None:
         shares = [n for n in found.numeric if n.has_fractions and not words(n) & names.MEASURE_WORDS]
         fit = [n for n in shares if _parts(n, predicted) or _could_be_own(n.numbers, len(predicted.values))]
         if scores := [each for each in fit if each.lies_within(1)]:
-            readings = _readings(found, scores, [predicted]) | {
-                "there are no scores": {"predicted": [predicted]}
-            }
+            readings = _readings(found, scores, [predicted])
+            readings["there are no scores"] = {"predicted": [predicted]}
             raise found.refusal(f"No column is named as the score of {shown(predicted)}.", readings)
     return None
 
@@ -133,9 +132,8 @@ def _is_own(found: Resolver, score: Column, numbers: Floats, predicted: Column) 
     if own != binary:
         return bool(own)
     cause = f"It is not clear what {shown(score)} beside {shown(predicted)} is the probability of."
-    raise found.refusal(
-        cause, _readings(found, [score], [predicted]) | {"it is no score": {"attributes": [score]}}
-    )
+    readings = _readings(found, [score], [predicted]) | {"it is no score": {"attributes": [score]}}
+    raise found.refusal(cause, readings)
 
 
 def _find_unnamed_prediction(found: Resolver, score: Column, numbers: Floats, truths: list[Column]) -> None:
