@@ -6,17 +6,21 @@ strict: true
 nav:
   - Home: README.md
   - Tutorials:
+      - tutorials/rare-class.md
+      - tutorials/judge.md
+      - tutorials/detector.md
       - tutorials/weekly.md
   - Guides:
+      - guides/installing.md
       - Get the outputs:
           - guides/capturing.md
           - guides/tasks.md
           - guides/graders.md
           - guides/detection.md
           - guides/transcripts.md
-          - guides/opinions.md
       - Find faults:
           - guides/ranking.md
+          - guides/opinions.md
           - guides/labelling.md
           - guides/app.md
       - Explain and repair:
@@ -31,7 +35,6 @@ nav:
       - Automate and extend:
           - guides/weekly.md
           - guides/pipeline.md
-          - guides/cluster.md
           - guides/extending.md
   - Papers:
       - papers/drt.md
@@ -46,6 +49,7 @@ nav:
       - reference/formats.md
       - reference/rankers.md
       - reference/sift.md
+      - reference/statistics.md
       - reference/parameters.md
       - reference/data.md
       - reference/architecture.md

@@ -27,7 +27,7 @@ def _faultsift(line):  # in this process, to spare its imports
     try:
         _main(_shlex.split(line, comments=True)[1:])
     except SystemExit as stop:
-        assert not stop.code, line
+        assert not stop.code or (line.startswith("faultsift gate ") and stop.code in (3, 4)), line
 """
 
 
@@ -36,13 +36,22 @@ def examples(text):
     return [found for found in _EXAMPLE.findall(text) if found[0] in ("sh", "python")]
 
 
+def commands(code):
+    return code.replace("\\\n", " ").splitlines()
+
+
 def as_python(language, code):
     if language == "python":
         return code
-    lines = code.replace("\\\n", " ").splitlines()
-    if all(re.fullmatch(r"faultsift [^|<>&$]*", line) for line in lines):
-        return "\n".join(f"_faultsift({line!r})" for line in lines)
-    return f"_subprocess.run(['bash', '-e', '-c', {code!r}], check=True)"
+    lines = commands(code)
+    if not all(re.match("(faultsift|python|printf|echo) ", line) for line in lines):
+        lines = [code]
+    return "\n".join(
+        f"_faultsift({line!r})"
+        if re.fullmatch(r"faultsift ('[^']*'|[^'|<>&$\n])*", line)
+        else f"_subprocess.run(['bash', '-e', '-c', {line!r}], check=True)"
+        for line in lines
+    )
 
 
 def is_same(shown, printed):
@@ -58,8 +67,12 @@ def first_missing(shown, printed):
     return next((line for line in wanted if not any(is_same(line, other) for other in rest)), None)
 
 
-def run_page(page, folder):
-    """In a process of its own, since examples register methods."""
+def without_figures(text):
+    return re.sub(r"\d[\d.,]*", "#", text)
+
+
+def run_page(page, folder, compared=str):
+    """What each example printed. They get a process of their own, since some register methods."""
     found = examples(page.read_text())
     steps = (f"{as_python(language, code)}\nprint({_END!r})\n" for language, code, _ in found)
     (folder / "example.py").write_text(_PREAMBLE + "".join(steps))
@@ -74,5 +87,7 @@ def run_page(page, folder):
         text=True,
     )
     assert run.returncode == 0, run.stdout
-    for (_, code, shown), printed in zip(found, run.stdout.split(_END)[:-1], strict=True):
-        assert first_missing(shown, printed) is None, f"{code}printed:\n{printed}"
+    outputs = run.stdout.split(_END)[:-1]
+    for (_, code, shown), printed in zip(found, outputs, strict=True):
+        assert first_missing(compared(shown), compared(printed)) is None, f"{code}printed:\n{printed}"
+    return outputs

@@ -11,8 +11,10 @@ import time
 
 import numpy as np
 
+import faultsift as fs
+from examples.shop import review
 from faultsift.labelling.opening import export_campaign
-from tests.docs.runner import first_missing
+from tests.docs.runner import commands, examples, first_missing
 from tests.pipeline.project import CHECKOUT, Project
 
 PAGE = (CHECKOUT / "docs/tutorials/weekly.md").read_text()
@@ -30,16 +32,19 @@ def installed(tmp_path):
 
 
 def play(project, week, before_a_run=lambda: None):
-    text = PAGE.split("\n## Week ")[week]
-    for command, shown in re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", text, re.M):
-        if command.startswith("faultsift run"):
-            before_a_run()
-        printed = project.run(command, shell=True)
-        assert first_missing(shown, printed) is None, f"{command}\n{printed}"
-        assert "lay where the pipeline deletes" not in printed
-        if " && cd " in command:
-            project.folder = (project.folder / command.split()[-1]).resolve()
-        yield command, printed
+    printed = {}
+    for _, code, shown in examples(PAGE.split("\n## Week ")[week]):
+        outputs = []
+        for command in commands(code):
+            if command.startswith("faultsift run"):
+                before_a_run()
+            printed[command] = project.run(command, shell=True)
+            outputs.append(printed[command])
+            assert "lay where the pipeline deletes" not in printed[command]
+            if " && cd " in command:
+                project.folder = (project.folder / command.split()[-1]).resolve()
+        assert first_missing(shown, "".join(outputs)) is None, f"{code}\n{''.join(outputs)}"
+    return printed
 
 
 def kill_while_it_carries(project):
@@ -57,6 +62,11 @@ def rows_captured(project):
     return sorted(sorted(len(np.load(part)["keys"]) for part in store.glob("*.npz")) for store in stores)
 
 
+def true_accuracy(project):
+    pool = fs.read_outputs(project.folder / "results/subjects/model/outputs/pool.parquet")
+    return np.mean(np.take(pool.classes, pool.predicted) == [review(int(id_))[1] for id_ in pool.ids])
+
+
 def answers(*files):
     rows = (row for file in files for row in csv.DictReader(file.read_text("utf-8-sig").splitlines()))
     return {row["id"]: row["label"] for row in rows}
@@ -67,24 +77,27 @@ def test_four_weeks(tmp_path):
     shutil.copy(CHECKOUT / "examples/shop.py", project.folder)
     (project.folder / "model.py").write_text(re.search(r"```py\n(.*?)```", PAGE, re.S)[1])
 
-    dict(play(project, 1))
+    play(project, 1)
     assert len((project.folder / "params.yaml").read_text().splitlines()) < 20
     accuracy = project.metrics()["model"]["accuracy"]
-    assert 0.75 <= accuracy["low"] < 0.92 < accuracy["high"]  # the truth, from all labels
+    truth = true_accuracy(project)
+    assert round(truth, 2) == 0.92 and 0.75 <= accuracy["low"] < truth < accuracy["high"]
 
-    dict(play(project, 2, lambda: kill_while_it_carries(project)))
+    play(project, 2, lambda: kill_while_it_carries(project))
+    assert true_accuracy(project) < truth - 0.02
     assert rows_captured(project) == [[24, 76, 1000], [76, 1024]]
     assert all(
         (project.folder / "results/model" / name).is_file() for name in ("report.html", "to-label.csv")
     )
     assert "To release it anyway" in project.run("faultsift promote", code=1)
 
-    printed = dict(play(project, 3))
+    printed = play(project, 3)
+    assert true_accuracy(project) > truth - 0.02
     assert "model.accuracy.low" in printed["dvc metrics diff"]
     assert len(rows_captured(project)) == 1
     assert '"series": "change in accuracy"' in project.run("dvc plots diff --json")
 
-    dict(play(project, 4))
+    play(project, 4)
     export_campaign(project.folder / CAMPAIGN, None, tmp_path / "kept.csv")
     assert answers(tmp_path / "kept.csv") == answers(*project.folder.glob("labels/model/*.csv"))
     assert len(answers(tmp_path / "kept.csv")) == 200
