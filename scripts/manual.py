@@ -1,17 +1,20 @@
 """MkDocs hooks, so that one set of pages serves both a git host and the site.
 
-The site gains what lies outside ``docs``, the commands' help and the API's docstrings.
+The site gains what lies outside ``docs``: the commands' help, docstrings, the examples and the changelog.
 """
 
+import json
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import typer
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
+from pydantic import BaseModel
 
 import faultsift
 from faultsift.cli.app import build_app
@@ -40,7 +43,31 @@ def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
         return "\n\n".join([markdown, "## Docstrings", *_docstrings()])
     if page.file.src_uri == "reference/commands.md":
         return "\n\n".join([markdown, "## Each command", *_help(typer.main.get_command(build_app()))])
+    if page.file.src_uri == "reference/parameters.md":
+        return "\n\n".join([markdown, "## Each study's keys", *_settings()])
     return markdown
+
+
+def _settings() -> Iterator[str]:
+    seen: set[type] = set()
+    for path in sorted(ROOT.glob("src/faultsift/studies/*/study.py")):
+        study = import_module(f"faultsift.studies.{path.parent.name}.study").STUDY
+        yield from _block(study, path.parent.name, seen)
+
+
+def _block(block: type[BaseModel], key: str, seen: set[type]) -> Iterator[str]:
+    seen.add(block)
+    options = {
+        "heading": key,
+        "toc_label": key,
+        "members": list(block.model_fields),
+        "show_if_no_docstring": True,
+    }
+    yield f"::: {block.__module__}.{block.__name__}\n    options: {json.dumps(options)}"
+    for name, field in block.model_fields.items():
+        for inner in (field.annotation, *get_args(field.annotation)):
+            if isinstance(inner, type) and issubclass(inner, BaseModel) and inner not in seen:
+                yield from _block(inner, f"{key}.{name}", seen)
 
 
 def _docstrings() -> Iterator[str]:

@@ -1,8 +1,8 @@
 """Runs a page's examples as a reader would paste them.
 
 Blocks fenced as ``sh`` or ``python`` run in order. A ``text`` block directly after one shows its output:
-those lines must be printed, in that order. Other lines may be left out, or marked ``…``. Output that varies
-is set apart from its example by a sentence.
+those lines must be printed, in that order. Other lines may be left out, and so may a line's end after ``…``.
+Output that varies is set apart from its example by a sentence.
 
 Blocks fenced as ``console`` need other things or take long, so only their commands and options are checked.
 """
@@ -56,6 +56,9 @@ def as_python(language, code):
 
 def is_same(shown, printed):
     """But for spacing, the length of a table's rule, and the last digits, in which processors differ."""
+    if shown.endswith(" …"):
+        shown = shown.removesuffix(" …").rstrip(",")
+        printed = " ".join(printed.split()[: len(shown.split())]).rstrip(",")
     ours, theirs = (_DECIMAL.split(re.sub("─+", "─", " ".join(line.split()))) for line in (shown, printed))
     figures = pytest.approx([float(figure) for figure in theirs[1::2]], rel=0.005)
     return ours[::2] == theirs[::2] and [float(figure) for figure in ours[1::2]] == figures

@@ -69,6 +69,8 @@ def test_the_list_of_commands_is_whole():
         ("c 31", "c 31"),
         ("c 30\nb", "b"),
         ("a", "a"),
+        ("a …", None),
+        ("d …", "d …"),
     ],
 )
 def test_shown_output_may_be_shorter_but_not_different(shown, missing):
