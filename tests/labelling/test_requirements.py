@@ -38,6 +38,11 @@ def settle(campaign, pool, step=50, **asked):
         ("accuracy >= 0.9 by town", "no attribute 'town'.*shop, ms"),
         ("accuracy >= 0.9 by ms", "3,000 values"),
         ("accuracy >= 0.9 where shop = z", "No input has shop = z. Choose from: a, b, c, d"),
+        ("accuracy >= 0.9 where shop = a and town = b", "no attribute 'town'"),
+        ("accuracy >= 0.9 where shop = a and shop = b", "names no segment"),
+        ("accuracy >= 0.9 where shop = a or b", "names no segment"),
+        ("accuracy >= 0.9 where shop = a by ms", "names no segment"),
+        ("accuracy >= 0.9 where ms >= 3", "names no segment"),
         ("drop(f1:rare) <= 0.02", "no baseline"),
         ("cost <= 1", "needs a table"),
         ('cost:{"hate": {"other": 1}} <= 1', "'hate', which is no class"),
@@ -49,6 +54,21 @@ def test_what_cannot_be_asked_is_refused_with_the_choices_and_nothing_is_stored(
     result = cli("campaign", "next", "pool.parquet", "--require", text, "--out", "batch.csv")
     assert result.code == 1 and re.search(message, " ".join(result.err.split()))
     assert [path.name for path in Path().iterdir()] == ["pool.parquet"]
+
+
+def test_conditions_are_joined_by_and_unless_that_is_part_of_a_value():
+    attributes = {"shelf": ["Food and drink"] * 3 + ["a = 1 and b = 2"], "size": [1, 1, 2, 3]}
+    campaign = fs.Campaign(fs.Outputs(probs=[0.9] * 4, labels=[1, 0, 0, 1], attributes=attributes), "gini")
+    places = [
+        "shelf = Food and drink AND size == 1",
+        "size=2 and shelf='Food and drink'",
+        "shelf = a = 1 and b = 2",
+    ]
+    checks = campaign.decide(require=[f"accuracy >= 0.5 where {place}" for place in places]).checks
+    assert [check.interval.value for check in checks] == [0.5, 0, 1]
+    assert campaign.decide().checks == checks
+    with pytest.raises(fs.FaultsiftError, match=r"No input has shelf = Food and drink and size = 3\. .*1, 2"):
+        campaign.decide(require="accuracy >= 0.5 where shelf = Food and drink and size = 3")
 
 
 def test_a_refusal_spends_no_label_and_leaves_what_is_remembered():

@@ -15,8 +15,11 @@ from faultsift.outputs.table import Outputs
 _FORM = re.compile(
     r"(?:drop\s*\((?P<dropped>.+)\)|(?P<metric>.+?))\s*(?P<sign>>=|<=)\s*"
     r"(?P<bar>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?P<percent>%)?"
-    r"(?:\s+by\s+(?P<by>.+)|\s+where\s+(?P<name>.+?)\s*==?\s*(?P<value>.+))?"
+    r"(?:\s+by\s+(?P<by>.+)|\s+where\s+(?P<where>.+=.+))?"
 )
+_AND = re.compile(r"\s+and\s+(?=(?:(?!\sand\s)[^=])+=)", re.IGNORECASE)
+"""The last one before an equals sign. Any other is part of a value."""
+_OTHER_LOGIC = re.compile(r"[<>=!,]|\s(or|and|by)\s", re.IGNORECASE)
 _EXAMPLES = (
     "'recall:hate >= 0.8', 'accuracy >= 0.9 by shop', 'mae <= 2 where shop = north', 'drop(f1:hate) <= 0.02'"
 )
@@ -35,8 +38,8 @@ class Requirement:
     drop: bool = False
     by: str | None = None
     """An attribute, for each of whose values it must hold."""
-    where: tuple[str, str] | None = None
-    """An attribute, and the one value for which it must."""
+    where: tuple[tuple[str, str], ...] = ()
+    """Attributes, each with the one value for which it must."""
     title: str = field(default="", compare=False)
 
     def __str__(self) -> str:
@@ -44,8 +47,13 @@ class Requirement:
         text = f"drop({self.metric})" if self.drop else str(self.metric)
         text += f" {'>=' if self.at_least and not self.drop else '<='} {self.bar:.12g}"
         if self.where:
-            return f"{text} where {self.where[0]} = {self.where[1]}"
+            return f"{text} where {self.condition}"
         return f"{text} by {self.by}" if self.by else text
+
+    @property
+    def condition(self) -> str:
+        """`where`, in words."""
+        return " and ".join(f"{name} = {value}" for name, value in self.where)
 
     @property
     def is_plain(self) -> bool:
@@ -56,7 +64,7 @@ class Requirement:
         """The rows of each, by a description that is empty for the whole pool."""
         if self.by:
             return {f"{self.by} = {value}": rows for value, rows in _values(pool, self.by).items()}
-        return {"": segment(pool, dict([self.where]) if self.where else None)}
+        return {"": segment(pool, dict(self.where))}
 
 
 def read_requirements(texts: str | Iterable[str], pool: Outputs) -> list[Requirement]:
@@ -79,9 +87,8 @@ def segment(pool: Outputs, where: Mapping[str, Any] | None) -> Bools:
                 raise FaultsiftError(f"No input has {name} = {value}. Choose from: {choices}.")
         if not (rows & np.isin(texts, values)).any():
             choices = listing(sorted(set(texts[rows])), 30)
-            raise FaultsiftError(
-                f"No input has all of {where}. With the others, {name} is one of: {choices}."
-            )
+            both = " and ".join(f"{each} = {value}" for each, value in (where or {}).items())
+            raise FaultsiftError(f"No input has {both}. With the others, {name} is one of: {choices}.")
         rows &= np.isin(texts, values)
     return rows
 
@@ -108,12 +115,32 @@ def _read(text: str, pool: Outputs) -> Requirement:
         )
     if parts["percent"] and not metric.is_share:
         raise FaultsiftError(f"In {text!r}, {metric.name} is no share. Give the bar in its own units.")
-    where = (parts["name"], parts["value"].strip("'\"")) if parts["name"] else None
+    where = _read_where(parts["where"], pool) if parts["where"] else ()
     requirement = Requirement(
         metric, metric.higher_is_better if drop else at_least, bar, drop, parts["by"], where
     )
     requirement.segments(pool)
     return requirement
+
+
+def _read_where(text: str, pool: Outputs) -> tuple[tuple[str, str], ...]:
+    """A value that the pool has is taken whole, whatever words and signs it holds."""
+
+    def pair(condition: str) -> tuple[str, str]:
+        name, _, value = condition.partition("=")
+        return name.strip(), value.removeprefix("=").strip().strip("'\"")
+
+    def exists(name: str, value: str) -> bool:
+        return name in pool.content.named("attributes") and _text(value) in _texts(pool, name)
+
+    pairs = (pair(text),) if exists(*pair(text)) else tuple(map(pair, _AND.split(text)))
+    is_beyond = any(_OTHER_LOGIC.search(" ".join(one)) and not exists(*one) for one in pairs)
+    if is_beyond or len(dict(pairs)) < len(pairs):
+        raise FaultsiftError(
+            f"{text!r} names no segment. Give each attribute one value that it has, as in "
+            "'where shop = north and device = tv'. For another value, add another requirement."
+        )
+    return pairs
 
 
 def _values(pool: Outputs, name: str) -> dict[str, Bools]:

@@ -67,7 +67,7 @@ def _figures(campaign: Campaign, params: Any) -> Iterator[tuple[str, dict[str, f
     now, confidence = campaign.assess(), params["confidence"]
     for one in read_requirements(["accuracy >= 0", *params["require"]], campaign.pool):
         for segment, rows in one.segments(campaign.pool).items():
-            segment = " = ".join(one.where) if one.where else segment
+            segment = one.condition or segment
             name = f"{one.metric} where {segment}" if segment else str(one.metric)
             yield name, _bounded(now.estimate(one.metric, rows, confidence, anytime=True))
             if one.drop and now.baseline:
