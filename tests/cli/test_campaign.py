@@ -143,13 +143,24 @@ def test_labelling_in_the_terminal(run, monkeypatch):
 
 def test_blind_labelling_shows_nothing_that_a_model_said(run, tmp_path, monkeypatch):
     pool = fs.Outputs(probs=[[0.9, 0.1], [0.6, 0.4]], classes=["cat", "dog"], input=["purrs", "barks"])
+    pool = pool.with_columns(attributes={"explanation": ["a cat"] * 2, "legs": [4, 4]})
     pool.with_opinion(pool, "other").save("pool.parquet")
-    monkeypatch.setattr("sys.stdin", io.StringIO("\ndog\n"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("/q\n\ndog\n"))
+    shown = run("label", "--show", "legs").out
+    assert "legs: 4" in shown and "cat" not in shown
     shown = run("label", "--blind", "--count", "1").out.partition("Recorded: dog")
     assert shown[1] and "is no answer" in shown[0] and "cat" not in shown[0] and "fault" not in shown[0]
 
     batch = run("next", "--blind").out
     assert list(rows(batch)[0]) == ["id", "input", "label", "seen"]
+    assert list(rows(run("next", "--again", "--show", "legs").out)[0]) == [
+        "id",
+        "input",
+        "label",
+        "legs",
+        "seen",
+    ]
+    assert "Did you mean 'legs'" in run("next", "--show", "leg").err
     (tmp_path / "batch.csv").write_text(batch.replace(",,", ",dog,"))
     run("import", "batch.csv")
     assert [row["label"] for row in rows(run("export").out)] == ["dog", "dog"]

@@ -36,3 +36,26 @@ def test_a_bound_that_is_missing_is_null(tmp_path):
     with client(tmp_path, fs.Outputs(value=np.arange(9.0), tolerance=1), require=["mae <= 2"]) as web:
         assert web.get(f"{POOL}/decision").json()["checks"][0]["interval"]["high"] is None
         assert web.get(f"{POOL}/modes").json() == []
+
+
+def test_the_last_gates_bars_are_decided_as_there_until_they_are_removed(tmp_path):
+    def model(*outputs):
+        return fs.Outputs(input=list("abcdefgh"), output=[*outputs, *"ttttttt"])
+
+    with fs.Campaign(model("wrong"), "random", path=tmp_path / "pool.campaign.sqlite") as old:
+        old.record({"0": "fail"})
+        better = old.carry(model("right"))
+        better.record({"0": "pass"})
+        better.carry(model("right")).carry(model("new")).close()
+    with client(tmp_path, model("new"), require=["accuracy >= 0.1"]) as web:
+        gate = web.app.state.store.get("main").campaign.decide(0.5, keep_fixed=True, confidence=0.9)
+        found = web.get(f"{POOL}/decision").json()
+        texts = [check["text"] for check in found["checks"]]
+        assert texts == found["requirements"] == ["accuracy >= 0.5", "accuracy >= 0.1", "keep-fixed"]
+        assert [check["summary"] for check in found["checks"]] == [check.summary for check in gate.checks]
+
+        assert web.post(f"{POOL}/next", json={"audit_share": 1}).json()[0]["id"] == "0"
+        web.post(f"{POOL}/labels", json={"labels": {"0": "fail"}})
+        assert web.get(f"{POOL}/decision").json()["verdict"] == "fail"
+        web.post(f"{POOL}/requirements", json={"remove": texts[::2]})
+        assert web.get(f"{POOL}/decision").json()["requirements"] == ["accuracy >= 0.1"]

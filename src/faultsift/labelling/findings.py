@@ -1,6 +1,7 @@
 """What a campaign's labels show: figures, decisions and explanations."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from faultsift.labelling.audit.accuracy import Accuracy, Audited
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.decision import Decision
 from faultsift.labelling.explaining import SliceFinder, list_suspects
-from faultsift.labelling.goals import Texts, ask, checked_requirements
+from faultsift.labelling.goals import KEEP_FIXED, Asked, Texts, ask, checked_requirements
 from faultsift.labelling.judging import Agreement, agreement
 from faultsift.labelling.requirements import segment
 from faultsift.labelling.status import Status, summarise
@@ -114,14 +115,23 @@ class Findings:
         with self._log.reading():
             return self._log.database.settings().get("require", [])
 
+    @property
+    def asked(self) -> Asked:
+        """What its last gate was asked besides. The audit follows that too, until the next gate."""
+        with self._log.reading():
+            return Asked(**self._log.database.settings().get("asked", {}))
+
     def change_requirements(self, add: Texts = (), remove: Collection[str] = ()) -> list[str]:
-        """Remember more requirements, and forget some of `requirements`. Returns those that remain."""
+        """Remember more requirements, and forget some, also of those `asked`. Returns `requirements`."""
         added = checked_requirements(add, self.pool, self._baseline.outputs if self._baseline else None)
         with self._log.editing():
             texts = [
                 one for one in dict.fromkeys([*self.requirements, *map(str, added)]) if one not in remove
             ]
-            self._log.database.remember(require=texts)
+            once = [one for one in self.asked.require if one not in remove]
+            keep_fixed = self.asked.keep_fixed and KEEP_FIXED not in remove
+            asked = replace(self.asked, require=once, keep_fixed=keep_fixed)
+            self._log.database.remember(require=texts, asked=asdict(asked))
         return texts
 
     def threshold(self, promise: str, confidence: float = 0.95, anytime: bool = False) -> Threshold:

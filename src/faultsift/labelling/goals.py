@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from faultsift.core.arrays import Bools
@@ -23,6 +24,18 @@ Texts = str | Iterable[str]
 
 ESTIMATE_FLOOR = 0.001
 """The least chance that an audit for a figure allows any outcome. A gate's is higher."""
+KEEP_FIXED = "keep-fixed"
+"""Stands for that check in a list of requirements."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What the last gate was asked, beyond the requirements that last."""
+
+    require: list[str] = field(default_factory=list)
+    keep_fixed: bool = False
+    allow_collapse: bool = False
+    confidence: float = 0.95
 
 
 def checked_requirements(texts: Texts, pool: Outputs, baseline: Outputs | None) -> list[Requirement]:
@@ -61,12 +74,8 @@ def ask(
     decision = decide(now, goal)
     if not allow_missing:
         check_whole(now, goal, decision)
-    asked = {
-        "require": list(map(str, once)),
-        "allow_collapse": allow_collapse,
-        "confidence": float(confidence),
-    }
-    news = {"require": list(map(str, lasting)), "asked": asked}
+    asked = Asked(list(map(str, once)), keep_fixed, allow_collapse, float(confidence))
+    news = {"require": list(map(str, lasting)), "asked": asdict(asked)}
     if not news.items() <= kept.items():
         database.remember(**news)
     return decision
@@ -81,11 +90,11 @@ def check_kept(now: Assessment, texts: Iterable[str], confidence: float = 0.95) 
 
 def kept_goal(kept: Mapping[str, Any], pool: Outputs, baseline: Outputs | None) -> Goal:
     """The remembered requirements and the last gate's, as far as they suit this pool and baseline."""
-    asked, requirements = kept.get("asked", {}), []
-    for text in [*kept.get("require", []), *asked.get("require", [])]:
+    asked, requirements = Asked(**kept.get("asked", {})), []
+    for text in [*kept.get("require", []), *asked.require]:
         with suppress(FaultsiftError):
             requirements += checked_requirements(text, pool, baseline)
-    return Goal(requirements, False, asked.get("allow_collapse", False), asked.get("confidence", 0.95))
+    return Goal(requirements, asked.keep_fixed, asked.allow_collapse, asked.confidence)
 
 
 def metric_aims(now: Assessment, metric: Metric, scope: Bools) -> list[Aim]:

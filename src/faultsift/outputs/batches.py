@@ -1,7 +1,7 @@
 """Batches of inputs for people to label, as files that come back as labels."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,7 @@ def write_batch(
     extra: Mapping[str, Sequence[str]] | None = None,
     *,
     blind: bool = False,
+    show: Collection[str] = (),
 ) -> None:
     """Write the inputs at `rows` for labelling: id, input, predicted, an empty label, opinions, attributes.
 
@@ -46,7 +47,7 @@ def write_batch(
     A verdict's batch has the output in place of the prediction, and room for a note and a correction.
     The path's ending chooses ``.csv``, ``.xlsx`` or Label Studio's ``.json`` tasks. Beside the tasks goes
     the project's configuration, as ``<name>.config.xml``. A sheet also gets the `extra` columns.
-    A `blind` batch has no prediction and no opinions.
+    A `blind` batch has no prediction, no opinions, and only the attributes to `show`.
     """
     path, task, batch = Path(path), pool.task, pool.take(rows)
     columns = {"id": batch.ids.tolist()}
@@ -56,7 +57,7 @@ def write_batch(
         columns[task.output_title] = task.show_outputs(batch)
     for name in ("label", "note", "correction") if task.judges_output else ("label",):
         columns[name] = [""] * len(batch)
-    attributes = ({} if blind else _opinions(batch)) | _attributes(batch)
+    attributes = _attributes(batch, show) if blind else _opinions(batch) | _attributes(batch)
     columns |= {name: list(texts) for name, texts in (extra or {}).items()} | attributes
     columns |= pool_seen(pool.content, rows)
     words = (NO_CLASS_TEXT, UNSURE_TEXT) if task.classes else (UNSURE_TEXT,)
@@ -89,12 +90,13 @@ def _opinions(batch: Outputs) -> dict[str, list[str]]:
     return columns
 
 
-def _attributes(batch: Outputs) -> dict[str, list[str]]:
+def _attributes(batch: Outputs, only: Collection[str] | None = None) -> dict[str, list[str]]:
     """The attributes as text. One whose name a labels file would give a role is renamed."""
     frame = batch.content.frames.get("attributes")
     return {
         f"attribute_{name}" if key(name) in _RESERVED else name: [as_text(cell) or "" for cell in cells]
         for name, cells in ({} if frame is None else frame.to_pydict()).items()
+        if only is None or name in only
     }
 
 

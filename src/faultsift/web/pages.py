@@ -13,8 +13,10 @@ from faultsift.outputs.tasks.base import TASKS
 from faultsift.web.art.api import Finished, describe_choices
 from faultsift.web.art.experiment import Experiment
 from faultsift.web.guard import too_large
+from faultsift.web.labelling.api import SEARCH
 from faultsift.web.labelling.dependencies import Pool, Pools
 from faultsift.web.labelling.pools import SERVED
+from faultsift.web.labelling.served import check_sighted
 from faultsift.web.rendering import ASSETS, render
 from faultsift.web.reports import list_reports
 
@@ -43,7 +45,7 @@ def pools(store: Pools) -> Response:
 def pool_page(served: Pool, store: Pools, request: Request, page: str = "label") -> Response:
     outputs = served.campaign.pool
     if store.blind or request.cookies.get(_BLIND) == "true":
-        served = served.blinded()
+        served = served.blinded(store.show)
     pool = {**asdict(served.describe()), "widget": outputs.task.widget, "gives": outputs.task.gives}
     classifies = pool["widget"] == "one-class"
     suits = {"grid": classifies, "suspects": classifies, "change": pool["baseline"]}
@@ -57,11 +59,17 @@ def pool_page(served: Pool, store: Pools, request: Request, page: str = "label")
     return render(
         f"{page}.html",
         pool=pool,
-        settings={**pool, "noClass": NO_CLASS_TEXT, "unsure": UNSURE_TEXT, "score": score},
+        settings={
+            **pool,
+            "noClass": NO_CLASS_TEXT,
+            "unsure": UNSURE_TEXT,
+            "score": score,
+            "search": vars(SEARCH),
+        },
         score=score,
         always_blind=store.blind,
         metrics=[one for one in map(METRICS.get, METRICS.names()) if one.suits(outputs)],
-        attributes=list(outputs.content.named("attributes")),
+        attributes=list(served.attributes),
         page=page,
         pages=pages,
         query=request.query_params,
@@ -99,7 +107,8 @@ def findings(outcome: Finished) -> Response:
 
 
 @router.get("/results")
-def results(run: str = "") -> Response:
+def results(store: Pools, run: str = "") -> Response:
+    check_sighted(store.blind)
     reports = list_reports()
     shown = next((report for report in reports if run in ("", report.run)), None)
     if run and shown is None:

@@ -9,6 +9,8 @@ from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse
 
 from faultsift.pipeline.layout import PARAMS_FILE, REPORT_FILE, RunFolders
+from faultsift.web.labelling.dependencies import Pools
+from faultsift.web.labelling.served import check_sighted
 
 router = APIRouter(tags=["Results"])
 
@@ -32,7 +34,8 @@ def list_reports() -> list[Report]:
 
 
 @router.get("/reports/{run}", include_in_schema=False)
-def read_report(run: str) -> FileResponse:
+def read_report(store: Pools, run: str) -> FileResponse:
+    check_sighted(store.blind)
     if (path := _files().get(run)) is None:
         raise HTTPException(404, "There is no such report. Make one with: faultsift run")
     # A report states its own policy on scripts.

@@ -20,8 +20,10 @@ from faultsift.cli.campaign.options import (
     NoBaseline,
     Require,
     Seed,
+    Show,
     Steer,
     share_for,
+    shown_blind,
 )
 from faultsift.cli.options import Json, Plugins, Pool, Reference, reads_tables
 from faultsift.cli.printing import print_json, printable
@@ -62,6 +64,7 @@ def next_batch(
         typer.Option("--slice", help="Test a slice with random inputs: its number or description."),
     ] = None,
     blind: Blind = False,
+    show: Show = None,
     by: By = None,
     file: File = None,
     baseline: Baseline = None,
@@ -96,6 +99,7 @@ def next_batch(
         create=not again,
         **reading,
     ) as campaign:
+        show = shown_blind(campaign, blind, show)
         if out:  # asked early, so that nothing is handed out in vain
             check_target(out)
             check_answers(out)
@@ -113,7 +117,7 @@ def next_batch(
         else:
             ids = campaign.next(count, audit_share=share_for(campaign, audit_share), steer=steer, by=by)
         try:
-            _write(out, campaign, ids, blind)
+            _write(out, campaign, ids, show)
         except BaseException:
             campaign.release([] if again else ids)
             raise
@@ -215,13 +219,15 @@ def _slice(campaign: "Campaign", name: str) -> list[str]:
     raise FaultsiftError(f"No slice is {name!r}. {advice}.")
 
 
-def _write(out: Path | None, campaign: "Campaign", ids: list[str], blind: bool) -> None:
+def _write(out: Path | None, campaign: "Campaign", ids: list[str], show: list[str] | None) -> None:
     from faultsift.labelling.exchange.importing import baseline_columns
     from faultsift.outputs.batches import write_batch
 
     with TemporaryDirectory() as folder:
         path = out or Path(folder, "batch.csv")
         extra = baseline_columns(campaign.assess(), ids)
-        write_batch(path, campaign.pool, campaign.pool.rows(ids), extra, blind=blind)
+        write_batch(
+            path, campaign.pool, campaign.pool.rows(ids), extra, blind=show is not None, show=show or ()
+        )
         if out is None:
             sys.stdout.write(path.read_bytes().decode("utf-8-sig"))

@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from faultsift.core.errors import FaultsiftError, listing, suggest
+from faultsift.core.progress import note
+
 if TYPE_CHECKING:
     from faultsift.labelling.campaign import Campaign
 
@@ -50,7 +53,11 @@ Steer = Annotated[
     typer.Option("--steer", min=0, max=1, help="The share of inputs chosen to test suspected slices."),
 ]
 Blind = Annotated[
-    bool, typer.Option("--blind", help="Hide all that models have said, but for an output that is judged.")
+    bool,
+    typer.Option("--blind", help="Hide attributes, and all that models said but an output that is judged."),
+]
+Show = Annotated[
+    list[str] | None, typer.Option("--show", help="Label blind, but show this attribute. Repeatable.")
 ]
 By = Annotated[str | None, typer.Option("--by", help="Who labels. By default your login name.")]
 Ids = Annotated[list[str] | None, typer.Option("--id", help="An input's id. Repeatable.")]
@@ -66,3 +73,16 @@ def share_for(campaign: "Campaign", given: float | None) -> float:
         return given
     is_open = any(one.verdict == "undecided" for one in check_kept(campaign.assess(), campaign.requirements))
     return 1 if is_open else AUDIT_SHARE
+
+
+def shown_blind(campaign: "Campaign", blind: bool, show: list[str] | None) -> list[str] | None:
+    """The attributes that a blind labeller still sees, or None if labelling is not blind."""
+    if not (blind or show):
+        return None
+    names, show = campaign.pool.content.named("attributes"), show or []
+    for name in show:
+        if name not in names:
+            raise FaultsiftError(f"The pool has no attribute {name!r} to --show. {suggest(name, names)}")
+    if hidden := [name for name in names if name not in show]:
+        note(f"Hidden, since they may hold a model's view: {listing(hidden)}. To keep one, give --show NAME.")
+    return show

@@ -15,8 +15,10 @@ from faultsift.cli.campaign.options import (
     NoBaseline,
     Require,
     Seed,
+    Show,
     Steer,
     share_for,
+    shown_blind,
 )
 from faultsift.cli.campaign.results import print_status
 from faultsift.cli.options import Plugins, Pool, Reference, reads_tables
@@ -54,6 +56,7 @@ def label(
     require: Require = None,
     steer: Steer = 0,
     blind: Blind = False,
+    show: Show = None,
     by: By = None,
     file: File = None,
     baseline: Baseline = None,
@@ -83,9 +86,10 @@ def label(
         require=require,
         **reading,
     ) as campaign:
-        print(_keys(campaign.pool, blind))
+        show = shown_blind(campaign, blind, show)
+        print(_keys(campaign.pool, blind=show is not None))
         with contextlib.suppress(EOFError, KeyboardInterrupt):
-            _converse(campaign, count, share_for(campaign, audit_share), steer, by, blind)
+            _converse(campaign, count, share_for(campaign, audit_share), steer, by, show)
         print()
         print_status(campaign.status())
 
@@ -101,9 +105,15 @@ def _takes_enter(pool: "Outputs", blind: bool) -> bool:
 
 
 def _converse(
-    campaign: "Campaign", count: int | None, audit_share: float, steer: float, by: str | None, blind: bool
+    campaign: "Campaign",
+    count: int | None,
+    audit_share: float,
+    steer: float,
+    by: str | None,
+    show: list[str] | None,
 ) -> None:
     """Undo reaches only this sitting's answers, never an import made under the same name."""
+    blind = show is not None
     held: list[str] = []
     answered: list[str] = []
     try:
@@ -111,7 +121,7 @@ def _converse(
             if not (held := held or campaign.next(audit_share=audit_share, steer=steer, by=by, lease=_LEASE)):
                 print("\nThere are no more inputs to hand out.")
                 return
-            _show(campaign, held[0], blind)
+            _show(campaign, held[0], show)
             reply = input("> ").strip()
             if reply == "/q":
                 return
@@ -145,16 +155,15 @@ def _answer(campaign: "Campaign", name: str, reply: str, by: str | None) -> None
     print(printable(f"Recorded: {answer}"))
 
 
-def _show(campaign: "Campaign", name: str, blind: bool) -> None:
-    pool, state = campaign.pool, campaign.status()
+def _show(campaign: "Campaign", name: str, show: list[str] | None) -> None:
+    pool, state, blind = campaign.pool, campaign.status(), show is not None
     one = pool.take(pool.rows([name]))
     faults = "" if blind else f", {counted(state.faults, 'fault')}"
     heading = f"\n[{counted(state.spent, 'answer')}{faults}]  id {printable(name)}"
     _show_text(heading, None if one.input is None else one.input[0])
-    if (attributes := one.attributes) is not None:
-        cells = [
-            f"{key}: {column.iloc[0]}"[:_LONGEST_TEXT] for key, column in attributes.dropna(axis=1).items()
-        ]
+    if (attributes := one.attributes) is not None and show != []:
+        attributes = attributes[list(dict.fromkeys(show or attributes))].dropna(axis=1)
+        cells = [f"{key}: {column.iloc[0]}"[:_LONGEST_TEXT] for key, column in attributes.items()]
         print(printable(f"  {listing(cells, _ATTRIBUTES)}"))
     if blind and not one.task.judges_output:
         return

@@ -15,7 +15,9 @@ from faultsift.cli.campaign.options import (
     Method,
     Require,
     Seed,
+    Show,
     share_for,
+    shown_blind,
 )
 from faultsift.cli.options import Panel, Plugins, Reference, reads_tables
 from faultsift.core.errors import FaultsiftError
@@ -52,6 +54,7 @@ def command(
     audit_share: AuditShare = None,
     require: Require = None,
     blind: Blind = False,
+    show: Show = None,
     file: File = None,
     method: Method = None,
     reference: Reference = None,
@@ -107,6 +110,7 @@ def command(
                 require=require,
                 **reading,
             )
+            shown_blind(campaign, blind, show)
             campaign.next(0)  # the ranker sets itself up now, and not while someone waits
             pictures = FolderPictures((Path.cwd(), (folder or pool.parent).absolute()))
             served = ServedPool(
@@ -115,7 +119,12 @@ def command(
             print(f"Labels: {campaign.path}")
         share = AUDIT_SHARE if audit_share is None else audit_share
         store = PoolStore(
-            uploads, served, upload_limit=upload_limit * MEGABYTE, audit_share=share, blind=blind
+            uploads,
+            served,
+            upload_limit=upload_limit * MEGABYTE,
+            audit_share=share,
+            blind=blind or bool(show),
+            show=show or (),
         )
         app = create_app(store, access, [plugin.resolve() for plugin in plugins or ()])
         link = address(host, listener.getsockname()[1], access.token)

@@ -20,7 +20,7 @@ from faultsift.outputs.checks import shown
 from faultsift.outputs.tasks.base import NoAnswer
 from faultsift.web.labelling.dependencies import Pool
 from faultsift.web.labelling.inputs import BRIEF_TEXT, LONGEST_TEXT, Input, class_numbers, show
-from faultsift.web.labelling.served import ServedPool
+from faultsift.web.labelling.served import ServedPool, check_sighted
 
 router = APIRouter(prefix="/api/pools", tags=["Labelling"])
 
@@ -138,7 +138,7 @@ def _save(campaign: Campaign, answer: VersionedAnswer, request: SaveRequest) -> 
 def _tests(served: ServedPool, wanted: AnswerFilter) -> Iterator[Callable[[Label], object]]:
     pool = served.campaign.pool
     if wanted.show not in (None, "skipped") or (wanted.slice, wanted.class_name) != (None, None):
-        served.check_sighted()
+        check_sighted(served.blind)
     if wanted.by is not None:
         yield lambda answer: answer.by == wanted.by
     if wanted.show in ("disputed", "fixed", "broken"):
@@ -173,10 +173,10 @@ def _names_class(served: ServedPool, name: str) -> Callable[[str], bool]:
 def _mentions(served: ServedPool, words: str) -> Callable[[Label], bool]:
     pool = served.campaign.pool
     output = None if served.blind and not pool.task.judges_output else pool.output
-    columns = [texts for texts in (pool.input, output, pool.kind) if texts is not None]
-    attributes = pool.content.frames.get("attributes")
+    kind = None if served.blind else pool.kind
+    columns = [texts for texts in (pool.input, output, kind) if texts is not None]
     in_attributes = np.zeros(len(pool), bool)
-    for column in () if attributes is None else attributes.columns:
+    for column in served.attributes.values():
         with suppress(pa.ArrowException):  # lists and the like have no text
             found = pc.match_substring(column.cast(pa.large_string()), words, ignore_case=True)
             in_attributes |= found.fill_null(False).to_numpy()

@@ -11,16 +11,30 @@ from pydantic import Field
 from faultsift.core.params import Params
 from faultsift.datasets.sounds import playable
 from faultsift.labelling.answers import Label
+from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.status import Status
 from faultsift.web.downloads import BYTES, Csv, download, picture
 from faultsift.web.labelling.answers_api import LEASE, AnswerValue, By
 from faultsift.web.labelling.dependencies import SIGHTED, Pool, Pools
 from faultsift.web.labelling.inputs import Input, show
 from faultsift.web.labelling.pools import PoolListing
-from faultsift.web.labelling.served import PoolDescription, ServedPool
+from faultsift.web.labelling.served import PoolDescription, ServedPool, check_sighted
 
 _PICTURES: dict[int | str, dict[str, object]] = {200: {"content": {"image/png": BYTES, "image/jpeg": BYTES}}}
 _SOUNDS: dict[int | str, dict[str, object]] = {200: {"content": {"audio/wav": BYTES}}}
+
+
+class Search(Params):
+    """How the Slices page searches. Its `first` labels are ordinary ones, and the others are `steered`."""
+
+    first: int = 100
+    audit_share: float = 0.6
+    steered: int = 200
+    batch: int = 25
+    """Steering is slow, so the page asks for this many at a time."""
+
+
+SEARCH = Search()
 
 router = APIRouter(prefix="/api/pools", tags=["Labelling"])
 
@@ -33,6 +47,7 @@ class NextRequest(Params):
         None, ge=0, le=1, description="The share drawn at random. By default the server's."
     )
     steer: float = Field(0, ge=0, le=1, description="The share chosen to search for slices.")
+    search: bool = Field(False, description="Whether both shares are those of the Slices page's search.")
     by: By = None
     holder: Holder = None
     keep: list[str] | None = Field(None, description="With it, the holder lets go of all but these first.")
@@ -124,7 +139,7 @@ def status(
 ) -> Status:
     """Counts, the curve of faults against answers, the accuracy and any change, with 95 % intervals."""
     found = served.campaign.status(anytime=anytime)
-    return replace(found, graders=[]) if served.blind else found
+    return replace(found, graders=[], curve=[]) if served.blind else found
 
 
 @router.get("/{pool}/labels", dependencies=SIGHTED)
@@ -175,7 +190,7 @@ def _choose(served: ServedPool, wanted: NextRequest) -> list[str]:
     campaign, pool = served.campaign, served.campaign.pool
     taker: dict[str, Any] = {"by": wanted.by, "holder": wanted.holder, "lease": LEASE}
     if wanted.alike or wanted.slice is not None:
-        served.check_sighted()
+        check_sighted(served.blind)
     if wanted.slice is not None:
         return campaign.audit(wanted.count, among=served.slice_ids(wanted.slice), **taker)
     if wanted.skipped is not None:
@@ -183,14 +198,28 @@ def _choose(served: ServedPool, wanted: NextRequest) -> list[str]:
             passed = {*wanted.skipped, *campaign.leases()}
             unsure = (one.id for one in campaign.labels() if one.fault is None and one.copy_of is None)
             return campaign.claim([name for name in unsure if name not in passed][: wanted.count], **taker)
+    if wanted.search:
+        status = campaign.status()
+        is_begun = status.labelled + status.given + len(wanted.keep or ()) >= SEARCH.first
+        return campaign.next(wanted.count, audit_share=SEARCH.audit_share, steer=int(is_begun), **taker)
     if not wanted.alike:
         share = served.audit_share if wanted.audit_share is None else wanted.audit_share
-        return campaign.next(wanted.count, audit_share=share, steer=wanted.steer, **taker)
+        owed = []
+        if share == 1 and campaign.asked.keep_fixed:
+            owed = campaign.claim(_once_fixed(campaign)[: wanted.count], **taker)
+        return owed + campaign.next(wanted.count - len(owed), audit_share=share, steer=wanted.steer, **taker)
     if not (first := campaign.next(1, **taker)):
         return []
     groups = pool.task.output_groups(pool)
     alike = pool.ids[groups == groups[pool.row_of[first[0]]]].tolist()
     return first + campaign.next(wanted.count - 1, among=alike, **taker)
+
+
+def _once_fixed(campaign: Campaign) -> list[str]:
+    """The fixed faults on which the last gate waits for a new answer. No audit would draw just those."""
+    out = campaign.leases()
+    fixed = (name for name in campaign.assess().fixed or () if name in campaign.pool.row_of)
+    return [name for name in fixed if name not in out and campaign.state(name).answer is None]
 
 
 def _sound(path: Path | None) -> Response:

@@ -9,7 +9,7 @@ from pydantic import Field
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.params import Params
 from faultsift.labelling.decision import Goal, decide
-from faultsift.labelling.goals import checked_requirements
+from faultsift.labelling.goals import KEEP_FIXED, checked_requirements
 from faultsift.labelling.proof import check_whole
 from faultsift.labelling.thresholds import can_promise
 from faultsift.metrics.base import metric_for
@@ -23,7 +23,7 @@ router = APIRouter(prefix="/api/pools", tags=["Deciding"])
 
 class RequirementsRequest(Params):
     add: list[str] = Field([], max_length=100, description='Such as "recall:hate >= 0.8 by shop".')
-    remove: list[str] = Field([], description="As the campaign lists them.")
+    remove: list[str] = Field([], description="As the decision lists them.")
 
 
 @router.post("/{pool}/requirements")
@@ -37,19 +37,34 @@ def change_requirements(served: Pool, wanted: RequirementsRequest) -> list[str]:
 @router.get("/{pool}/decision")
 def decision(
     served: Pool,
-    allow_collapse: Annotated[bool, Query(description="As for the gate.")] = False,
+    allow_collapse: Annotated[bool | None, Query(description="By default as the last gate did.")] = None,
     allow_missing: Annotated[bool, Query(description="As for the gate.")] = False,
 ) -> dict[str, Any]:
-    """As by faultsift gate --json, with the requirements. There is no verdict if it is `refused`."""
+    """As by faultsift gate --json, on the requirements and the last gate's bars, unless it is `refused`."""
     campaign = served.campaign
-    now, texts = campaign.assess(), campaign.requirements
-    shown: dict[str, Any] = {"requirements": texts, "checks": [], "verdict": None, "refused": None}
+    now, asked = campaign.assess(), campaign.asked
+    texts = list(dict.fromkeys([*asked.require, *campaign.requirements]))
+    allow_collapse = asked.allow_collapse if allow_collapse is None else allow_collapse
+    shown: dict[str, Any] = {
+        "requirements": [*texts, KEEP_FIXED] if asked.keep_fixed else texts,
+        "confidence": asked.confidence,
+        "allow_collapse": allow_collapse,
+        "checks": [],
+        "verdict": None,
+        "refused": None,
+    }
     try:
-        if requirements := checked_requirements(texts, campaign.pool, campaign.baseline):
-            found = decide(now, goal := Goal(requirements, allow_collapse=allow_collapse))
+        if shown["requirements"]:
+            requirements = checked_requirements(texts, campaign.pool, campaign.baseline)
+            found = decide(
+                now, goal := Goal(requirements, asked.keep_fixed, allow_collapse, asked.confidence)
+            )
             shown |= found.to_json()
             for check, one in zip(shown["checks"], requirements, strict=False):
+                check["text"] = str(one)
                 check["requirement"] = vars(one) | {"metric": str(one.metric), "share": one.metric.is_share}
+            if asked.keep_fixed:
+                shown["checks"][-1]["text"] = KEEP_FIXED
             if not allow_missing:
                 check_whole(now, goal, found)
     except FaultsiftError as error:

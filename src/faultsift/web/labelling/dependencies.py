@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query, Request
 
 from faultsift.web.labelling.pools import PoolStore
-from faultsift.web.labelling.served import ServedPool
+from faultsift.web.labelling.served import ServedPool, check_sighted
 
 
 async def _store(request: Request) -> PoolStore:
@@ -24,14 +24,14 @@ def _served(
     served = store.get(pool)
     if fingerprint not in (None, served.fingerprint):
         raise HTTPException(409, f"The server now holds another pool, {served.name}. Reload the page.")
-    return served.blinded() if blind or store.blind else served
+    return served.blinded(store.show) if blind or store.blind else served
 
 
 Pool = Annotated[ServedPool, Depends(_served)]
 
 
 def sighted(served: Pool) -> None:
-    served.check_sighted()
+    check_sighted(served.blind)
 
 
 SIGHTED = [Depends(sighted)]

@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ class Input(InputContent):
     `predicted` is what the model said, and `agreement` the answer that says it is right. `output` and
     `baseline` are the models' outputs, where they are to be read beside the input. `original` is the input
     that this one was made from. `version` changes with every answer and undo. For a blind labeller, all that
-    tells what a model said is empty, but for the outputs that are to be judged.
+    tells what a model said is empty, and so are the attributes. Outputs that are to be judged stay.
     """
 
     guesses: list[Guess]
@@ -114,7 +115,7 @@ def show(served: ServedPool, name: str, *, longest: int = LONGEST_TEXT) -> Input
     (row,) = pool.rows([name]).tolist()
     state, old = campaign.state(name), campaign.baseline
     own, original = _with_original(served, row, longest)
-    attributes = _attributes(pool, row)
+    attributes = _attributes(served, row)
     if original:
         attributes.pop(ORIGINAL, None)
     differs = bool(served.disputed[row])
@@ -189,9 +190,10 @@ def _baseline_fault(served: ServedPool, row: int) -> bool | None:
 
 def _content(served: ServedPool, name: str, text: str | None, address: str, longest: int) -> InputContent:
     if text is None:
-        return InputContent(
-            name, None, None, "The pool has no text or image for this input. Look it up by its id."
-        )
+        note = "The pool has no text or image for this input. Look it up by its id."
+        if served.blind and served.campaign.pool.content.named("attributes"):
+            note += " Blind labelling hides its attributes, unless the server is given --show NAME."
+        return InputContent(name, None, None, note)
     if is_picture(text):
         found = served.pictures.find(text)
         return InputContent(name, text, address if found else None, "" if found else served.pictures.missing)
@@ -246,12 +248,12 @@ def _output(pool: Outputs, row: int, longest: int, answer: Label | None) -> list
     return pieces
 
 
-def _attributes(pool: Outputs, row: int) -> dict[str, str]:
-    values = {} if pool.kind is None else {"kind": pool.kind[row]}
-    if (frame := pool.content.frames.get("attributes")) is not None:
-        values |= {name: frame[name][row].as_py() for name in frame.column_names[:_ATTRIBUTES]}
-        if (more := frame.num_columns - _ATTRIBUTES) > 0:
-            values["…"] = counted(more, "more attribute")
+def _attributes(served: ServedPool, row: int) -> dict[str, str]:
+    kinds = served.campaign.pool.kind
+    values = {} if kinds is None or served.blind else {"kind": kinds[row]}
+    values |= {name: column[row].as_py() for name, column in islice(served.attributes.items(), _ATTRIBUTES)}
+    if (more := len(served.attributes) - _ATTRIBUTES) > 0:
+        values["…"] = counted(more, "more attribute")
     return {
         name: f"{value:.7g}" if isinstance(value, float) and value % 1 else _brief(text)
         for name, value in values.items()

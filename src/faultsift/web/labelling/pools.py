@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -23,6 +23,7 @@ from faultsift.labelling.storage.places import campaign_path
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.table import Outputs
+from faultsift.ranking.cache import cache_folder
 from faultsift.web.labelling.served import ServedPool
 from faultsift.web.labelling.uploads import Upload, plain_name
 
@@ -58,8 +59,9 @@ class PoolStore:
         upload_limit: int,
         audit_share: float,
         blind: bool = False,
+        show: Collection[str] = (),
     ) -> None:
-        self.upload_limit, self.blind = upload_limit, blind
+        self.upload_limit, self.blind, self.show = upload_limit, blind, show
         self.has_served = served is not None
         self._uploads, self._audit_share = uploads.absolute(), audit_share
         self._open_pools = {SERVED: served} if served else {}
@@ -160,6 +162,7 @@ class PoolStore:
             table = self._upload(key).table
             if served := self._open_pools.pop(key, None):
                 served.campaign.close()
+            shutil.rmtree(cache_folder(campaign_path(table)), ignore_errors=True)
             if count_answers(campaign_path(table)):
                 (self._uploads / _REMOVED).mkdir(exist_ok=True)
                 table.parent.rename(self._uploads / _REMOVED / key)
@@ -170,6 +173,8 @@ class PoolStore:
         """The campaign remembers it. One that is refused leaves the pool as it was."""
         with self._opening:
             upload = self._upload(key)
+            if filecmp.cmp(upload.table, baseline.table, shallow=False):
+                raise FaultsiftError(f"{baseline.name} is this pool's own file. Choose the older model's.")
             file = upload.table.with_name(f"baseline-{secrets.token_hex(4)}-{baseline.table.name}")
             shutil.copyfile(baseline.table, file)
             try:

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -40,6 +40,11 @@ class PoolDescription:
     blind: bool
 
 
+def check_sighted(blind: bool) -> None:
+    if blind:
+        raise HTTPException(403, "This would show what the model said, and labelling is blind.")
+
+
 class ServedPool:
     blind = False
     """Whether nothing that a model has said may be sent, but for an output that is to be judged."""
@@ -49,6 +54,8 @@ class ServedPool:
     ) -> None:
         self.key, self.name, self.campaign = key, name, campaign
         self.pictures, self.audit_share = pictures, audit_share
+        self.attributes = campaign.pool.content.named("attributes")
+        """The Arrow columns of those that may be sent."""
         campaign.find_picture = pictures.find
         self.date = datetime.fromtimestamp(file.stat().st_mtime, UTC)
         self.fingerprint = self._fingerprint()
@@ -73,15 +80,12 @@ class ServedPool:
             blind=self.blind,
         )
 
-    def blinded(self) -> "ServedPool":
-        """The same pool and campaign, for a labeller who is `blind`."""
+    def blinded(self, show: Collection[str]) -> "ServedPool":
+        """The same for a labeller who is `blind`. Any attribute but those to `show` may be a model's view."""
         view = copy.copy(self)
         view.blind, view.disputed = True, self.disputed
+        view.attributes = {name: column for name, column in self.attributes.items() if name in show}
         return view
-
-    def check_sighted(self) -> None:
-        if self.blind:
-            raise HTTPException(403, "This would show what the model said, and labelling is blind.")
 
     def _fingerprint(self) -> str:
         """It outlasts a restart, but not a change of the inputs, the predictions or the campaign's file."""
@@ -105,9 +109,8 @@ class ServedPool:
         pool = self.campaign.pool
         if not original:
             return None if pool.input is None else pool.input[row]
-        attributes = pool.content.frames.get("attributes")
-        if attributes is not None and ORIGINAL in attributes.column_names:
-            text = attributes[ORIGINAL][row].as_py()
+        if ORIGINAL in self.attributes:
+            text = self.attributes[ORIGINAL][row].as_py()
             return text if isinstance(text, str) else None
         source = row if pool.source is None else pool.row_of.get(pool.source[row], row)
         return None if source == row else self.text(source)

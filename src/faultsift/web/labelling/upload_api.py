@@ -12,15 +12,17 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.params import Params
 from faultsift.core.wording import counted
 from faultsift.outputs.inspection import inspect_file
-from faultsift.outputs.pictures import is_media
+from faultsift.outputs.pictures import is_media, is_sound
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.options import ReadOptions
+from faultsift.outputs.table import Outputs
 from faultsift.web.downloads import BYTES
 from faultsift.web.labelling.dependencies import Pools
 from faultsift.web.labelling.served import PoolDescription
 from faultsift.web.labelling.uploads import Upload
 
 _FILE_BODY = {"requestBody": {"content": {"application/octet-stream": BYTES}}}
+_OF_CLIPS = "It names clips. If a model wrote down what they say, give --task transcript."
 _UNREAD: dict[str, Any] = {
     "columns": [],
     "roles": {},
@@ -101,12 +103,23 @@ def read_draft(store: Pools, upload: str, reading: ReadingRequest) -> dict[str, 
         found = inspect_file(draft.table, **reading.options())
     except FaultsiftError as error:
         found = {**_UNREAD, "error": str(error)}
-    error_text = found["error"] and draft.named(found["error"])
+    warning, pool = None, None
+    if not found["error"]:
+        pool = read_outputs(draft.table, need_labels=False, **reading.options())
+        warning = _missing_media(draft, pool)
+        try:
+            pool.task.check_judges()
+        except FaultsiftError as error:
+            found["error"] = str(error)
+    has_clips = any(is_sound(sample) for column in found["columns"] for sample in column["samples"])
+    if has_clips and not reading.task and (pool is None or pool.task.judges_output):
+        found["notes"] = [*found["notes"], _OF_CLIPS]
     return found | {
         "file": draft.name,
-        "error": error_text,
+        "error": found["error"] and draft.named(found["error"]),
         "notes": list(map(draft.named, found["notes"])),
-        "warning": None if error_text else _missing_pictures(draft, reading.options()),
+        "warning": warning,
+        "has_own_roles": draft.is_ours(),
         "pools": store.twins(draft),
     }
 
@@ -135,10 +148,12 @@ def set_baseline(store: Pools, pool: str, wanted: BaselineRequest) -> PoolDescri
     return store.set_baseline(pool, store.draft(wanted.upload), match=wanted.match).describe()
 
 
-def _missing_pictures(draft: Upload, reading: ReadOptions) -> str | None:
-    texts, pictures = read_outputs(draft.table, need_labels=False, **reading).input, draft.pictures()
-    named = [text for text in (() if texts is None else texts) if text and is_media(text)]
-    if missing := [text for text in named if not pictures.has(text)]:
-        share = f"{len(missing):,} of {counted(len(named), 'picture')}"
-        return f"{share} cannot be shown: {listing(missing, 3)}. {pictures.missing}"
-    return None
+def _missing_media(draft: Upload, pool: Outputs) -> str | None:
+    pictures = draft.pictures()
+    named = [text for text in (() if pool.input is None else pool.input) if text and is_media(text)]
+    if not (missing := [text for text in named if not pictures.has(text)]):
+        return None
+    noun, verb, why = "picture", "shown", pictures.missing
+    if is_sound(missing[0]):
+        noun, verb, why = "clip", "played", why.replace("image", "clip")
+    return f"{len(missing):,} of {counted(len(named), noun)} cannot be {verb}: {listing(missing, 3)}. {why}"

@@ -1,6 +1,7 @@
 """An uploaded file: how large it really is, its table and its pictures."""
 
 import gzip
+import mimetypes
 import re
 import shutil
 import zipfile
@@ -12,7 +13,7 @@ from starlette.exceptions import HTTPException
 
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs.inspection import inspect_file
-from faultsift.outputs.storage.format import open_parquet
+from faultsift.outputs.storage.format import is_ours, open_parquet
 from faultsift.web.guard import MEGABYTE
 from faultsift.web.labelling.pictures import FolderPictures, PictureSource, ZipPictures
 
@@ -22,6 +23,7 @@ _LEAST_PER_VALUE = 4
 """Bytes in memory, however well a Parquet file has encoded it."""
 _MOST_TABLES = 20
 _SUFFIX = re.compile(r"\.[a-z0-9]{1,12}(\.gz)?\Z")
+_NO_TABLE = re.compile("image/|audio/|video/|application/(pdf|msword|.*wordprocessingml)")
 _TABLE = re.compile(
     r"(.*/)?[^./][^/]*\.(csv|tsv|parquet|xlsx|json|jsonl|npy|npz|safetensors)(\.gz)?", re.IGNORECASE
 )
@@ -39,6 +41,11 @@ class Upload:
     @classmethod
     def of(cls, name: str, received: Path, upload_limit: int) -> "Upload":
         """A zip's table is put beside it. Of several, it is the one that holds a model's outputs."""
+        if _NO_TABLE.match(mimetypes.guess_type(received)[0] or ""):
+            raise FaultsiftError(
+                f"{name} is no table. Upload one with a row for each input and what the model said of it. "
+                "Pictures and clips go in a zip with that table."
+            )
         _check_size(name, received, upload_limit)
         if received.suffix != ".zip":
             return cls(name, received, received)
@@ -63,6 +70,12 @@ class Upload:
     def named(self, message: str) -> str:
         """`message`, with the user's name for the file in place of the server's."""
         return message.replace(str(self.table), self.name).replace(str(self.received), self.name)
+
+    def is_ours(self) -> bool:
+        """Whether faultsift wrote its table."""
+        with suppress(Exception), open_parquet(self.table) as file:
+            return is_ours(file)
+        return False
 
     def pictures(self) -> PictureSource:
         if self.received == self.table:

@@ -147,7 +147,7 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     return $("stage").scrollBy(0, SCROLL.get(key));
   }
-  const confirm = () => $("confirm").hidden || (event.timeStamp < enterFrom && !seen?.typed) || task.confirm();
+  const confirm = () => $("confirm").hidden || $("confirm").disabled || (event.timeStamp < enterFrom && !seen?.typed) || task.confirm();
   const action = { ...shortcuts, ...keys, s: skip, enter: isAlerting() ? () => press("OK") : confirm }[key];
   if (!action) return;
   event.preventDefault();

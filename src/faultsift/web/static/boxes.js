@@ -19,7 +19,7 @@ export function boxes(give, { say, choicesFor, drawChoices, enableClasses }) {
 
   function redraw() {
     const same = !pool.blind && write(kept()) === write(read(input.agreement));
-    say(same ? "Yes, that is all: " : "Save: ", plural(kept().length, "box", "boxes"));
+    say(same ? "Yes, that is all: " : "Save: ", plural(kept().length, "box", "boxes"), !kept().length);
     $("chosen").textContent = chosen ? `Box ${all.indexOf(chosen) + 1}: ${chosen.name}${chosen.rejected ? ", rejected" : ""}.` : "";
     frame?.replaceChildren(...all.map((box) => {
       const made = element("div", { className: `box${box.rejected ? " rejected" : ""}${box === chosen ? " chosen" : ""}` }, element("span", {}, box.name + box.crowd));

@@ -4,6 +4,7 @@ import { gauge, percentRange } from "./figures.js";
 import { endpoint, pool } from "./pool.js";
 
 const TONES = { pass: "held", fail: "failed", undecided: "partly" };
+const ABBREVIATED = /^(\w{3}|rmse)\b/;
 const ALLOWED = `allowed/${pool.fingerprint}`;
 
 // What this tab has told the gate to let through.
@@ -16,16 +17,17 @@ export const withoutFlags = (message) => message
   .replace(/add --allow-missing \(.*?\)/, "tick “Pass all the same”")
   .replace(/, or add --match id if they are \(.*?\)/, ", or tick “Pass all the same” if they are")
   .replace("give --allow-collapse", "tick “Allow a class to collapse”")
-  .replace(/Give --baseline \(.*?\)/, "Remove it, or choose a baseline under “other pools”");
+  .replace(/Give --baseline \(.*?\)/, `Remove it, or ${pool.key === "main" ? "start the server with --baseline" : "choose a baseline under “other pools”"}`);
 
 export const isSettled = ({ verdict, refused }) => Boolean(refused) || verdict === "pass" || verdict === "fail";
 
 // A title and a sentence.
-export function verdictWords({ verdict, refused, labels_needed: needed, checks }) {
+export function verdictWords({ verdict, refused, labels_needed: needed, checks, confidence }) {
+  const surely = `at ${figure(confidence, true)} confidence`;
   const failed = checks.filter((check) => check.verdict === "fail").length;
   if (refused) return ["No verdict", withoutFlags(refused)];
-  if (verdict === "pass") return ["Pass", "The model meets every requirement."];
-  if (verdict === "fail") return ["Fail", `The model misses ${plural(failed, "requirement")}.`];
+  if (verdict === "pass") return ["Pass", `The model meets every requirement, ${surely}.`];
+  if (verdict === "fail") return ["Fail", `The model misses ${plural(failed, "requirement")}, ${surely}.`];
   if (verdict) return ["Undecided", `It needs about ${plural(needed, "more label")}, if they go as those so far have.`];
   return ["Is the model good enough?", "Add what it must reach. The labels then go where they settle that soonest."];
 }
@@ -34,9 +36,9 @@ const capitalised = (text) => text.replace(/^./, (first) => first.toUpperCase())
 const figure = (number, share) => `${(share ? 100 * number : number).toLocaleString("en", { maximumSignificantDigits: 6 })}${share ? "%" : ""}`;
 
 function title({ metric, at_least: atLeast, bar, drop, by, where, share }) {
-  const name = metric === "accuracy" ? pool.score : capitalised(metric.replace(":", " of "));
+  const name = metric === "accuracy" ? pool.score : capitalised(metric.replace(ABBREVIATED, (letters) => letters.toUpperCase()).replace(":", " of "));
   const rule = drop ? "trails the baseline by at most" : atLeast ? "is at least" : "is at most";
-  return `${name} ${rule} ${figure(bar, share)}${by ? `, for each ${by}` : where ? `, where ${where[0]} is ${where[1]}` : ""}`;
+  return `${name} ${rule} ${figure(bar, share)}${by ? `, for each ${by}` : where.length ? `, where ${where.map((pair) => pair.join(" is ")).join(" and ")}` : ""}`;
 }
 
 // The scale holds the interval and the bar, with a margin. A missing bound runs off its end.

@@ -22,9 +22,10 @@ const refresh = coalesced(async () => {
   $("outcome").className = `card outcome ${verdict ?? ""}`;
   $("settle").hidden = verdict !== "undecided";
   const remover = (text) => text && button({ ariaLabel: `Remove ${text}`, onclick: () => change({ remove: [text] }) }, "Remove");
-  const shown = checks.length ? checks : requirements.map((name) => ({ name, verdict: "undecided", summary: "" }));
-  $("checks").replaceChildren(...shown.map((check, i) => checkRow(check, { control: remover(requirements[i]) })));
-  const needs = { allow_missing: refused && checks.length, allow_collapse: checks.length > requirements.length };
+  const shown = checks.length ? checks : requirements.map((name) => ({ name, text: name, verdict: "undecided", summary: "" }));
+  $("checks").replaceChildren(...shown.map((check) => checkRow(check, { control: remover(check.text) })));
+  const needs = { allow_missing: refused && checks.length, allow_collapse: checks.some(({ text }) => !text) };
+  $("allowances").elements.allow_collapse.checked = decision.allow_collapse;
   for (const box of allowances) box.parentNode.hidden = !box.checked && !needs[box.name];
   if ($("thresholds") && checks.length >= requirements.length) drawThresholds();
 });
@@ -49,16 +50,24 @@ function fitForm() {
   for (const field of $("new").querySelectorAll("[data-for]")) field.hidden = field.control.disabled = !needed[field.dataset.for];
   write("takes", `Of the ${takes.toLowerCase()}`);
   fields.subject.placeholder = takes === "TABLE" ? '{"hate": {"ok": 10}}' : "";
-  fields.bar.placeholder = "share" in metric() ? (fields.sign.value === "drop" ? "such as 2%" : "such as 90%") : "";
+  fields.bar.placeholder = "share" in metric() ? (fields.sign.value === ">=" ? "such as 90%" : "such as 2%") : "";
+  readBar();
 }
 
-// As the gate reads it. A bar that makes no sense as a fraction is a percentage.
+// A share without its % is a fraction or a percentage, whichever makes sense. A limit of 0.5 could be either.
+function readBar() {
+  const [text, isLimit] = [fields.bar.value.trim(), fields.sign.value !== ">="];
+  const size = "share" in metric() ? Math.abs(text) : NaN;
+  fields.bar.setCustomValidity(isLimit && size > 0.1 && size < 1 ? `Write ${text}% or ${+(100 * text).toFixed(6)}%.` : "");
+  return (isLimit ? size >= 1 : size > 1) ? `${text}%` : text;
+}
+
+// As the gate reads it.
 function requirement() {
-  const { metric: name, class: of, subject, sign, bar, attribute, value } = Object.fromEntries(new FormData($("new")));
+  const { metric: name, class: of, subject, sign, attribute, value } = Object.fromEntries(new FormData($("new")));
   const figure = [name, of ?? subject].filter(Boolean).join(":");
-  const unit = "share" in metric() && (sign === "drop" ? Math.abs(bar) >= 1 : bar > 1) ? "%" : "";
   const segment = !attribute ? "" : value.trim() ? ` where ${attribute} = ${value}` : ` by ${attribute}`;
-  return `${sign === "drop" ? `drop(${figure}) <=` : `${figure} ${sign}`} ${bar.trim()}${unit}${segment}`;
+  return `${sign === "drop" ? `drop(${figure}) <=` : `${figure} ${sign}`} ${readBar()}${segment}`;
 }
 
 const examples = (ids) => ids.length && element("small", { className: "examples" }, "Such as", ...ids.map((id) => element("a", { href: reviewOf({ id }) }, id)));
@@ -109,13 +118,17 @@ $("new").onchange = ({ target }) => {
   if (target === fields.metric && fields.sign.value !== "drop") fields.sign.value = "lower" in metric() ? "<=" : ">=";
   fitForm();
 };
+$("new").oninput = () => {
+  $("mistake").hidden = true;
+  readBar();
+};
 $("new").onsubmit = (event) => {
   event.preventDefault();
   change({ add: [requirement()] });
 };
 for (const box of allowances) box.checked = allowed()[box.name] ?? false;
-$("allowances").onchange = () => {
-  allow(Object.fromEntries(allowances.map(({ name, checked }) => [name, checked])));
+$("allowances").onchange = ({ target }) => {
+  allow({ ...allowed(), [target.name]: target.checked });
   refresh();
 };
 $("curve-class")?.addEventListener("change", ({ target }) => {

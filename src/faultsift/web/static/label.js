@@ -15,30 +15,22 @@ const [slice, again, settling, searching] = [asked.get("slice"), ...["skipped", 
 let decision = null;
 let status = null; // since the last change
 let message; // the sentence on the stage, where there is no input
+let searchLength; // in labels, from when the page was loaded
 let latest; // the input that was last saved
 
 const ASKED_AGAIN = "This one was skipped. It was drawn at random for the audit, where a gap widens the interval, so it is asked once more. Skip it again if you cannot tell.";
 
-// A search begins with ordinary labels, most of them random. Choosing its inputs is slow, so they come in batches.
-const SEARCH = { after: 100, share: 0.6, batch: 25 };
-
-async function howToChoose() {
-  if (!searching) return { slice, audit_share: settling ? 1 : $("share").value / 100 };
-  const { labelled, given } = await request(endpoint("status"));
-  return { audit_share: SEARCH.share, steer: labelled + given + queue.inputs.length >= SEARCH.after ? 1 : 0 };
-}
-
+const howToChoose = () => (searching ? { search: true } : { slice, audit_share: settling ? 1 : $("share").value / 100 });
 const takeSkipped = (wanted) => take(() => ({ ...wanted(), skipped: queue.given.map(({ input }) => input.id) }));
 
 async function takeNext(wanted) {
-  const how = await howToChoose();
-  const inputs = await take(() => ({ ...wanted(), ...how }), searching ? LONG_PATIENCE : undefined);
+  const inputs = await take(() => ({ ...wanted(), ...howToChoose() }), searching ? LONG_PATIENCE : undefined);
   return inputs.map((input) => (input.answer?.value === null ? { ...input, remark: ASKED_AGAIN } : input));
 }
 
 const queue = new Queue({
   source: again ? takeSkipped : takeNext,
-  batch: searching ? SEARCH.batch : 1,
+  batch: searching ? pool.search.batch : 1,
   changed: draw,
   saved: (input) => {
     [latest, status] = [input, null];
@@ -90,7 +82,9 @@ function drawLast() {
 
 function drawTally() {
   const judged = queue.given.filter(({ input }) => input.answer && input.answer.value !== null);
-  const needed = settling && decision?.verdict === "undecided" ? `, and about ${plural(decision.labels_needed, "more", "more")} to go` : "";
+  if (searching && status) searchLength ??= pool.search.steered + Math.max(pool.search.first - status.labelled - status.given + judged.length, 0);
+  const left = settling ? decision?.verdict === "undecided" && decision.labels_needed : searchLength - judged.length;
+  const needed = left > 0 ? `, and about ${plural(left, "more", "more")} to go` : searching && left <= 0 ? ", which is enough to look" : "";
   $("tally").textContent = judged.length ? `: ${plural(judged.length, "label")} so far${needed}` : "";
 }
 

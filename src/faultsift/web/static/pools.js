@@ -45,6 +45,13 @@ function upload(file, received = (key) => location.assign(`/uploads/${key}`)) {
   watch();
 }
 
+// A baseline has no settings of its own, so advice to change one is of no use.
+function asBaseline(message) {
+  const sentences = message.split(/(?<=\.) |\n/);
+  const kept = sentences.filter((one, i) => !i || !/--(?!match)|Say so:/.test(one));
+  return kept.length < sentences.length ? `${kept.join(" ")} A baseline is read as its pool is, so save it in the same form.` : message;
+}
+
 // Renaming, removing and the baseline of an uploaded pool.
 function manage(row) {
   const [form, { key }] = [row.querySelector("form"), row.dataset];
@@ -56,7 +63,7 @@ function manage(row) {
       location.assign(`/pools/${key}/change`);
     } catch ({ message }) {
       const offers = cures(message).filter(({ option }) => option === "match");
-      const refusal = Object.assign(row.querySelector(".alert"), { hidden: false, textContent: inPageTerms(message) });
+      const refusal = Object.assign(row.querySelector(".alert"), { hidden: false, textContent: inPageTerms(asBaseline(message)) });
       refusal.append(...offers.map(({ words, value }) => button({ onclick: () => compare(upload, value) }, words)));
     }
   }

@@ -7,6 +7,7 @@ import { LONG_PATIENCE, request } from "./requests.js";
 const ROLES = JSON.parse($("roles").textContent);
 const SINGLE = ["id", "input", "value", "output", "kind", "source", "digest"];
 const [MOST_COLUMNS, MOST_CLASSES] = [200, 12];
+const PREAMBLE = 20; // characters
 
 const form = $("form");
 const address = `/api${location.pathname}`;
@@ -31,16 +32,25 @@ function columnRow({ name, samples }) {
   const select = element("select", { ariaLabel: `The role of ${name}` }, element("option", { value: "" }, "not stated"), ...choices);
   select.onchange = () => assign(name, select.value);
   select.dataset.column = name;
-  return element("li", {}, element("div", {}, element("strong", {}, name || "(no name)"), element("small", { dir: "auto" }, samples.join(" · "))), select);
+  return element("li", {}, element("div", {}, element("strong", {}, name || "(no name)"), element("small", { dir: "auto" }, samples.filter(Boolean).join(" · "))), select);
 }
 
 // The lists stay, so that one which has the focus keeps it.
-function drawColumns(all) {
+function drawColumns(all, fixed) {
   const shown = all.slice(0, MOST_COLUMNS);
   const lists = () => [...$("columns").querySelectorAll("select")];
   if (String(lists().map((select) => select.dataset.column)) !== String(shown.map(({ name }) => name))) $("columns").replaceChildren(...shown.map(columnRow));
-  for (const select of lists()) select.value = roles.get(select.dataset.column) ?? "";
-  $("more").textContent = all.length > shown.length ? `And ${plural(all.length - shown.length, "more column")}, read as found.` : "";
+  for (const select of lists()) Object.assign(select, { value: roles.get(select.dataset.column) ?? "", disabled: fixed, hidden: fixed });
+  $("more").textContent = fixed ? "faultsift wrote this file, so its columns have their roles." : all.length > shown.length ? `And ${plural(all.length - shown.length, "more column")}, read as found.` : "";
+}
+
+// Inputs that all begin alike, as with a system prompt, are shown from the line where they part.
+function telling(rows) {
+  const [first = "", ...others] = rows.map(({ input }) => String(input ?? ""));
+  let shared = 0;
+  while (others.length && shared < first.length && others.every((text) => text[shared] === first[shared])) shared++;
+  const start = Math.max(first.lastIndexOf("\n", shared - 1) + 1, shared - PREAMBLE);
+  return start && shared > PREAMBLE ? rows.map((row) => ({ ...row, input: `… ${row.input.slice(start)}` })) : rows;
 }
 
 function preview(rows) {
@@ -78,9 +88,9 @@ function draw(reading) {
   $("readings").replaceChildren(...offers, ...cures(reading.error ?? "").map(cureButton));
   $("notes").replaceChildren(...reading.notes.map((note) => element("li", {}, inPageTerms(note), " ", ...cures(note).map(cureButton))));
   $("warnings").replaceChildren(...[reading.warning && element("p", { className: "alert" }, reading.warning), ...reading.pools.map(twinLine)].filter(Boolean));
-  $("preview").replaceChildren(preview(reading.first_rows));
+  $("preview").replaceChildren(preview(telling(reading.first_rows)));
   $("preview").hidden = !reading.first_rows.length;
-  if (reading.columns.length) drawColumns(reading.columns);
+  if (reading.columns.length) drawColumns(reading.columns, reading.has_own_roles);
   const options = [...form.elements.task.options].find(({ value }) => value === task)?.dataset.options?.split(" ") ?? [];
   for (const name of ["tolerance", "threshold"]) $(name).hidden = !options.includes(name) && !form.elements[name].value;
   $("start").disabled = Boolean(reading.error);

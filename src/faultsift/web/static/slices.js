@@ -1,7 +1,7 @@
 // Where the model fails much more often, the worst first.
 import { $, badge, element, percent, plural, whole } from "./common.js";
 import { gauge } from "./figures.js";
-import { endpoint, pages } from "./pool.js";
+import { endpoint, pages, pool } from "./pool.js";
 import { LONG_PATIENCE, request } from "./requests.js";
 import { briefView, reviewOf } from "./views.js";
 
@@ -46,8 +46,9 @@ function card({ description, size, labelled, faults, rate, low, high, elsewhere,
 
 const slices = await request(endpoint("slices"), { patience: LONG_PATIENCE });
 $("slices").replaceChildren(...slices.map(card));
+const { first, steered } = pool.search;
 const isFound = slices.some(({ status }) => status !== "cleared");
 $("advice").firstChild.textContent = isFound
   ? "Other slices may hide among the inputs that the model is sure of."
-  : "No group stands out in the labels so far. Plain labelling can miss one, so search: it takes about 300 labels in all.";
+  : `No group stands out in the labels so far. Plain labelling can miss one, so search: it takes ${steered} to ${first + steered} more labels.`;
 Object.assign($("hunt"), { hidden: false, className: isFound ? "button" : "button primary" });

@@ -12,7 +12,11 @@ const DIGITS = [..."1234567890"];
 const GUESSES = 6;
 const FEW = pool.classes.length <= DIGITS.length;
 
-const say = (words, label) => $("confirm").firstChild.replaceChildren(words, element("strong", { id: "predicted" }, label));
+// A blind labeller starts from nothing, so an `empty` answer is not theirs until they say "none".
+function say(words, label, empty = false) {
+  $("confirm").firstChild.replaceChildren(words, element("strong", { id: "predicted" }, label));
+  $("confirm").disabled = pool.blind && empty;
+}
 
 // Few classes keep their key and their place, and a digit is its own key. Of many, the likeliest get one.
 function choicesFor({ guesses }, more = []) {
@@ -68,7 +72,7 @@ function someClasses(give) {
 
   function redraw() {
     const names = pool.classes.filter((name) => chosen.has(name));
-    say(!pool.blind && String(names) === String(input.agreement) ? "Yes, it is " : "Save: ", names.join("; ") || pool.noClass);
+    say(!pool.blind && String(names) === String(input.agreement) ? "Yes, it is " : "Save: ", names.join("; ") || pool.noClass, !names.length);
     for (const key of DIGITS) delete keys[key];
     return Object.assign(keys, drawChoices(choicesFor(input, offered), toggle, (label) => ({ ariaPressed: chosen.has(label) })), { n: none });
   }
@@ -115,7 +119,11 @@ function passFail(give) {
     baseline = label;
     olds.forEach((one, i) => (one.ariaPressed = pool.choices[i] === label));
   };
-  olds.forEach((one, i) => (one.onclick = judgeOld(pool.choices[i])));
+  olds.forEach((one, i) => (one.onclick = () => {
+    judgeOld(pool.choices[i])();
+    const [old, fresh] = [...$("stage").querySelectorAll(".pair")].at(-1).children;
+    if (fresh.offsetTop > old.offsetTop) $("stage").scrollTop += fresh.getBoundingClientRect().top - $("stage").getBoundingClientRect().top; // on a phone it lies below
+  }));
   $("fail").onclick = fail;
   for (const field of [$("note"), $("correction")]) {
     field.onkeydown = (event) => {

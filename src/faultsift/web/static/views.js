@@ -79,8 +79,8 @@ export async function fullView(input) {
   const facts = Object.entries(attributes).map(([name, value]) =>
     element("div", {}, element("dt", {}, name), element("dd", { dir: "auto" }, value)));
   const others = [
-    ...Object.entries(opinions).filter(([name]) => !(pool.baseline && name === "baseline")).map(([name, text]) => folded(`Another model: ${name}`, text)),
     ...Object.entries(grades).map(([name, text]) => folded(`Grade by ${name}`, text)),
+    ...Object.entries(opinions).filter(([name]) => !(pool.baseline && name === "baseline")).map(([name, text]) => folded(`Another model: ${name}`, text)),
   ];
   const bare = input.text === null && facts.length;
   const repeated = output?.map((one) => one.text).join("") === input.text; // a tagger's output holds the input
