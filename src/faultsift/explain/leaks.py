@@ -127,7 +127,7 @@ def _are_bands(codes: Ints, errors: Floats) -> bool:
     """Whether each value stands for one range of the `errors`, as "small" and "large" do."""
     means = np.bincount(codes, errors) / np.bincount(codes)
     return (
-        _agreement(_order(np.argsort(np.argsort(means, kind="stable"))[codes]), _order(errors))
+        _agreement(_order(np.argsort(np.argsort(means, kind="stable"))[codes].astype(float)), _order(errors))
         >= _IN_ORDER[True]
     )
 

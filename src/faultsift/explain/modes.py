@@ -7,9 +7,10 @@ with like remarks, so a stock phrase joins nothing. A fault with no remark goes 
 it has, or else to a new one.
 """
 
+import sys
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -42,10 +43,11 @@ def find_modes(
 ) -> list[Mode]:
     """Group some faults. One is left out if nothing sets it apart. The `usual` replies are the pool's."""
     (remarks, said), replied = _remarks(notes, reasons), list(map(_marks, replies))
-    (weights, vocabulary), (marks, names) = _weighted(said), _weighted(replied)
-    noted = _unit(_without_filler(weights))
-    odd, groups = _unit(marks * _is_odd(marks > 0, names, usual)), _linked(noted, _SAME_REMARKS)
-    telling = _goes_with(marks > 0, noted, _SURE)
+    (has, rarity, vocabulary), (marks, worths, names) = _held(said), _held(replied)
+    noted, is_odd = _unit(_without_filler(has * rarity)), _is_odd(marks, names, usual)
+    marks, names = marks[:, is_odd], list(compress(names, is_odd))
+    odd, groups = _unit(marks * worths[is_odd]), _linked(noted, _SAME_REMARKS)
+    telling = _goes_with(marks, noted, _SURE)
     for _ in range(2):  # a group's profile is truer once its parts are joined
         profiles = _profiles(odd, groups) * telling
         alone = [group for group, profile in zip(groups, profiles, strict=True) if not profile.any()]
@@ -76,9 +78,9 @@ def _remarks(notes: Sequence[str], reasons: Sequence[str]) -> tuple[list[str], l
     """Each fault's remark, and its terms. A reason loses the terms that the notes show to mean nothing."""
     both = terms([*notes, *reasons])
     noted, reasoned = both[: len(notes)], both[len(notes) :]
-    (weights, names), vectors = _weighted(reasoned), _unit(_weighted(noted)[0])
-    trusted = set(compress(names, _goes_with(weights > 0, vectors, 2 * _SURE)))
-    untried = set(compress(names, (weights[vectors.any(axis=1)] > 0).sum(axis=0) < 2 * _FEWEST))
+    (has, _, names), (in_notes, rarity, _) = _held(reasoned), _held(noted)
+    trusted = set(compress(names, _goes_with(has, _unit(in_notes * rarity), 2 * _SURE)))
+    untried = set(compress(names, has[in_notes.any(axis=1)].sum(axis=0) < 2 * _FEWEST))
     said = [
         {term: word for term, word in other.items() if term in trusted or (term in untried and not own)} | own
         for own, other in zip(noted, reasoned, strict=True)
@@ -103,18 +105,20 @@ def _name(remarks: Sequence[str], said: Sequence[dict[str, str]], worth: dict[st
     return f"{name} ({', '.join(also)})" if also else name
 
 
-def _marks(reply: str) -> dict[str, None]:
-    """A reply's words, in order, and its shape."""
-    marks = words(reply) or ["[nothing]"]
-    return dict.fromkeys([*marks, "[no full stop]"] if reply.rstrip()[-1:].isalnum() else marks)
+def _marks(reply: str) -> list[str]:
+    """A reply's distinct words, in order, and its shape. Equal words share their memory."""
+    marks = list(map(sys.intern, dict.fromkeys(words(reply)))) or ["[nothing]"]
+    return [*marks, "[no full stop]"] if reply.rstrip()[-1:].isalnum() else marks
 
 
-def _weighted(rows: Sequence[Collection[str]]) -> tuple[Floats, list[str]]:
-    """Which terms each row has, weighted by their rarity, and the terms."""
-    names = [term for term, _ in Counter(term for row in rows for term in row).most_common(_MOST_TERMS)]
-    has = np.array([[name in row for name in names] for row in rows]).reshape(len(rows), len(names))
+def _held(rows: Sequence[Collection[str]]) -> tuple[Bools, Floats, list[str]]:
+    """Which of the commonest terms each row has, their weights by rarity, and those terms."""
+    names = [term for term, _ in Counter(chain.from_iterable(rows)).most_common(_MOST_TERMS)]
+    numbers, has = {name: at for at, name in enumerate(names)}, np.zeros((len(rows), len(names)), dtype=bool)
+    for marked, row in zip(has, rows, strict=True):
+        marked[[numbers[term] for term in row if term in numbers]] = True
     shares = has.sum(axis=0) / max(has.any(axis=1).sum(), 1)
-    return has * np.where(shares < _EVERYWHERE, np.log(1 + 1 / shares), 0.1), names
+    return has, np.where(shares < _EVERYWHERE, np.log(1 + 1 / shares), 0.1), names
 
 
 def _without_filler(weights: Floats) -> Floats:

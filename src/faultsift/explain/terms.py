@@ -38,6 +38,8 @@ _SHORTEST_MISSPELT = 5
 
 def terms(texts: Sequence[str]) -> list[dict[str, str]]:
     """For each text, its telling terms, each with the words that stood for it."""
+    if not any(texts):
+        return [{} for _ in texts]
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     stop = {_stem(word) for word in (*ENGLISH_STOP_WORDS, *_VAGUE.split())}

@@ -108,9 +108,9 @@ class Tokens:
 
     def common(self, least: int, *, pairs: bool = True) -> Ints:
         """The phrases that occur at least `least` times, in rising order. Without `pairs`, only words."""
-        is_common = (
-            sum(np.bincount(one.words, minlength=len(self.vocabulary)) for one in self.blocks()) >= least
-        )
+        totals = np.zeros(len(self.vocabulary), dtype=np.int64)
+        np.add.at(totals, self.words, 1)
+        is_common = totals >= least
         if not pairs:
             return np.flatnonzero(is_common)
         found = np.concatenate([block._pairs(is_common[block.words])[1] for block in self.blocks()])

@@ -14,9 +14,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from xxhash import xxh3_128
@@ -107,7 +108,7 @@ def _code() -> bytes:
     return f"{_VERSION} {sys.version} {np.__version__}".encode() + b"".join(map(Path.read_bytes, files))
 
 
-def _checksum(file: BinaryIO, name: str) -> bytes:
+def _checksum(file: BufferedIOBase, name: str) -> bytes:
     """It covers the entry's `name`, so that no other entry can pass for it."""
     file.seek(_CHECKSUM)
     return hashlib.file_digest(file, lambda: xxh3_128(name.encode())).digest()
