@@ -1,6 +1,7 @@
 """The ``faultsift`` command: finds its subcommands, and turns errors into messages."""
 
 import atexit
+import copy
 import gc
 import importlib
 import io
@@ -42,8 +43,11 @@ def _root(
     """
 
 
-def build_app(wanted: str = "") -> typer.Typer:
-    """The application, with a command for each module in `commands`, or only the `wanted` one."""
+def build_app(first: str = "", second: str = "") -> typer.Typer:
+    """The application, with a command for each module in `commands`.
+
+    If a command line's `first` and `second` words name a command, it has no other, and starts sooner.
+    """
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
@@ -53,12 +57,15 @@ def build_app(wanted: str = "") -> typer.Typer:
     )
     app.callback()(_root)
     names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
-    if wanted in names:
-        names = [wanted]
+    if first in names:
+        names = [first]
     modules = {name: importlib.import_module(f"{commands.__name__}.{name}") for name in names}
     for name, module in sorted(modules.items(), key=lambda item: list(Panel).index(item[1].PANEL)):
         if isinstance(module.command, typer.Typer):
-            app.add_typer(module.command, name=name, rich_help_panel=module.PANEL.value)
+            group = copy.copy(module.command)
+            if wanted := [each for each in group.registered_commands if each.name == second]:
+                group.registered_commands = wanted
+            app.add_typer(group, name=name, rich_help_panel=module.PANEL.value)
         else:
             app.command(name, rich_help_panel=module.PANEL.value)(module.command)
     return app
@@ -75,11 +82,10 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' text need not fit the locale
     words = sys.argv[1:] if arguments is None else arguments
-    name = words[0] if words else ""
     prints_json = "--json" in words and set(words).isdisjoint(_HELP)
     try:
-        with working(name=name), only_json() if prints_json else nullcontext():
-            build_app(name)(arguments, prog_name="faultsift")
+        with working(name=words[0] if words else ""), only_json() if prints_json else nullcontext():
+            build_app(*words[:2])(arguments, prog_name="faultsift")
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(0) from None

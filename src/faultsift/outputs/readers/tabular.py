@@ -63,8 +63,8 @@ def format_of(path: Path) -> str:
         if start.startswith(b"version https://git-lfs"):
             raise FaultsiftError("This is a Git LFS pointer. Fetch the file with `git lfs pull`.")
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-        if suffix == ".parquet":  # the usual case need not load the other formats
-            return "parquet"
+        if suffix in (".csv", ".parquet"):  # the usual cases need not load the other formats
+            return suffix.removeprefix(".")
         formats = list(map(FORMATS.get, FORMATS.names()))
         found = [each for each in formats if suffix in each.suffixes]
         if not found and suffix in _UNREAD:
