@@ -1,7 +1,7 @@
 """Writes the committed figures: ``python -m faultsift.pipeline.publish RESULTS DOCS``.
 
 Each study of the run gets one small file under ``DOCS/results``, with the commit that made it. The pages
-``results.md`` and ``performance.md`` are then drawn from all the files there.
+under ``DOCS`` that show figures are then drawn from all the files there.
 """
 
 import subprocess
@@ -11,8 +11,8 @@ from pathlib import Path
 from faultsift.core.errors import FaultsiftError
 from faultsift.pipeline.layout import WORKFLOW_ROOT
 from faultsift.reporting.markdown import write_pages
-from faultsift.reporting.published import Published
-from faultsift.reporting.section import Section, Table
+from faultsift.reporting.published import Published, main_part
+from faultsift.reporting.section import Section
 from faultsift.reporting.versions import library_versions
 
 
@@ -23,13 +23,9 @@ def publish(results: Path, docs: Path) -> list[Path]:
         raise FaultsiftError(f"{results} holds no finished run. Run `faultsift run --preset full` first.")
     written = []
     for folder in folders:
-        section = Section.load(folder)
-        tables = [block for block in section.blocks if isinstance(block, Table) and block.publish]
+        section = main_part(Section.load(folder))
         record = Published(
-            commit=_commit(),
-            preset=results.name,
-            libraries=library_versions(),
-            section=section.model_copy(update={"blocks": tables, "metrics": {}}),
+            commit=_commit(), preset=results.name, libraries=library_versions(), section=section
         )
         written.append(docs / "results" / f"{folder.name}.json")
         record.save(written[-1])

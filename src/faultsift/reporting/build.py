@@ -1,6 +1,6 @@
 """Tables and plots from named values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 from faultsift.reporting.section import Cell, Chart, Heatmap, Series, Table, TableColumn
@@ -15,9 +15,19 @@ DIGITS = 9
 
 
 def table(
-    key: str, title: str, rows: Iterable[Row], caption: str = "", *, format: str = ".3f", **options: Any
+    key: str,
+    title: str,
+    rows: Iterable[Row],
+    caption: str = "",
+    *,
+    format: str = ".3f",
+    unpublished: Collection[str] = (),
+    **options: Any,
 ) -> Table:
-    """A table with a column for each title in `rows`, leaving out those that hold nothing."""
+    """A table with a column for each title in `rows`, leaving out those that hold nothing.
+
+    The `unpublished` columns stand in the run's own report alone.
+    """
     formats: dict[str, str] = {}
     values: list[Row] = []
     for row in rows:
@@ -25,7 +35,9 @@ def table(
         formats |= {name: spec for name, (_, spec) in pairs.items() if name not in formats}
         values.append({name: value for name, (value, _) in pairs.items() if value is not None})
     names = [name for name in formats if any(name in row for row in values)]
-    columns = [TableColumn(title=name, format=formats[name]) for name in names]
+    columns = [
+        TableColumn(title=name, format=formats[name], publish=name not in unpublished) for name in names
+    ]
     cells = [[row.get(name) for name in names] for row in values]
     return Table(key=key, title=title, caption=caption, columns=columns, rows=cells, **options)
 

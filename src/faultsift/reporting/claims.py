@@ -11,11 +11,9 @@ RULE = (
     "A claim is checked on each of its cases, such as a model or a setting. It held if it was true of all of "
     "them, or of more than half where the claim speaks of most. Otherwise it held partly if it was true of "
     "at least half, and did not hold if of fewer. A set-up that is much smaller than the paper's refutes "
-    "nothing: a claim that falls short there was not tested at this size."
+    "nothing: a claim or question that falls short there was not tested at this size."
 )
-_QUESTIONS = (
-    "The paper does not claim these. They are judged by the same rule, and count for nothing against it."
-)
+_QUESTIONS = "The paper does not claim these, so they count for nothing against it."
 _COLUMNS = {
     "verdict": "Verdict",
     "claim": "Claim",
@@ -68,9 +66,17 @@ def finding(section: Section) -> str:
     counts: Counter[str] = Counter(claim.verdict for claim in section.claims)
     wording = {"partly": "held partly", "did not hold": "did not hold", "not tested": "went untested"}
     wording["not tested at this size"] = "could not be tested at this size"
-    rest = "".join(f", {counts[verdict]} {words}" for verdict, words in wording.items() if verdict in counts)
-    held = f"Of {counted(len(section.claims), 'claim')} in its paper, {counts['held'] or 'none'} held{rest}."
-    return f"{section.finding} {held}".strip()
+    parts = [f"{counts['held'] or 'none'} held"]
+    parts += (f"{counts[verdict]} {words}" for verdict, words in wording.items() if verdict in counts)
+    return (
+        f"{section.finding} Of {counted(len(section.claims), 'claim')} in its paper, {joined(parts)}.".strip()
+    )
+
+
+def joined(parts: Iterable[str]) -> str:
+    """``a, b and c``."""
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def tally(cases: Iterable[bool]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from faultsift.core.files import check_version, read_json, write_text
-from faultsift.reporting.section import Section
+from faultsift.reporting.section import Cell, Section, Table
 
 FORMAT_VERSION = 1
 
@@ -30,6 +30,23 @@ class Published(BaseModel):
         stored = read_json(path)
         check_version(stored.get("version"), FORMAT_VERSION, path)
         return cls.model_validate(stored)
+
+
+def main_part(section: Section) -> Section:
+    """What is published of `section`. The report of its run keeps the rest."""
+    tables = [_narrowed(block) for block in section.blocks if isinstance(block, Table) and block.publish]
+    questions = [each.model_copy(update={"paper": "", "tolerance": ""}) for each in section.questions]
+    return section.model_copy(update={"blocks": tables, "questions": questions, "metrics": {}})
+
+
+def _narrowed(table: Table) -> Table:
+    kept = [place for place, column in enumerate(table.columns) if column.publish]
+    dropped = {"low": None, "high": None} if table.publish == "means" else {}
+    rows = [[row[place] for place in kept] for row in table.rows]
+    rows = [
+        [each.model_copy(update=dropped) if isinstance(each, Cell) else each for each in row] for row in rows
+    ]
+    return table.model_copy(update={"columns": [table.columns[place] for place in kept], "rows": rows})
 
 
 def _lines(value: object, indent: str) -> str:

@@ -36,6 +36,7 @@ class TableColumn(_Record):
     title: str
     format: str = ".3f"
     """A Python format for the column's numbers, such as ``.1%`` or ``,.0f``. Text is left as it is."""
+    publish: bool = True
 
 
 class _Block(_Record):
@@ -52,8 +53,8 @@ class Table(_Block):
     type: Literal["table"] = "table"
     columns: list[TableColumn]
     rows: list[list[Cell | int | float | str | None]]
-    publish: bool = True
-    """Whether it belongs in the published results, which hold only the main tables."""
+    publish: bool | Literal["means"] = True
+    """Whether it belongs in the published results, which hold only the main tables, or only its means do."""
 
 
 class Series(_Record):
@@ -139,6 +140,8 @@ class Section(_Record):
     summary: str
     finding: str = ""
     """The answer in a few sentences, for the top of the page."""
+    more_findings: list[str] = []
+    """Further answers, a paragraph each, for the top of the section."""
     spell_out: bool = True
     """Whether short names in its text are the field's terms. A user's own may mean anything."""
     source: str = ""

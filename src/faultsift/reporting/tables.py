@@ -107,7 +107,7 @@ def to_text(table: Table) -> str:
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"([\\|*<])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\|*])", r"\\\1", " ".join(text.split())).replace("<", "&lt;")
 
 
 def _latex(text: str) -> str:

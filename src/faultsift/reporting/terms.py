@@ -5,17 +5,28 @@ import re
 from faultsift.reporting.section import Chart, Section, Table
 
 TERMS = {
+    "fault": "an input on which the model is wrong",
+    "pool": "a set of inputs, with the model's outputs, from which some are chosen for labelling",
+    "subject": "a model under test, with its data",
+    "ranker": "a method that puts a pool in the order of labelling",
     "APFD*": "the chance that a fault is labelled before a correct input; 0.5 for a random order, 1 at best",
     "APFD": "the average percentage of faults detected, as more and more inputs are labelled",
     "RAUC": "the area under the curve of faults found, as a share of a perfect order's",
     "Gini": "the usual baseline, which labels first the inputs whose class probabilities are most even",
     "Sift": "our ranker, which learns from every label where the model is wrong",
-    "best rival": "on each pool, the best of the published rankers, chosen with hindsight",
-    "best control": "likewise, the best of the stock classifiers that are given all that Sift is",
+    "no answers": "a ranker's whole order before it hears any label, which faultsift rank gives",
+    "simple rule": "a task's usual formula for the model's own doubt, such as Gini for a classifier",
+    "rival": "a ranker that others published; the best rival is picked for each pool with hindsight",
+    "control": "a plain stand-in for a method; Sift's are stock classifiers that get all that it gets",
+    "encoder": "a pretrained network that turns each input into a vector, whatever the model under test",
+    "trace": "the values of the model's last hidden layer",
+    "reference": "labelled inputs from outside the pool, usually from the training set",
     "DRT": "dynamic random testing; -P takes a cluster's top input, -R a random one, and D- weighs distances",
+    "DeepGini": "the name of Gini in its own paper",
     "CTM": "inputs in the order of their own coverage",
     "CAM": "inputs in the order of the coverage that each adds",
     "MaxP": "the largest class probability, lowest first",
+    "R²": "the share of the variance that a prediction explains; 1 at best",
     "RMSE": "the root of the mean squared error",
     "FGSM": "the fast gradient sign method, an attack of one step",
     "PGD": "projected gradient descent, an attack of many steps",
@@ -45,12 +56,12 @@ TERMS = {
     "F-ratio": "the tests needed to find a failure, as a share of those that random testing needs",
 }
 
-_TERM = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, TERMS))})(?![\w*])")
+_TERM = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, TERMS))})s?(?![\w*])")
 
 
 def terms_in(text: str) -> list[str]:
     """The terms that `text` uses, in the order of `TERMS`."""
-    used = set(_TERM.findall(text.replace("Best ", "best ")))
+    used = set(_TERM.findall(f"{text} {text.lower()}"))
     return [term for term in TERMS if term in used]
 
 
@@ -58,7 +69,7 @@ def words_of(section: Section) -> str:
     """What a section says itself: its prose, its headings, and those of its rows where a paper is studied."""
     if not section.spell_out:
         return ""
-    words = [section.finding, section.summary]
+    words = [section.finding, *section.more_findings, section.summary]
     words += (f"{each.claim} {each.ours}" for each in [*section.claims, *section.questions])
     for block in section.blocks:
         words += [block.title, block.caption, block.y_title if isinstance(block, Chart) else ""]

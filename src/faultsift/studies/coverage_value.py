@@ -11,7 +11,7 @@ from faultsift.coverage.profiles import Profile
 from faultsift.reporting.build import Row, table
 from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Cell, Table
-from faultsift.studies.findings import COUNTED, Findings, mean_interval
+from faultsift.studies.findings import COUNTED, UNLIMITED, Findings
 from faultsift.studies.statistics import related_interval
 
 METHOD = (
@@ -53,7 +53,7 @@ def answer(found: Findings, measure: str) -> str:
     guided, random = (found.values(measure, suite=suite) for suite in ("guided", "random"))
     gains = np.subtract(guided, random)
     seeds = [each.seed for each in found.where(measure=measure, suite="guided").measurements]
-    gain = related_interval(gains, seeds) if len(set(seeds)) > 1 else mean_interval(gains)
+    gain = related_interval(gains, seeds if len(set(seeds)) > 1 else range(len(gains)), UNLIMITED)
     if gain.low is None or gain.high is None or gain.low <= 0 <= gain.high:
         return "no difference"
     return "more" if gain.low > 0 else "fewer"
@@ -85,7 +85,7 @@ def comparison_table(key: str, title: str, compared: Findings, more: str = "", *
         f"{counted(max(compared.by('size')), 'input')}. {METHOD} The correlation is Spearman's, between "
         f"coverage and faults over the random suites. {more}"
     )
-    return table(key, title, rows, caption.strip(), **options)
+    return table(key, title, rows, caption.strip(), publish=False, **options)
 
 
 def criterion_title(criterion: str) -> str:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from math import inf
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -21,6 +22,10 @@ from faultsift.reporting.section import Block, Cell, Section
 
 COUNTED = {"faults": "Faults", "kinds": "Fault types"}
 """What is counted among chosen inputs, by its stored name."""
+
+Limits = tuple[float, float]
+"""The least and the most that a measure can be. No interval runs past them."""
+UNLIMITED, SHARE, SIZE, SHARE_GAINED, POINTS = (-inf, inf), (0, 1), (0, inf), (-1, 1), (-100, 100)
 
 _BLOCKS_FILE = "blocks.json"
 _BLOCKS = TypeAdapter(list[Block])
@@ -60,13 +65,13 @@ class Findings:
         found = self.where(measure=measure, **fields).measurements
         return [measurement.value for measurement in found if measurement.value is not None]
 
-    def cell(self, measure: str, **fields: object) -> Cell:
+    def cell(self, measure: str, limits: Limits, **fields: object) -> Cell:
         """The mean. Repeats are averaged within a training seed, and the interval is over the seeds."""
         seeds = self.where(measure=measure, **fields).by("seed").values()
-        return mean_interval([mean_of(each.value for each in seed.measurements) for seed in seeds])
+        return mean_interval([mean_of(each.value for each in seed.measurements) for seed in seeds], limits)
 
     def mean(self, measure: str, **fields: object) -> float | None:
-        return self.cell(measure, **fields).value
+        return self.cell(measure, UNLIMITED, **fields).value
 
     def each(self, field: str, measure: str, **fields: object) -> dict[Any, float]:
         """The mean for each value of `field` at which it is defined."""
@@ -97,7 +102,10 @@ def subject_notes(context: JobContext, more: Mapping[str, Sequence[str]] | None 
         data = context.inputs.get(f"data/{subject}")
         for note in [*notes, *(load_notes(data) if data else ()), *(more or {}).get(subject, ())]:
             concerned[note].append(subject)
-    return (f"{', '.join(subjects)}: {note}" for note, subjects in concerned.items())
+    shared = defaultdict(list)
+    for note, subjects in concerned.items():
+        shared[", ".join(subjects)].append(note)
+    return (f"{subjects}: {' '.join(notes)}" for subjects, notes in shared.items())
 
 
 def mean_of(values: Iterable[float | None]) -> float | None:
@@ -105,7 +113,7 @@ def mean_of(values: Iterable[float | None]) -> float | None:
     return fmean(defined) if defined else None
 
 
-def mean_interval(values: Iterable[float | None] | Array) -> Cell:
+def mean_interval(values: Iterable[float | None] | Array, limits: Limits) -> Cell:
     """The mean of the defined `values`, with Student's 95 % interval where there are at least two."""
     from scipy.special import stdtrit
 
@@ -113,7 +121,7 @@ def mean_interval(values: Iterable[float | None] | Array) -> Cell:
     if len(defined) < 2:
         return Cell(value=defined[0]) if len(defined) else Cell(status="undefined")
     mean, half = defined.mean(), stdtrit(len(defined) - 1, 0.975) * defined.std(ddof=1) / len(defined) ** 0.5
-    return Cell(value=mean, low=mean - half, high=mean + half)
+    return Cell(value=mean, low=max(mean - half, limits[0]), high=min(mean + half, limits[1]))
 
 
 def _job_folders(context: JobContext) -> list[Path]:

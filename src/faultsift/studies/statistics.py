@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean
 
 from faultsift.reporting.section import Cell
-from faultsift.studies.findings import mean_interval
+from faultsift.studies.findings import Limits, mean_interval
 
 
 def group_means(values: Iterable[float], groups: Iterable[Hashable]) -> list[float]:
@@ -18,14 +18,14 @@ def group_means(values: Iterable[float], groups: Iterable[Hashable]) -> list[flo
     return [fmean(each) for each in members.values()]
 
 
-def related_interval(values: Iterable[float], groups: Iterable[Hashable]) -> Cell:
+def related_interval(values: Iterable[float], groups: Iterable[Hashable], limits: Limits) -> Cell:
     """The mean of the groups' means, with Student's 95 % interval where there are at least two groups."""
-    return mean_interval(group_means(values, groups))
+    return mean_interval(group_means(values, groups), limits)
 
 
-def across_data_sets(values: Iterable[float], sources: Sequence[str]) -> Cell:
+def across_data_sets(values: Iterable[float], sources: Sequence[str], limits: Limits) -> Cell:
     """`related_interval`, but the mean alone for two data sets, which give one of ±13 standard errors."""
-    mean = related_interval(values, sources)
+    mean = related_interval(values, sources, limits)
     return Cell(value=mean.value) if len(set(sources)) == 2 else mean
 
 

@@ -45,7 +45,7 @@ subjects:
     classes: *moods
     encoder: auto
     pools: *clean
-    note: The model learnt from sentences of film reviews, and reads comments from Reddit.
+    note: The model learnt from film reviews, and reads comments from Reddit.
   wordnet-tfidf:
     dataset: wordnet
     model: faultsift.studies.subjects.models:character_tfidf
@@ -145,6 +145,7 @@ strong:
     - cifar10-published
     - cifar10-vgg16-published
     - comments-distilbert
+    - fashion-cnn
     - xquad-flan-t5
     - goemotions-tfidf
     - lipophilicity-lstm
@@ -158,9 +159,12 @@ strong:
     - kitti-pointrcnn
     - kitti-rrc
     - spoken-digits-whisper
-  held_out: [wordnet-tfidf, fashion-cnn, wikigold-ner, nq301-graded, gsm8k-175b]
+  held_out: [wordnet-tfidf, wikigold-ner, nq301-graded, gsm8k-175b]
   shifted: [comments-distilbert]
-  rivals:    # these pools have no validation split, so rivals' settings are chosen with hindsight
+  rivals:    # the pools of `subjects` have no validation split, so rivals' settings are chosen with hindsight
     [all, "nns:k=30", "nns:alpha=0.8", "nns:k=30,alpha=0.8", "d-drt-p:k=2", "d-drt-p:k=4", "testrank:k=5"]
-  protocol: {repeats: 1}
+  with_reference: [mnist-lenet5, tweets-textcnn, news-bert]
+  protocol:       # the leaderboard's, so that the two share their runs
+    repeats: 1
+    validation: {clean: validation, shifted: validation-shifted, attacked: validation-attacked}
   budgets: [100, 0.1]

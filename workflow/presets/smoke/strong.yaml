@@ -31,6 +31,7 @@ subjects:
 
 strong:
   subjects: [toy-verdict, toy-regression, toy-multilabel, toy-table]
+  with_reference: [toy-textcnn]
   rivals: [random]
-  protocol: {repeats: 1}
+  protocol: {repeats: 2}
   budgets: [30, 0.1]

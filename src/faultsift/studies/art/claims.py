@@ -14,9 +14,9 @@ Evidence = tuple[str, list[bool]]
 """Our figures in words, and whether each case bears the claim out."""
 
 _WHEN = {
-    "block": "when the failing inputs form one block",
-    "strip": "when they form a narrow strip",
-    "point": "when they are scattered",
+    "block": "Where the failing inputs form one block",
+    "strip": "Where the failing inputs form a narrow strip",
+    "point": "Where the failing inputs are scattered",
 }
 _BELOW_ONE = "The 95% interval of an algorithm's mean F-ratio lies wholly below 1."
 
@@ -45,7 +45,7 @@ def claims(simulated: Findings) -> Iterator[Claim]:
         f"{_span(ours)}, by a rule of our own" if ours else "",
         [],
         tolerance="It cannot be judged: the thesis gives neither its rule nor its parameters, so ours is "
-        "another algorithm. The figures stand side by side below.",
+        "another algorithm.",
     )
 
 
@@ -67,19 +67,14 @@ def questions(simulated: Findings, mutated: Findings) -> Iterator[Claim]:
 
 def finding(simulated: Findings, mutated: Findings) -> str:
     ratios = {_WHEN[name]: _simulated_ratios(found) for name, found in simulated.by("pattern").items()}
-    ratios["on faults planted in numerical programs"] = _mutant_ratios(mutated)
+    ratios["On faults planted in numerical programs"] = _mutant_ratios(mutated)
     means = [
-        f"{100 * mean:.0f} {when}"
+        f"{when}, it needed {100 * mean:.0f}."
         for when, cells in ratios.items()
         if (mean := mean_of(cell.value for cell in cells.values())) is not None
     ]
-    if not means:
-        return ""
-    listed = " and ".join(filter(None, (", ".join(means[:-1]), means[-1])))
-    return (
-        "For every 100 tests that random testing needs to find a failure, the average adaptive algorithm "
-        f"needs {listed}."
-    )
+    opening = "We counted the average algorithm's tests until a failure, for every 100 of random testing."
+    return " ".join([opening, *means]) if means else ""
 
 
 def _fscs(found: Findings) -> Claim:
@@ -99,8 +94,8 @@ def _fscs(found: Findings) -> Claim:
         paper,
         f"{measured}, from too few runs to tell" if rough else measured,
         [] if rough else [gap <= margin],
-        tolerance=f"{tolerance}, which is {margin:.3f}. That is wider than our own interval, because the "
-        f"thesis's mean is uncertain too: by ±{Z * their_error:.3f}, if its runs scatter as ours do.",
+        tolerance=f"{tolerance}: {margin:.3f}. The thesis's own mean is uncertain by ±{Z * their_error:.3f}, "
+        "if its runs scatter as ours do.",
     )
 
 

@@ -12,12 +12,12 @@ class Provenance(NamedTuple):
 
 SOURCES = (
     "A checked rule agrees with the sources named. A rule from memory follows its paper, which we could not "
-    "read again. A rule of ours has only its name and idea from a paper. The sources: Chan, Chen and Towey, "
-    "Restricted Random Testing; Liu, Kuo and Chen, Dynamic Test Profiles in Adaptive Random Testing; Mayer "
-    "and Schneckenburger, Statistical Analysis and Enhancement of Random Testing Methods also under "
-    "Constrained Resources; Stålhane and Brustad's lecture notes, Random Testing; and the repositories "
-    "huangrubing/FSCS-CTSR, CDHZAYN/numerical-program-ART and ghZHM/adaptiveRandomTesting. The last two are "
-    "students' work, and their code does not always do what their notes say."
+    "read again. A rule of ours has only its name and idea from a paper. The papers are Chan, Chen and "
+    "Towey, Restricted Random Testing; Liu, Kuo and Chen, Dynamic Test Profiles in Adaptive Random Testing; "
+    "and Mayer and Schneckenburger, Statistical Analysis and Enhancement of Random Testing Methods also "
+    "under Constrained Resources. Stålhane and Brustad wrote the lecture notes Random Testing. The "
+    "repositories are huangrubing/FSCS-CTSR, CDHZAYN/numerical-program-ART and ghZHM/adaptiveRandomTesting. "
+    "The last two are students' work, and their code does not always do what their notes say."
 )
 
 _LEAN = "the formula that gives the lean"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from faultsift.art.programs.catalogue import PROGRAMS
 from faultsift.reporting.section import Cell
-from faultsift.studies.findings import Findings
+from faultsift.studies.findings import SIZE, Findings
 from faultsift.studies.statistics import related_interval
 
 Z = 1.96
@@ -35,8 +35,7 @@ def mutant_ratio(findings: Findings, **fields: object) -> Cell:
     values = findings.each("subject", "f_ratio", **fields)
     functions = [PROGRAMS[program].function for program in values]
     if len(set(functions)) > 1:
-        cell = related_interval(values.values(), functions)
-        return cell.model_copy(update={"low": max(0, cell.low or 0)})
+        return related_interval(values.values(), functions, SIZE)
     return with_interval(mean_ratio(findings, **fields))
 
 

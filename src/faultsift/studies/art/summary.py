@@ -48,8 +48,9 @@ def run(context: JobContext) -> None:
     section = Section(
         key="art",
         title="Adaptive random testing",
-        summary="How many tests each algorithm needs to find a failure, against plain random testing: in "
-        "simulated failure regions, and in mutants of numerical programs.",
+        summary="Adaptive random testing spreads its tests evenly, to find a failure sooner than random "
+        "tests do. We try it on simulated regions of failure, and on mutants: numerical programs with one "
+        "planted fault.",
         finding=finding(simulated, mutated),
         source=thesis.SOURCE,
         notes=[
@@ -76,8 +77,8 @@ def run(context: JobContext) -> None:
     if programs:
         section.blocks += [_kills(mutated, programs[0]), *_kill_curves(mutated), _programs(mutated, programs)]
         section.notes.append(
-            f"A mutant is possibly equivalent if none of {settings['samples']:,} uniform inputs kills it "
-            f"(θ < {3 / settings['samples']:.2g} at 95%); mutants.csv lists every mutant. One program's "
+            f"A mutant is possibly equivalent if none of {settings['samples']:,} uniform inputs kills it (θ "
+            f"< {3 / settings['samples']:.2g} at 95%). The run's mutants.csv lists them all. One program's "
             "mutants share few failure regions, so its F-ratios depend on where those happen to lie."
         )
         rows = [{"program": each["program"], **mutant} for each in programs for mutant in each["mutants"]]
@@ -122,12 +123,14 @@ def _overview(simulated: Findings, first: Result) -> Table:
         seconds, tests = (sum(found.values(measure)) for measure in ("seconds", "f_measure"))
         rows[name][f"µs, d = {dimension}"] = 1e6 * seconds / tests, ",.1f"
     caption = (
-        "Tests until the first failure, relative to random testing; lower is better. Means over "
-        f"θ = {', '.join(f'{rate:g}' for rate in simulated.by('failure_rate'))}, with 95% intervals that "
-        f"err on the wide side. Each setting has {first.runs:,} runs on {first.sequences:,} sequences. The "
-        "time is CPU time to make one test."
+        f"Lower is better. Means over θ = {', '.join(f'{rate:g}' for rate in simulated.by('failure_rate'))}. "
+        f"Each setting has {first.runs:,} runs on {first.sequences:,} sequences. In the report, intervals "
+        "err on the wide side, and µs is the CPU time to make one test."
     )
-    return table("f-ratios", "F-ratio and time by algorithm", rows.values(), caption)
+    times = [f"µs, d = {dimension}" for dimension in simulated.by("dimension")]
+    return table(
+        "f-ratios", "F-ratio by algorithm", rows.values(), caption, publish="means", unpublished=times
+    )
 
 
 def _ratio_charts(simulated: Findings) -> Iterator[Chart]:
@@ -164,12 +167,12 @@ def _beside_thesis(results: Sequence[Result]) -> Iterator[Table]:
         if (theirs := printed.get((r.algorithm, r.dimension, r.failure_rate, r.pattern)))
     ]
     caption = (
-        "Every figure that the thesis prints. Our dmart is a rule of our own, so its rows neither confirm "
-        "nor refute the thesis. The thesis does not name its machine, and the unit of its times is our "
-        "reading of a cut-off header."
+        "Our dmart is a rule of our own, so its rows neither confirm nor refute the thesis. The report adds "
+        "times. The thesis names no machine, and their unit is our reading of a cut-off header."
     )
     if rows:
-        yield table("beside-the-thesis", "Beside the thesis", rows, caption)
+        options = {"publish": "means", "unpublished": ("ms a run", "ms a run, thesis")}
+        yield table("beside-the-thesis", "Beside the thesis", rows, caption, **options)
 
 
 def _provenance(algorithms: Sequence[str]) -> Iterator[Table]:
@@ -217,7 +220,7 @@ def _kills(mutated: Findings, first: Program) -> Table:
         "possibly equivalent mutants. The F-ratio is over mutants with 0.001 ≤ θ ≤ 0.05, and counts a "
         "function's two domains as one program. Its 95% interval is across programs, if there are several."
     )
-    return table("kills", "Mutants killed, by algorithm", rows, caption)
+    return table("kills", "Mutants killed, by algorithm", rows, caption, publish=False)
 
 
 def _kill_curves(mutated: Findings) -> Iterator[Chart]:
@@ -245,4 +248,4 @@ def _programs(mutated: Findings, programs: Sequence[Program]) -> Table:
         rows.append(
             row | {f"F-ratio, {name}": with_interval(mean_ratio(found, method=name)) for name in shown}
         )
-    return table("programs", "Mutants by program", rows)
+    return table("programs", "Mutants by program", rows, publish=False)

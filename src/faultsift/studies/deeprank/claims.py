@@ -12,8 +12,7 @@ from faultsift.studies.findings import Findings
 
 _GAIN = 5
 """The points of accuracy above which a gain counts."""
-_POINTS = "{:+.1f} points"
-_AHEAD = "on a subject, DeepRank's mean is higher"
+_AHEAD = "a subject's mean is higher"
 
 
 def claims(findings: Findings, at_size: Collection[str]) -> Iterator[Claim]:
@@ -39,7 +38,7 @@ def claims(findings: Findings, at_size: Collection[str]) -> Iterator[Claim]:
         "In most cases DeepRank orders faults better than coverage and uncertainty do.",
         "Best on 3 of 4 subjects",
         leads.IN_ORDER.means(findings),
-        tolerance=f"{_AHEAD} than that of each of the paper's six baselines",
+        tolerance=f"{_AHEAD} than for all six baselines",
         most=True,
     )
     yield _uncertainty_over_coverage(attacked, at_size)
@@ -54,15 +53,14 @@ def claims(findings: Findings, at_size: Collection[str]) -> Iterator[Claim]:
         "In most cases retraining on DeepRank's choice gains more than on any baseline's.",
         "Best on 3 of 4 subjects",
         leads.IN_RETRAINING.means(findings),
-        tolerance=f"{_AHEAD} than that of each of the paper's six baselines",
+        tolerance=f"{_AHEAD} than for all six baselines",
         most=True,
     )
 
 
 def questions(findings: Findings, at_size: Collection[str]) -> Iterator[Claim]:
     def ask(question: str, values: Mapping[str, float], tolerance: str, bar: float = 0) -> Claim:
-        cases = [value > bar for value in values.values()]
-        return judge(question, "", _in_words(values, _POINTS, bar, at_size), cases, tolerance=tolerance)
+        return _claim(at_size, question, "", values, tolerance=tolerance, bar=bar)
 
     for lead in leads.WITHOUT_ATTACKS:
         question = f"DeepRank's lead over uncertainty carries over to the {lead.pool} pool."
@@ -89,7 +87,7 @@ def _claim(
     values: Mapping[str, float],
     *,
     tolerance: str,
-    spec: str = _POINTS,
+    spec: str = "{:+.1f}",
     bar: float = 0,
     most: bool = False,
 ) -> Claim:
@@ -122,8 +120,9 @@ def _uncertainty_over_coverage(attacked: Findings, at_size: Collection[str]) -> 
 def _in_words(values: Mapping[str, float], spec: str, bar: float, at_size: Collection[str]) -> str:
     """How many of the subjects' `values` exceed `bar`, and their range, for each size of subject."""
     parts = []
-    for size, whole in (("at the paper's size", True), ("at a smaller size", False)):
+    for size, whole in (("at the paper's size", True), ("smaller", False)):
         if some := [value for subject, value in values.items() if (subject in at_size) == whole]:
             span = " to ".join(dict.fromkeys(spec.format(pick(some)) for pick in (min, max)))
-            parts.append(f"{tally(value > bar for value in some)} {size} ({span})")
-    return f"True of {', and of '.join(parts)}" if parts else ""
+            unit = " points" if "+" in spec else ""
+            parts.append(f"{tally(value > bar for value in some)} {size} ({span}{unit})")
+    return f"True of {'; '.join(parts)}" if parts else ""

@@ -16,7 +16,7 @@ from faultsift.studies.deeprank.methods import (
     SIFT,
     UNCERTAINTY,
 )
-from faultsift.studies.findings import Findings, mean_interval
+from faultsift.studies.findings import POINTS, Findings, mean_interval
 from faultsift.studies.statistics import across_data_sets, paired_test
 
 
@@ -57,8 +57,8 @@ def leads_table(findings: Findings, sources: Mapping[str, str]) -> Table:
         if means := lead.means(findings):
             values, groups = means.values(), [sources[name] for name in means]
             row: Row = {"DeepRank's lead": lead.title}
-            row |= {name: mean_interval(seeds) for name, seeds in lead.by_seed(findings).items()}
-            row["All"] = across_data_sets(values, groups) if len(means) > 1 else None
+            row |= {name: mean_interval(seeds, POINTS) for name, seeds in lead.by_seed(findings).items()}
+            row["All"] = across_data_sets(values, groups, POINTS) if len(means) > 1 else None
             rows.append(row | {"p": (paired_test(values, groups), ".3f")})
     caption = (
         "In points: hundredths of RAUC, or of accuracy after retraining. A subject's interval is across its "
@@ -66,4 +66,4 @@ def leads_table(findings: Findings, sources: Mapping[str, str]) -> Table:
         "once, by their mean. p is from a two-sided paired t-test across data sets, and so is the interval, "
         "where there are at least three."
     )
-    return table("leads", "DeepRank's lead over other orders", rows, caption, format="+.1f")
+    return table("leads", "DeepRank's lead over other orders", rows, caption, format="+.1f", publish=False)

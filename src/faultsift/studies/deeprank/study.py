@@ -89,11 +89,10 @@ class DeepRankStudy(Study):
     def _sizes(self, subjects: Subjects) -> Iterator[str]:
         """The settings that a reader must know to compare our figures with the paper's."""
         yield (
-            "The paper attacks every training input for the reference, halves the test set into the attacked "
-            "and the held-out pool, and retrains with the whole training set. It gives neither the attacks' "
-            "strength nor the retraining's settings, and the figures depend on both. Our sizes follow, "
-            "counted in images before their attacked versions are added. Retraining goes on from the trained "
-            "weights."
+            "The paper's reference is the whole training set with its attacks. It halves the test set into "
+            "the attacked and the held-out pool. It gives neither the attacks' strength nor the retraining's "
+            "settings, and the figures depend on both. Our sizes below count images before they are "
+            "attacked. Retraining goes on from the trained weights."
         )
         for name in self.subjects:
             params, settings = subjects.params[name], self._retraining(name)
@@ -102,12 +101,13 @@ class DeepRankStudy(Study):
             sizes = ", ".join(f"{part} {_count(p.size, p.start)}" for part, p in parts.items())
             scale = "at the paper's size" if name in self.at_paper_size else "smaller than the paper's"
             yield (
-                f"{name} is {scale}: {counted(len(subjects.runs(name)), 'training seed')} of "
-                f"{counted(params.training.epochs, 'epoch')}; {sizes}; "
-                f"{' and '.join(_attacks(params.pools[ATTACKED]))}. Each order gets "
-                f"{counted(settings.repeats, 'retraining')} of {counted(settings.training.epochs, 'epoch')} "
-                f"at a rate of {settings.training.learning_rate:g}, on its top {settings.share:.0%} and "
-                f"{_count(settings.replay)} training images. The fresh attack is on {settings.reattack:,}."
+                f"{name} is {scale}. It has {counted(len(subjects.runs(name)), 'training seed')} of "
+                f"{counted(params.training.epochs, 'epoch')}. Images: {sizes}. Attacks: "
+                f"{' and '.join(_attacks(params.pools[ATTACKED]))}. Retraining: "
+                f"{counted(settings.repeats, 'run')} of {counted(settings.training.epochs, 'epoch')} at a "
+                f"rate of {settings.training.learning_rate:g}, on an order's top {settings.share:.0%} and "
+                f"{_count(settings.replay)} training images. A fresh attack is tried on "
+                f"{settings.reattack:,}."
             )
 
 

@@ -1,6 +1,7 @@
 """The study's section: the paper's Tables II to IV beside ours, and the controls."""
 
 from collections.abc import Iterator, Mapping
+from math import inf
 
 import numpy as np
 
@@ -22,12 +23,22 @@ from faultsift.studies.deeprank.methods import (
     RANDOM,
     SIFT,
 )
-from faultsift.studies.findings import Findings, mean_of, save_section, subject_notes
+from faultsift.studies.findings import (
+    POINTS,
+    SHARE,
+    SIZE,
+    Findings,
+    Limits,
+    mean_of,
+    save_section,
+    subject_notes,
+)
 
 Counterparts = Mapping[str, paper.PaperSubject | None]
 """Our subjects, each with the paper's that it is compared with."""
 
 _SHOWN_SOURCES = 4
+_R2 = -inf, 1
 
 
 def run(context: JobContext) -> None:
@@ -37,8 +48,9 @@ def run(context: JobContext) -> None:
         key="deeprank",
         title="DeepRank",
         summary="DeepRank predicts each input's loss from the last hidden layer, and labels the highest "
-        "first. The paper tests it on a pool that is two thirds attacks. We repeat that, and add pools "
-        "without attacks and controls for retraining.",
+        "first. The paper tests it on a pool of which two thirds are attacks: pictures altered to fool the "
+        "model. We repeat that. We add a clean pool, a shifted one (with noise, blur and the like), and "
+        "controls for retraining.",
         source=DeepRank.citation,
         notes=[*subject_notes(context), *context.params["sizes"]],
         finding=_finding(findings, at_size),
@@ -72,18 +84,21 @@ def _finding(findings: Findings, at_size: list[str]) -> str:
         return "undefined" if value is None else format(value, spec)
 
     def rauc(pool: str) -> str:
-        return " against DeepGini's ".join(mean("rauc", ".3f", name, pool) for name in (DEEPRANK, "DeepGini"))
+        return ", where Gini's was ".join(mean("rauc", ".3f", name, pool) for name in (DEEPRANK, "DeepGini"))
 
-    others = ", and ".join(
-        f"on {choice} {mean('gain', '.1f', method, HELD_OUT)}"
-        for method, choice in {SIFT: "Sift's", RANDOM: "a random one"}.items()
+    gains = " ".join(
+        f"{choice} gained {mean('gain', '.1f', method, HELD_OUT)}{unit}."
+        for method, choice, unit in (
+            (DEEPRANK, "Retraining on DeepRank's choice", " points of accuracy"),
+            (RANDOM, "A random choice", ""),
+            (SIFT, "Sift's choice", ""),
+        )
         if findings.values("gain", method=method)
     )
-    size = "At the paper's size" if at_size else "Below the paper's size"
     return (
-        f"{size} ({', '.join(names)}), DeepRank's RAUC is {rauc(ATTACKED)} on the attacked pool, and "
-        f"{rauc('clean')} on the clean one. Retraining on its choice gains "
-        f"{mean('gain', '.1f', DEEPRANK, HELD_OUT)} points of held-out accuracy, {others}."
+        f"On a pool of mostly attacked inputs, DeepRank's RAUC was {rauc(ATTACKED)}. On a clean pool it was "
+        f"{rauc('clean')}. {gains} These figures are from a set-up "
+        f"{'as large as' if at_size else 'smaller than'} the paper's."
     )
 
 
@@ -102,13 +117,19 @@ def _subjects_table(findings: Findings, subjects: Counterparts) -> Table:
     attacks = findings.where(measure="success_rate").by("method")
     rows = (
         {"Subject": subject, "Compared with": subjects[subject]}
-        | {f"Accuracy, {pool}": found.cell("accuracy", pool=pool) for pool in (*CONTROL_POOLS, ATTACKED)}
-        | {f"{attack.upper()} success": found.cell("success_rate", method=attack) for attack in attacks}
+        | {
+            f"Accuracy, {pool}": found.cell("accuracy", SHARE, pool=pool)
+            for pool in (*CONTROL_POOLS, ATTACKED)
+        }
+        | {
+            f"{attack.upper()} success": found.cell("success_rate", SHARE, method=attack)
+            for attack in attacks
+        }
         | {"Attacked pool": (found.mean("inputs", pool=ATTACKED), ",.0f")}
         for subject, found in findings.by("subject").items()
     )
     caption = "An attack's success rate counts only the inputs that were classified rightly before it."
-    return table("subjects", "Subjects and attacks", rows, caption, format=".1%")
+    return table("subjects", "Subjects and attacks", rows, caption, format=".1%", publish="means")
 
 
 def _attacks(subject: str, pool: Examples) -> Gallery:
@@ -129,15 +150,15 @@ def _fit_table(findings: Findings, subjects: Counterparts) -> Table:
     rows = []
     for subject, found in findings.by("subject").items():
         row: Row = {"Subject": subject}
-        for measure, name, spec in (("r2", "R²", ".3f"), ("rmse", "RMSE", ".2f")):
-            row[name] = found.cell(measure, pool=ATTACKED), spec
+        for measure, name, spec, limits in (("r2", "R²", ".3f", _R2), ("rmse", "RMSE", ".2f", SIZE)):
+            row[name] = found.cell(measure, limits, pool=ATTACKED), spec
             row[f"{name}, paper"] = paper.published(paper.FIT, subjects[subject]).get(measure), spec
-        rows.append(row | {f"R², {pool} pool": found.cell("r2", pool=pool) for pool in CONTROL_POOLS})
+        rows.append(row | {f"R², {pool} pool": found.cell("r2", _R2, pool=pool) for pool in CONTROL_POOLS})
     caption = (
         "Predicted against actual cross-entropy, in natural logarithms, on the attacked pool unless another "
         "is named. An R² below 0 is worse than predicting the pool's mean."
     )
-    return table("fit", "The fit of the loss (the paper's Table II)", rows, caption)
+    return table("fit", "The fit of the loss (the paper's Table II)", rows, caption, publish="means")
 
 
 def rauc_table(findings: Findings, subjects: Counterparts) -> Table:
@@ -146,14 +167,14 @@ def rauc_table(findings: Findings, subjects: Counterparts) -> Table:
         "Every order runs over the whole pool, except the one marked per class. The paper's coverage rows "
         "stand beside CTM, since its TKNC scores exactly chance, as CTM must."
     )
-    rows = _by_method(findings.where(pool=ATTACKED), "rauc", subjects, paper.RAUC)
-    return table("rauc", "RAUC on the attacked pool (the paper's Table III)", rows, caption)
+    rows = _by_method(findings.where(pool=ATTACKED), "rauc", SHARE, subjects, paper.RAUC)
+    return table("rauc", "RAUC on the attacked pool (the paper's Table III)", rows, caption, publish="means")
 
 
 def _control_table(findings: Findings, subjects: Counterparts, pool: str) -> Table:
-    caption = "The same rankers and the same reference, on a pool without attacks."
-    rows = _by_method(findings.where(pool=pool), "rauc", subjects, {})
-    return table(f"rauc-{pool}", f"Control: RAUC on the {pool} pool", rows, caption)
+    caption = "The same rankers and reference, without attacks."
+    rows = _by_method(findings.where(pool=pool), "rauc", SHARE, subjects, {})
+    return table(f"rauc-{pool}", f"Control: RAUC on the {pool} pool", rows, caption, publish=False)
 
 
 def _retraining_tables(held_out: Findings, subjects: Counterparts) -> Iterator[Table]:
@@ -164,26 +185,29 @@ def _retraining_tables(held_out: Findings, subjects: Counterparts) -> Iterator[T
     )
     if held_out.values("gain", method=SIFT):
         caption += " Sift has the same reference and as many labels, which it hears while it chooses."
-    yield table(
-        "retraining", title, _by_method(held_out, "gain", subjects, paper.GAIN), caption, format="+.1f"
-    )
+    rows = _by_method(held_out, "gain", POINTS, subjects, paper.GAIN)
+    yield table("retraining", title, rows, caption, format="+.1f", publish="means")
     again = "The held-out pool's attacks were made for the old weights. Here its last attack is run again."
     for measure, where, caption in (
         ("clean_accuracy", "on clean inputs", "The clean part of the held-out pool."),
         ("reattacked_accuracy", "under a fresh attack", again),
     ):
-        if rows := _by_method(held_out, measure, subjects, {}):
-            before = {name: held_out.cell(f"{measure}_before", subject=name) for name in subjects}
+        if rows := _by_method(held_out, measure, SHARE, subjects, {}):
+            before = {name: held_out.cell(f"{measure}_before", SHARE, subject=name) for name in subjects}
             rows.insert(0, {"Order": "Before retraining", **before})
             title = f"Control: accuracy {where} after retraining"
-            yield table(measure.replace("_", "-"), title, rows, caption, format=".1%")
+            yield table(measure.replace("_", "-"), title, rows, caption, format=".1%", publish=False)
 
 
-def _by_method(findings: Findings, measure: str, subjects: Counterparts, figures: paper.Figures) -> list[Row]:
+def _by_method(
+    findings: Findings, measure: str, limits: Limits, subjects: Counterparts, figures: paper.Figures
+) -> list[Row]:
     """A row per method and a column per subject, each followed by the paper's where there is one."""
     rows: dict[str, Row] = {name: {"Order": name} for name in findings.where(measure=measure).by("method")}
     for subject, counterpart in subjects.items():
-        ours = mark_best({method: findings.cell(measure, subject=subject, method=method) for method in rows})
+        ours = mark_best(
+            {method: findings.cell(measure, limits, subject=subject, method=method) for method in rows}
+        )
         theirs = paper.published(figures, counterpart)
         for method, row in rows.items():
             row |= {subject: ours[method], f"{subject}, paper": theirs.get(method)}

@@ -8,7 +8,7 @@ from faultsift.core.arrays import Floats
 from faultsift.reporting.cells import show
 from faultsift.reporting.claims import judge, tally
 from faultsift.reporting.section import Claim
-from faultsift.studies.drt.design import DYNAMIC, ON_SUBSET, RATES, SWEPT
+from faultsift.studies.drt.design import ON_SUBSET, RATES, SWEPT
 from faultsift.studies.drt.paired import Scores
 from faultsift.studies.drt.paper import SWEPT_KS
 from faultsift.studies.findings import Findings
@@ -23,7 +23,7 @@ _STEADY = 0.01
 _SLIGHT = 0.002
 """A win by less than this is pointed out."""
 
-_HIGHER, _NO_LOWER = (f"a subject's mean APFD* is {how}, at four decimals" for how in ("higher", "no lower"))
+_HIGHER, _NO_LOWER = (f"a subject's APFD* is {how}, at four decimals" for how in ("higher", "no lower"))
 _PEAKED = "a curve's best k is neither its first nor its last"
 
 
@@ -34,14 +34,15 @@ def claims(findings: Findings, scores: Scores) -> Iterator[Claim]:
 
 
 def questions(findings: Findings, scores: Scores) -> Iterator[Claim]:
-    gain = scores.gain("d-drt-p")
-    yield judge(
-        "D-DRT-P's gain over Gini is more than chance.",
-        f"no test; its Table 2 would give {show(Scores.printed().gain('d-drt-p'), '+.4f')}",
-        str(show(gain, "+.4f")),
-        [] if gain.low is None else [gain.low > 0],
-        tolerance="the 95 % interval across data sets lies above 0",
-    )
+    if (gain := scores.gain("d-drt-p")).low is not None:
+        yield judge(
+            "D-DRT-P's gain over Gini is more than chance.",
+            "no test",
+            f"{show(gain, '+.4f')}; the paper's Table 2 gives "
+            f"{show(Scores.printed().gain('d-drt-p'), '+.4f')}",
+            [gain.low > 0],
+            tolerance="the 95 % interval across data sets lies above 0",
+        )
     swept = findings.where(measure=SWEPT)
     if (ks := [*swept.by("k")]) and ks[0] < SWEPT_KS[0]:
         claim = f"With k from {ks[0]}, effectiveness first rises and then falls."
@@ -53,10 +54,9 @@ def finding(scores: Scores) -> str:
     wins = printed[printed > 0]
     slight = wins[wins < _SLIGHT]
     return (
-        f"With its settings chosen on validation data, D-DRT-P finds faults sooner than Gini on "
-        f"{tally(scores.lead(['d-drt-p']) > 0)} subjects, and its mean gain in APFD* is "
-        f"{show(scores.gain('d-drt-p'), '+.4f')}. In the paper it wins on {tally(printed > 0)}, but "
-        f"{len(slight)} of those {len(wins)} wins are {slight.max():.4f} or less."
+        "The paper's method, D-DRT-P, found faults sooner than Gini on "
+        f"{tally(scores.lead(['d-drt-p']) > 0)} subjects. In the paper it wins on {tally(printed > 0)}. But "
+        f"{len(slight)} of those wins are by {slight.max():.4f} or less in APFD*."
     )
 
 
@@ -76,7 +76,7 @@ def _on_effectiveness(scores: Scores) -> Iterator[Claim]:
         return say(Scores.printed().lead(first, second)), say(ours), ours
 
     def better(by: Floats) -> str:
-        return f"better on {tally(by > 0)}; the median difference is {np.median(by):+.4f}"
+        return f"better on {tally(by > 0)}; median {np.median(by):+.4f}"
 
     theirs, ours, lead = leads(["d-drt-p"], ["gini"], better)
     claim = "D-DRT-P finds faults sooner than Gini on most subjects."
@@ -97,7 +97,7 @@ def _on_effectiveness(scores: Scores) -> Iterator[Claim]:
 
 def _on_k(swept: Findings) -> Iterator[Claim]:
     ks = [k for k in swept.by("k") if k in SWEPT_KS]
-    paper = f"its Figure 3, for k from {SWEPT_KS[0]} to {SWEPT_KS[-1]} and all {len(DYNAMIC)} variants"
+    paper = f"its Figure 3, for k from {SWEPT_KS[0]} to {SWEPT_KS[-1]}"
     yield judge("Effectiveness first rises with k, then falls.", paper, *_peaks(swept, ks), tolerance=_PEAKED)
     yield judge(
         "With fixed ε and δ effectiveness drops at large k; divided by k, it does not.",

@@ -88,11 +88,10 @@ def diagnosis_tables(findings: Findings, study: DrtParams) -> Iterator[Table]:
     ):
         rows.append({"Condition": title} | {m: mean_of(each[m] for each in figures) for m in _SHOWN})
     caption = (
-        f"Mean APFD* on {', '.join(printed)}. The next three rows each change one thing in the first. DRT-R "
-        "picks at random within a cluster, so it falls to chance where the clusters are just the predicted "
-        "classes; the match is their adjusted Rand index, which is then 1. These rows show what could give "
-        "the paper's figure. What did give it is unknown: the paper states neither the k and weights of its "
-        "Table 2 nor how confident its models were, and its own sweep of k starts at 4."
+        f"Mean APFD* on {', '.join(printed)}. Rows two to four each change one thing in the first. DRT-R "
+        "picks at random within a cluster. So it falls to chance where the clusters are just the predicted "
+        "classes, and their match (the adjusted Rand index) is 1. What caused the paper's figure is unknown: "
+        "it states neither its k and weights nor how confident its models were."
     )
     yield table("diagnosis", "Why the paper's DRT-R is near chance", rows, caption)
 

@@ -9,7 +9,7 @@ from faultsift.core.arrays import Floats
 from faultsift.reporting.section import Cell
 from faultsift.studies.drt.design import METHODS, SCORE
 from faultsift.studies.drt.paper import REPORTED
-from faultsift.studies.findings import Findings
+from faultsift.studies.findings import SHARE_GAINED, Findings
 from faultsift.studies.statistics import paired_test, related_interval
 
 _DECIMALS = 4
@@ -46,7 +46,7 @@ class Scores:
 
     def gain(self, method: str) -> Cell:
         """The mean lead over Gini, with its 95 % interval across data sets."""
-        return related_interval(self.lead([method]), self.sources)
+        return related_interval(self.lead([method]), self.sources, SHARE_GAINED)
 
     def p(self, method: str) -> float | None:
         return paired_test(self.lead([method]), self.sources)

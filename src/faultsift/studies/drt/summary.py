@@ -21,7 +21,16 @@ from faultsift.studies.drt.design import (
 from faultsift.studies.drt.diagnosis import diagnosis_questions, diagnosis_tables
 from faultsift.studies.drt.paired import Scores
 from faultsift.studies.drt.paper import REPORTED
-from faultsift.studies.findings import Findings, mean_interval, mean_of, save_section, subject_notes
+from faultsift.studies.findings import (
+    SHARE,
+    SHARE_GAINED,
+    Findings,
+    Limits,
+    mean_interval,
+    mean_of,
+    save_section,
+    subject_notes,
+)
 
 
 def run(context: JobContext) -> None:
@@ -43,10 +52,10 @@ def section(findings: Findings, study: DrtParams, sources: Mapping[str, str], no
     return Section(
         key="drt",
         title="Dynamic random testing",
-        summary="Dynamic random testing clusters a pool by uncertainty and predicted class, and draws more "
-        "often from the clusters in which it has found faults. We compare its four variants with static "
-        "scores on text classifiers, sweep the number of clusters, and repeat the comparison on smaller "
-        "test sets.",
+        summary="Dynamic random testing (DRT) sorts a pool into k clusters, by uncertainty and predicted "
+        "class. It then draws more often from the clusters in which it has found faults. The rates ε and δ "
+        "say how much a fault and a pass change those odds. We compare its four variants with fixed scores, "
+        "such as Gini, on text classifiers.",
         source=DrtRanker.citation,
         notes=notes,
         finding=finding(scores) if scores else "",
@@ -84,10 +93,12 @@ def _accuracy(found: Findings) -> float:
     return 1 - sum(found.values("faults")) / sum(found.values("inputs"))
 
 
-def _cell(found: Findings, measure: str, method: str) -> Cell:
+def _cell(found: Findings, measure: str, method: str, limits: Limits = SHARE) -> Cell:
     """The mean, with its interval across training seeds, or across repeats if there is one seed."""
-    across_seeds = found.cell(measure, method=method)
-    return mean_interval(found.values(measure, method=method)) if across_seeds.low is None else across_seeds
+    across_seeds = found.cell(measure, limits, method=method)
+    if across_seeds.low is None:
+        return mean_interval(found.values(measure, method=method), limits)
+    return across_seeds
 
 
 def _across(found: Findings) -> str:
@@ -110,11 +121,11 @@ def _subjects(findings: Findings, study: DrtParams) -> Table:
         row["Points over it"] = None if baseline is None else 100 * (_accuracy(found) - baseline), "+.1f"
         rows.append(row | {"Paper's accuracy": paper and 1 - paper.faults / paper.inputs})
     caption = (
-        "The baseline is TF-IDF with logistic regression, fitted to the same training texts and given only "
-        "the tokens that the network reads. A sound network is within about 3 points of it, or better. The "
-        "paper's accuracy follows from its Table 1."
+        "The baseline is TF-IDF with logistic regression, on the same training texts and tokens. A sound "
+        "network is within about 3 points of it, or better. The paper's accuracy follows from its Table 1."
     )
-    return table("subjects", "The models under test", rows, caption, format=".1%")
+    unpublished = ("Faults", "Points over it")
+    return table("subjects", "The models under test", rows, caption, format=".1%", unpublished=unpublished)
 
 
 def _effectiveness(measured: dict[str, Findings], study: DrtParams) -> Table:
@@ -125,11 +136,12 @@ def _effectiveness(measured: dict[str, Findings], study: DrtParams) -> Table:
             printed = dict(zip(METHODS, REPORTED[paper].apfd_normalized, strict=True))
             rows.append({"Subject": name, "From": "paper", **mark_best(printed)})
     caption = (
-        f"Means of {study.repeats} passes for each training seed, hearing one answer at a time. 0.5 is a "
-        "random order and 1 the best. ε and δ are divided by k. Each method's k and weights are chosen on a "
+        f"Means of {study.repeats} passes for each training seed, hearing one answer at a time. ε and δ are "
+        "divided by k. Each method's k and weights are chosen on a "
         "validation pool. The paper's models differ from ours, so compare methods along a row."
     )
-    return table("effectiveness", "APFD*, beside the paper's Table 2", rows, caption, format=".4f")
+    title = "APFD*, beside the paper's Table 2"
+    return table("effectiveness", title, rows, caption, format=".4f", unpublished=("random", "gini-entropy"))
 
 
 def _against_gini(scores: Scores) -> Table:
@@ -148,7 +160,7 @@ def _against_gini(scores: Scores) -> Table:
         f"Against Gini, on {counted(len(scores.sources), 'subject')} of "
         f"{counted(len(set(scores.sources)), 'data set')}"
     )
-    return table("against-gini", title, rows, caption)
+    return table("against-gini", title, rows, caption, publish=False)
 
 
 def _chosen(measured: dict[str, Findings]) -> Table:
@@ -157,13 +169,14 @@ def _chosen(measured: dict[str, Findings]) -> Table:
         gini = found.each("seed", SCORE, method="gini")
         gains = [score - gini[seed] for seed, score in found.each("seed", SCORE, method="d-drt-p").items()]
         row: Row = {"Subject": name, "Seeds": (len(gains), "d")}
-        row["D-DRT-P's gain over Gini"] = mean_interval(gains), "+.4f"
+        row["D-DRT-P's gain over Gini"] = mean_interval(gains, SHARE_GAINED), "+.4f"
         rows.append(row | {f"{m.upper()}'s setting": _settings(found, m) for m in ("d-drt-p", "drt-r")})
     caption = (
         "The interval is across training seeds, which share one test pool. A setting is k, and in brackets "
         "the weights of Gini, entropy and the predicted class; each seed has its own."
     )
-    return table("chosen", "Each subject's gain, and the settings that were chosen", rows, caption)
+    title = "Each subject's gain, and the settings that were chosen"
+    return table("chosen", title, rows, caption, publish=False)
 
 
 def _validation_tables(findings: Findings, study: DrtParams) -> Iterator[Table]:
@@ -177,7 +190,7 @@ def _validation_tables(findings: Findings, study: DrtParams) -> Iterator[Table]:
         "predicted class. With one cluster D-DRT-P would be Gini itself; the paper asks for at least two."
     )
     if rows:
-        yield table("validation", "D-DRT-P's settings on the validation pools", rows, caption)
+        yield table("validation", "D-DRT-P's settings on the validation pools", rows, caption, publish=False)
 
 
 def _early(measured: dict[str, Findings], study: DrtParams) -> Table:
@@ -190,7 +203,7 @@ def _early(measured: dict[str, Findings], study: DrtParams) -> Table:
         "F is the mean position of the first fault: lower is better. E is the mean number of faults in the "
         f"first {study.tests:,} tests: higher is better. The paper reports neither."
     )
-    return table("early", "F-measure and E-measure", rows, caption, format=".1f")
+    return table("early", "F-measure and E-measure", rows, caption, format=".1f", publish=False)
 
 
 def _every_measure(name: str, found: Findings, study: DrtParams) -> Table:
@@ -198,8 +211,9 @@ def _every_measure(name: str, found: Findings, study: DrtParams) -> Table:
     for method in METHODS:
         row: Row = {"Method": method, "k (weights)": _settings(found, method) if method in DYNAMIC else None}
         row |= {"APFD*": _cell(found, SCORE, method), "APFD": _cell(found, "apfd", method)}
-        row["F-measure"] = _cell(found, "f_measure", method), ".1f"
-        rows.append(row | {f"E-measure at {study.tests:,}": (_cell(found, "e_measure", method), ".1f")})
+        row["F-measure"] = _cell(found, "f_measure", method, (1, found.mean("inputs") or 1)), ".1f"
+        row[f"E-measure at {study.tests:,}"] = _cell(found, "e_measure", method, (0, study.tests)), ".1f"
+        rows.append(row)
     caption = f"Means with 95 % intervals across {_across(found.where(measure=SCORE))}."
     return table(f"{name}-measures", "Every measure", rows, caption, format=".4f", tab=name, publish=False)
 
@@ -218,7 +232,7 @@ def _sweep_table(in_depth: dict[str, Findings], study: DrtParams) -> Table:
         f"Means over the test pools of {', '.join(in_depth)}, with equal weights, and with "
         f"ε = {study.epsilon:g} and δ = {study.delta:g} either fixed or divided by k."
     )
-    return table("sweep", "APFD* by the number of clusters", rows, caption)
+    return table("sweep", "APFD* by the number of clusters", rows, caption, publish=False)
 
 
 def _sweep_chart(name: str, found: Findings, rates: str) -> Chart:
@@ -245,7 +259,7 @@ def _subsets_table(sampled: Findings, study: DrtParams) -> Table:
         f"is divided afresh into {study.usual.k} clusters. Larger sets overlap more, which also narrows "
         "their spread."
     )
-    return table("subsets", "APFD on smaller test sets", rows, caption)
+    return table("subsets", "APFD on smaller test sets", rows, caption, publish=False)
 
 
 def _box_chart(name: str, sampled: Findings) -> Chart:

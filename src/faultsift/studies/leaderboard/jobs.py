@@ -1,6 +1,6 @@
 """The jobs that run rankers. Any study that asks for the same ranking shares its result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -15,7 +15,7 @@ from faultsift.ranking.evaluation.measures import BUDGETS
 from faultsift.ranking.needs import lacking
 from faultsift.studies.base import Study
 from faultsift.studies.leaderboard.evidence import step_input
-from faultsift.studies.leaderboard.roles import NO_ANSWERS, ranker_of
+from faultsift.studies.leaderboard.roles import NO_ANSWERS, UNAIDED, UNANSWERED, ranker_of
 from faultsift.studies.subjects.params import REFERENCE
 from faultsift.studies.subjects.plan import Subjects
 from faultsift.studies.subjects.subject import OwnSubject, TrainedSubject
@@ -50,19 +50,20 @@ class RankingStudy(Study):
         named: Sequence[str],
         jobs: Sequence[Job] = (),
         also: Sequence[str] = (),
-        **params: Any,
+        only: Mapping[str, Sequence[str]] | None = None,
     ) -> Job:
         """The summary that compares rankers on the ranked pools of some subjects. It reads `standings`.
 
         Each ranker meets the pools whose task it suits. One that is `named` must be able to run on some pool;
-        those that come with ``all`` or as `also` need not.
+        those that come with ``all`` or as `also` need not. A subject in `only` meets just its own rankers.
         """
         methods = expand([*also, *named, *([NO_ANSWERS] if ALL in named else [])])
         inputs: dict[str, Job] = {}
         described: dict[str, dict[str, Any]] = {}
         for name in (name for name in names if subjects.captured(name)[0].ranked_pools):
             runs = subjects.captured(name)
-            reasons = {method: why_skipped(runs[0], method) for method in methods if suits(runs[0], method)}
+            own = (only or {}).get(name, methods)
+            reasons = {method: why_skipped(runs[0], method) for method in own if suits(runs[0], method)}
             for run in runs:
                 inputs[f"outputs/{run.name}"] = run.outputs
                 for method in (method for method, reason in reasons.items() if not reason):
@@ -80,8 +81,9 @@ class RankingStudy(Study):
                     f"{self.name} names {method}, which {why[0]}. No subject will do: leave it out, or give "
                     "one `layers: true` or a `reference`."
                 )
-        suited = [name for name in methods if any(name in each["methods"] for each in described.values())]
-        params |= {"subjects": list(described.values()), "methods": suited}
+        suited = dict.fromkeys(name for each in described.values() for name in each["methods"])
+        ordered = [name for name in dict.fromkeys([*methods, *suited]) if name in suited]
+        params = {"subjects": list(described.values()), "methods": ordered}
         return self.summary(subjects, described, jobs, params, inputs)
 
 
@@ -102,7 +104,8 @@ def rank_job(run: TrainedSubject | OwnSubject, method: str, protocol: Protocol) 
     """The job that simulates `method` on the ranked pools of `run`. Read it with `orders.load_orders`."""
     spec, pools = ranker_of(method), run.ranked_pools
     ranker = RANKERS.create(spec)
-    params = {"method": spec, "answers": method == spec, "pools": pools, **protocol.model_dump()}
+    params = {"method": spec, "pools": pools, **protocol.model_dump()}
+    params |= {"answers": not method.endswith(UNANSWERED), "opinions": not method.endswith(UNAIDED)}
     params["validation"] = _validation(run, protocol) if spec == ranker.name and ranker.settings else {}
     return Job(
         "rank",

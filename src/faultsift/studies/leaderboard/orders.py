@@ -26,6 +26,8 @@ def run(context: JobContext) -> None:
     for pool in context.params["pools"]:
         try:
             evidence, labels = load_evidence(context, [RANKERS.create(method)], pool)
+            if not context.params["opinions"]:
+                evidence = _unaided(evidence)
             if validation := context.params["validation"].get(pool):
                 chosen[pool] = _best_setting(context, validation)
             orders = _orders(context, chosen.get(pool, method), evidence, labels)
@@ -38,6 +40,12 @@ def run(context: JobContext) -> None:
             raise FaultsiftError(f"on the pool {pool}: {describe(error)}") from error
         np.save(context.out / f"{pool}.npy", np.array(orders, dtype=np.int32))
     write_json(context.out / _CHOSEN_FILE, chosen)
+
+
+def _unaided(evidence: Evidence) -> Evidence:
+    if not {"opinions", "grades"} & {*evidence.pool.content.frames}:
+        raise UnmetNeed("needs opinions or grades to leave out")
+    return Evidence(evidence.pool.with_columns(opinions=None, grades=None, reasons=None), evidence.reference)
 
 
 def _orders(context: JobContext, spec: str, evidence: Evidence, labels: Array) -> list[Ints]:

@@ -4,6 +4,9 @@ SIFT = "sift"
 UNANSWERED = " with no answers"
 """After a ranker's name: its whole order before any label is known, which ``faultsift rank`` gives."""
 NO_ANSWERS = SIFT + UNANSWERED
+UNAIDED = " with no opinions"
+"""After a ranker's name: on the pool without other models' opinions and without grades."""
+NO_OPINIONS = SIFT + UNAIDED
 TRACE_ONLY = "sift:layers=false,words=false,encoded=false"
 NO_ENCODER = "sift:encoded=false"
 
@@ -13,8 +16,12 @@ CONTROLS = ("stock-reference", "stock-answers")
 
 def ranker_of(method: str) -> str:
     """The registered ranker, with any options, behind a method's name."""
-    return method.removesuffix(UNANSWERED)
+    return method.removesuffix(UNANSWERED).removesuffix(UNAIDED)
 
 
 def is_sift(method: str) -> bool:
     return ranker_of(method).partition(":")[0] == SIFT
+
+
+def is_rival(method: str) -> bool:
+    return not is_sift(method) and method not in (*CONTROLS, "random")

@@ -1,6 +1,6 @@
 """Measures every ranker's orders against the labels."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,16 +16,16 @@ from faultsift.ranking.evaluation.measures import why_undefined
 from faultsift.ranking.evaluation.truth import truth_of
 from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Cell
-from faultsift.studies.findings import Findings
+from faultsift.studies.findings import SHARE_GAINED, Findings
 from faultsift.studies.leaderboard.evidence import read_for_scoring
 from faultsift.studies.leaderboard.orders import load_orders, load_setting
-from faultsift.studies.leaderboard.roles import is_sift
+from faultsift.studies.leaderboard.roles import NO_OPINIONS, is_sift
 from faultsift.studies.statistics import across_data_sets
 
 SCORE = "apfd_normalized"
 RELATED = (
-    "Pools, models and seeds of one data set are related, so each data set counts once in a gain, and its "
-    "95 % interval is Student's across the data sets, where there are at least three."
+    "Each data set counts once in a mean, since its pools, models and seeds are related. An interval is "
+    "Student's across the data sets, and needs three of them."
 )
 
 
@@ -40,6 +40,8 @@ class Standing:
     task: str
     truths: list[Bools]
     """Which inputs are faults, for each training seed."""
+    columns: Collection[str] = ()
+    """What its inputs come with, such as ``encoded``, ``opinions`` and ``grades``."""
     runs: dict[str, list[Bools]] = field(default_factory=dict)
     """For each ranker, the faults in the order of each of its runs."""
     absent: dict[str, Cell] = field(default_factory=dict)
@@ -84,6 +86,10 @@ class Standing:
         """Each ranker's APFD*, where it is defined, best first."""
         return dict(sorted(self.findings.each("method", SCORE).items(), key=lambda item: -item[1]))
 
+    def best(self, among: Callable[[str], bool]) -> str:
+        """The best of some rankers; empty if none of them has a score."""
+        return next(filter(among, self.scores), "")
+
     def gain(self, method: str) -> float:
         """The APFD* of `method`, less the baseline's."""
         return self.scores[method] - self.scores[self.baseline]
@@ -91,7 +97,7 @@ class Standing:
 
 def across(results: Sequence[Standing], figures: Iterable[float]) -> Cell:
     """The mean of the pools' `figures`, in which each data set counts once, with its interval across them."""
-    return across_data_sets(figures, [each.data for each in results])
+    return across_data_sets(figures, [each.data for each in results], SHARE_GAINED)
 
 
 def by_pool(results: Sequence[Standing]) -> dict[str, list[Standing]]:
@@ -110,7 +116,7 @@ def standings(context: JobContext) -> Iterator[Standing]:
 def require_sift(standing: Standing) -> Standing:
     """`standing`, unless Sift is absent from it: its studies must not leave out a pool where it failed."""
     for method, why in standing.absent.items():
-        if is_sift(method):
+        if is_sift(method) and (method, why.status) != (NO_OPINIONS, "skipped"):
             raise FaultsiftError(f"{method} did not run on {standing.subject}: {why.reason}")
     return standing
 
@@ -128,7 +134,8 @@ def _standing(context: JobContext, subject: Mapping[str, Any], pool: str) -> Sta
             return None
         truths[seed, run] = truth_of(*labelled_part(outputs))
     faults = [truth.faults for truth in truths.values()]
-    standing = Standing(subject["name"], pool, subject["data"], outputs.task.name, faults)
+    columns = {*outputs.content.arrays, *outputs.content.frames}
+    standing = Standing(subject["name"], pool, subject["data"], outputs.task.name, faults, columns)
     for method in (name for name in context.params["methods"] if name in subject["methods"]):
         if reason := subject["methods"][method]:
             standing.absent[method] = Cell(status="skipped", reason=reason)

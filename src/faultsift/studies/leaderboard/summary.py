@@ -1,7 +1,7 @@
 """The leaderboard's section of the report."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from statistics import fmean
 from typing import Any
@@ -11,21 +11,29 @@ import numpy as np
 from faultsift.core.arrays import Bools
 from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
-from faultsift.ranking.evaluation.measures import Budget, apfd_normalized, budget_name, labels_to_find
+from faultsift.ranking.evaluation.measures import (
+    Budget,
+    apfd_normalized,
+    budget_name,
+    labels_in,
+    labels_to_find,
+)
 from faultsift.ranking.rank import DEFAULT_METHOD
 from faultsift.reporting.build import DIGITS, Row, chart, heatmap, mark_best, series, table
 from faultsift.reporting.cells import show
 from faultsift.reporting.section import HEADLINE, Block, Cell, Chart, Heatmap, Section, Table
-from faultsift.studies.findings import COUNTED, Findings, save_section, subject_notes
+from faultsift.studies.findings import COUNTED, SHARE, Findings, save_section, subject_notes
 from faultsift.studies.leaderboard.curves import found_curve
 from faultsift.studies.leaderboard.roles import is_sift
 from faultsift.studies.leaderboard.standings import RELATED, SCORE, Standing, across, by_pool, standings
+from faultsift.studies.subjects.subject import POOL
 
 _COSTS = {"Labels for ½": "labels_for_half", "Labels for 9/10": "labels_for_nine_tenths"}
 _CURVE_POINTS = 70
 _RIVALS_SHOWN = 2
 _GAINS_SHOWN = 12
 _Z = 1.959964
+_TUNED = " Rankers with a choice of settings take the best on a validation pool. Sift runs with its defaults."
 
 
 def run(context: JobContext) -> None:
@@ -34,18 +42,21 @@ def run(context: JobContext) -> None:
     scored = {each.subject for each in results}
     unscored = {subject["name"] for subject in context.params["subjects"]} - scored
     unlabelled = {name: ["Its pool has no labels, so no ranker can be scored on it."] for name in unscored}
-    rankers = rankers_table(results, methods)
+    rankers, kinds = rankers_table(results, methods, publish=len(by_pool(results)) < 2), by_pool(results)
+    first, *others = [text for kind, pools in kinds.items() if (text := _winner(kind, pools, methods))] or [
+        ""
+    ]
     section = Section(
         key="leaderboard",
         title="Leaderboard",
-        summary=f"{counted(len(methods), 'ranker')} on {counted(len(results), 'pool')}. A ranker sees a pool "
-        "without its labels, and hears only those that it asks for; rankers that learn ask in batches of "
-        f"{f'{batch:,}' if batch else 'their own choice'}. Figures come from {counted(repeats, 'run')} "
-        "for each trained model. A pool's 95 % intervals say how a figure would vary on another pool from "
-        "the same source.",
-        finding=" ".join(filter(None, [winner(rankers), *_winners_by_pool(results, methods)])),
+        summary=f"This study compares {counted(len(methods), 'ranker')} on {counted(len(results), 'pool')}. "
+        "A ranker hears only the labels that it asks for. Those that learn ask in batches of "
+        f"{f'{batch:,}' if batch else 'their own choice'}. Each has {counted(repeats, 'run')} for each "
+        f"trained model.{_TUNED if any(each.settings for each in results) else ''}",
+        finding=first,
+        more_findings=others,
         notes=[*subject_notes(context, unlabelled)],
-        blocks=[rankers, *_gains_chart(rankers)],
+        blocks=[rankers, *_gains_chart(kinds, methods)],
     )
     if results:
         order = [str(row[0]) for row in rankers.rows]
@@ -70,18 +81,19 @@ def _metrics(standing: Standing) -> dict[str, Any]:
     return {"inputs": standing.inputs, "faults": standing.faults, "methods": methods}
 
 
-def rankers_table(results: Sequence[Standing], methods: Sequence[str]) -> Table:
+def _rule(results: Sequence[Standing]) -> str:
+    """What the pools' baselines are called."""
+    baselines = {each.baseline for each in results} - {""}
+    if baselines <= {"gini"}:
+        return "Gini"
+    return "a random order" if baselines == {"random"} else "the simple rule"
+
+
+def rankers_table(results: Sequence[Standing], methods: Sequence[str], *, publish: bool = False) -> Table:
     """A row for each ranker, best first."""
     ranked: list[tuple[float, Row]] = []
     unranked: list[Row] = []
-    baselines = {each.baseline for each in results} - {""}
-    rule = (
-        "Gini"
-        if baselines <= {"gini"}
-        else "a random order"
-        if baselines == {"random"}
-        else "the simple rule"
-    )
+    rule = _rule(results)
     for method in methods:
         pools = [each for each in results if method in each.scores]
         absences = [each.absent[method] for each in results if method in each.absent]
@@ -100,13 +112,12 @@ def rankers_table(results: Sequence[Standing], methods: Sequence[str]) -> Table:
         row |= {"Pools": (len(pools), "d"), "Best on": (wins, "d")}
         ranked.append(((gain.value or 0) if any(each.baseline for each in results) else mean, row))
     caption = (
-        "APFD* is the chance that a fault is labelled before a correct input: 0.5 for a random order, 1 for "
-        "the best. Figures are means over the pools on which the ranker ran, so compare rankers by their "
-        f"gain over {rule} on the same pools. {RELATED} Labels are the share of a pool that must be "
-        "labelled to find half, and nine tenths, of its faults."
+        "Figures are means over the pools on which a ranker ran, so compare rankers by their gain over "
+        f"{rule}. {RELATED} Labels are the share of a pool that must be labelled to find half, and nine "
+        "tenths, of its faults."
     )
     rows = [row for _, row in sorted(ranked, key=lambda item: -item[0])]
-    return table("rankers", "Rankers, over all pools", [*rows, *unranked], caption)
+    return table("rankers", "Rankers, over all pools", [*rows, *unranked], caption, publish=publish)
 
 
 def _gain(results: Sequence[Standing], method: str) -> Cell:
@@ -121,8 +132,11 @@ def _gains_by_pool(results: Sequence[Standing], methods: Sequence[str]) -> Itera
             kind: mark_best({name: _gain(pools, name) for name in methods}) for kind, pools in kinds.items()
         }
         rows = ({"Ranker": name} | {kind: each[name] for kind, each in gains.items()} for name in methods)
-        caption = f"APFD* less the simple rule's. {RELATED}"
-        yield table("gains", "Gains on each kind of pool", rows, caption, format="+.3f")
+        caption = (
+            f"A ranker's APFD* minus that of {_rule(results)}, on the pools where it could run. Coverage "
+            f"needs every layer's neurons, and mc-dropout a network with dropout. {RELATED}"
+        )
+        yield table("gains", "Gains on each kind of pool", rows, caption, format="+.3f", publish="means")
 
 
 def _settings_table(results: Sequence[Standing]) -> Iterator[Table]:
@@ -140,9 +154,8 @@ def _settings_table(results: Sequence[Standing]) -> Iterator[Table]:
         "their defaults."
     )
     if rows:
-        yield table(
-            "settings", "Settings chosen on validation pools", (rows[name] for name in sorted(rows)), caption
-        )
+        title, ordered = "Settings chosen on validation pools", (rows[name] for name in sorted(rows))
+        yield table("settings", title, ordered, caption, publish=False)
 
 
 def _gains(rankers: Table) -> dict[str, Cell]:
@@ -151,36 +164,32 @@ def _gains(rankers: Table) -> dict[str, Cell]:
     return {name: gain for name, gain in gains.items() if isinstance(gain, Cell) and gain.value is not None}
 
 
-def winner(rankers: Table) -> str:
-    """Which ranker came first in a `rankers_table`, and by how much."""
-    if not (gains := _gains(rankers)):
+def _winner(kind: str, pools: Sequence[Standing], methods: Sequence[str]) -> str:
+    """Which ranker came first on one kind of pool, and by how much."""
+    if not (gains := _gains(rankers_table(pools, methods))):
         return ""
-    (first, gain), rule = next(iter(gains.items())), rankers.columns[2].title.removeprefix("Gain over ")
+    (first, gain), rule = next(iter(gains.items())), _rule(pools)
+    where = f"On {_counted(kind, pools)},"
     if (gain.value or 0) <= 0:
-        return f"No ranker beat {rule} on average. The nearest was {first}, at {show(gain, '+.3f')} in APFD*."
-    rivals = [
-        f"{name}, at {each.value:+.3f}" for name, each in gains.items() if name != first and not is_sift(name)
-    ]
-    text = f"The ranker {first} came first: its APFD* was {show(gain, '+.3f')} above {rule}'s on average."
-    return f"{text} The best other was {rivals[0]}." if rivals else text
+        return f"{where} no ranker beat {rule}. The nearest was {first}, at {show(gain, '+.3f')} in APFD*."
+    text = f"{where} the ranker {first} came first. Its APFD* was {show(gain, '.3f')} above that of {rule}."
+    if second := next((name for name in gains if name != first and not is_sift(name)), None):
+        text += f" The best other method was {second}, at {gains[second].value:+.3f}."
+    return text
 
 
-def _winners_by_pool(results: Sequence[Standing], methods: Sequence[str]) -> Iterator[str]:
-    kinds = by_pool(results)
-    for kind, pools in kinds.items() if len(kinds) > 1 else ():
-        if gains := _gains(rankers_table(pools, methods)):
-            first, *rest = gains
-            shown = [first, *islice((name for name in rest if not is_sift(name)), 1)]
-            leads = ", then ".join(f"{name} {gains[name].value:+.3f}" for name in shown)
-            yield f"Over the simple rule, on {kind} pools: {leads}."
+def _counted(kind: str, pools: Sequence[Standing]) -> str:
+    return counted(len(pools), "pool" if kind == POOL else f"{kind} pool")
 
 
-def _gains_chart(rankers: Table) -> Iterator[Chart]:
-    if gains := dict(islice(_gains(rankers).items(), _GAINS_SHOWN)):
-        name = rankers.columns[2].title
-        title = f"The best rankers: {name[0].lower()}{name[1:]}"
-        caption = f"Higher is better. {RELATED}"
-        yield chart(HEADLINE, title, "", "APFD*", [series(name, gains)], caption, mark="bar")
+def _gains_chart(kinds: Mapping[str, Sequence[Standing]], methods: Sequence[str]) -> Iterator[Chart]:
+    """On the first kind of pool, which the finding speaks of."""
+    kind, pools = next(iter(kinds.items()), (POOL, ()))
+    if gains := dict(islice(_gains(rankers_table(pools, methods)).items(), _GAINS_SHOWN)):
+        name, title = f"Gain over {_rule(pools)}", f"The best rankers on {_counted(kind, pools)}"
+        yield chart(
+            HEADLINE, title, "", f"{name}, in APFD*", [series(name, gains)], "Higher is better.", mark="bar"
+        )
 
 
 def _pools_table(results: Sequence[Standing]) -> Table:
@@ -194,8 +203,9 @@ def _pools_table(results: Sequence[Standing]) -> Table:
         rows.append(
             row | {"Simple rule": each.baseline or None, "The rule's APFD*": each.scores.get(each.baseline)}
         )
+    caption = "Each pool, its best ranker by APFD*, and its task's simple rule."
     return table(
-        "pools", "Pools", rows, "Each pool, its best two rankers by APFD*, and its task's simple rule."
+        "pools", "Pools", rows, caption, unpublished=("Faults", "Second", "Its APFD*", "Simple rule")
     )
 
 
@@ -203,7 +213,7 @@ def _every_score(results: Sequence[Standing], methods: Sequence[str]) -> Heatmap
     rows = {
         f"{each.subject}, {each.pool}": {name: each.scores.get(name) for name in methods} for each in results
     }
-    caption = "In a gap the ranker could not run. The tabs below have intervals and other measures."
+    caption = "Stronger colour is better. In a gap the ranker could not run. The tabs below have intervals and other measures."
     return heatmap("every-score", "APFD* of every ranker on every pool", "", "", rows, caption, format=".2f")
 
 
@@ -220,15 +230,17 @@ def _pool_table(standing: Standing, budgets: Sequence[Budget]) -> Table:
     rows: list[Row] = []
     for method in standing.scores | standing.runs:
         found, runs = standing.findings.where(method=method), standing.runs[method]
-        cells = {"APFD*": (scores[method], ".3f"), "APFD": (found.cell("apfd"), ".3f")}
-        cells |= {"RAUC": (found.cell("rauc"), ".3f"), "First fault": (found.cell("f_measure"), ",.1f")}
+        cells = {"APFD*": (scores[method], ".3f"), "APFD": (found.cell("apfd", SHARE), ".3f")}
+        cells |= {
+            "RAUC": (found.cell("rauc", SHARE), ".3f"),
+            "First fault": (found.cell("f_measure", (1, standing.inputs)), ",.1f"),
+        }
         for title, share in zip(_COSTS, (0.5, 0.9), strict=True):
             cells[title] = labels_interval(runs, share), ",.0f"
         for what, title in COUNTED.items():
-            cells |= {
-                f"{title} at {at}": (found.cell(f"{what}_at_{at}"), ",.1f")
-                for at in map(budget_name, budgets)
-            }
+            for budget in budgets:
+                at, limits = budget_name(budget), (0, labels_in(budget, standing.inputs))
+                cells[f"{title} at {at}"] = found.cell(f"{what}_at_{at}", limits), ",.1f"
         shown = {
             title: (standing.undefined if cell.status else cell, spec)
             for title, (cell, spec) in cells.items()
@@ -236,7 +248,9 @@ def _pool_table(standing: Standing, budgets: Sequence[Budget]) -> Table:
         rows.append({"Ranker": method, **shown})
     rows += [{"Ranker": method, "APFD*": why} for method, why in standing.absent.items()]
     title = f"{standing.pool}: {counted(standing.faults, 'fault')} among {counted(standing.inputs, 'input')}"
-    return table(f"{standing.subject}-{standing.pool}", title, rows, tab=standing.subject, publish=False)
+    caption = "The intervals of APFD* and of labels say how they would vary on another pool from this source."
+    key = f"{standing.subject}-{standing.pool}"
+    return table(key, title, rows, caption, tab=standing.subject, publish=False)
 
 
 def _pool_curves(standing: Standing) -> Chart:

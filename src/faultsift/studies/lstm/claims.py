@@ -1,9 +1,11 @@
 """The paper's claims and our further questions, judged by our figures."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from statistics import fmean
 
-from faultsift.reporting.claims import judge, tally
+from faultsift.reporting.cells import show
+from faultsift.reporting.claims import joined, judge, tally
 from faultsift.reporting.section import Cell, Claim
 from faultsift.studies.coverage_value import answer, suites
 from faultsift.studies.findings import Findings
@@ -20,7 +22,7 @@ _PAIRS = "pairs of subject and criterion"
 def claims(subjects: Tested) -> Iterator[Claim]:
     """Judged as the paper would: with its random search, its criteria, and no intervals."""
     yield _accuracy(next((found for case, found in subjects if case.paper), None))
-    smaller = any(2 * (main_search(*subject).mean("tests") or 0) < paper.TESTS for subject in subjects)
+    smaller = _is_smaller(subjects)
     yield judge(
         "Mutation finds adversarial inputs inside the oracle's radius.",
         f"{paper.LOG['adversarial_rate']:.1%} of MNIST tests in the authors' log, under their own oracle",
@@ -52,25 +54,30 @@ def claims(subjects: Tested) -> Iterator[Claim]:
 
 
 def questions(subjects: Tested) -> Iterator[Claim]:
-    yield _gains_question(
+    ask, guided = partial(judge, smaller=_is_smaller(subjects)), _guided_gains(subjects)
+    ends = " to ".join(dict.fromkeys(f"{100 * end(g.value or 0 for g in guided):+.1f}" for end in (min, max)))
+    yield ask(
         "On the same seeds and budget, a coverage-guided search covers more than random mutation.",
         "This is a later article's claim. The paper's own search ignores coverage on purpose.",
-        _guided_gains(subjects),
-        "In a comparison, the 95 % interval of the gain in mean coverage lies above 0.",
+        f"{_more_and_less(guided)} comparisons; the gain is {ends} points",
+        map(_above_zero, guided),
+        tolerance="In a comparison, the 95 % interval of the gain in mean coverage lies above 0.",
     )
-    yield _gains_question(
+    fooled = {
+        case.title: gain_over(control, case, found, "adversarial_rate")
+        for case, found in subjects
+        for control in found.by("control")
+        if control and found.values("adversarial_rate", control=control)
+    }
+    yield ask(
         "The paper's mutators find more adversarial inputs than random changes of the same size.",
         "no such control",
-        {
-            case.title: gain_over(control, case, found, "adversarial_rate")
-            for case, found in subjects
-            for control in found.by("control")
-            if control and found.values("adversarial_rate", control=control)
-        },
-        "For a subject, the 95 % interval of the gain in the adversarial share lies above 0.",
+        "; ".join(f"{name}: {show(gain, '+.1%')}" for name, gain in fooled.items()),
+        map(_above_zero, fooled.values()),
+        tolerance="For a subject, the 95 % interval of the gain in the adversarial share lies above 0.",
     )
     gains = _coverage_gains(subjects, "unmutated inputs")
-    yield judge(
+    yield ask(
         "Mutants cover more than as many unmutated inputs.",
         "no such control",
         f"{_more_and_less(gains)} {_PAIRS}",
@@ -78,7 +85,7 @@ def questions(subjects: Tested) -> Iterator[Claim]:
         tolerance="For a subject and a criterion, the 95 % interval of the gain lies above 0.",
     )
     more = [answer(suites(f).where(method=name), "faults") for _, f in subjects for name in paper.CRITERIA]
-    yield judge(
+    yield ask(
         "Test inputs that are chosen for coverage hold more faults than random ones.",
         "offers coverage as a statistic of robustness, and does not test that",
         f"more in {more.count('more')} and fewer in {more.count('fewer')} of {len(more)} {_PAIRS}",
@@ -88,16 +95,17 @@ def questions(subjects: Tested) -> Iterator[Claim]:
 
 
 def finding(subjects: Tested) -> str:
-    fresh, guided = _coverage_gains(subjects, "unmutated inputs"), _guided_gains(subjects).values()
-    points = " to ".join(
-        dict.fromkeys(f"{100 * end(g.value or 0 for g in guided):+.1f}" for end in (min, max))
-    )
+    fresh, guided = _coverage_gains(subjects, "unmutated inputs"), _guided_gains(subjects)
     return (
-        f"The share of mutants that changed the model's answer was: {_rates(subjects)}. Beside as many "
-        f"unmutated inputs, mutants covered {_more_and_less(fresh)} {_PAIRS}. On the same seeds and budget, "
-        f"a later article's guided search differed from random mutation by {points} points of coverage, and "
-        f"was clearly ahead in {tally(map(_above_zero, guided))} comparisons."
+        f"Small changes to an input, called mutants, changed the model's answer in {_rates(subjects)}. The "
+        "mutants covered clearly more of the LSTM's behaviour than as many ordinary inputs in "
+        f"{tally(map(_above_zero, fresh))} comparisons. A search guided by coverage clearly beat random "
+        f"mutation in {tally(map(_above_zero, guided))}."
     )
+
+
+def _is_smaller(subjects: Tested) -> bool:
+    return any(2 * (main_search(*subject).mean("tests") or 0) < paper.TESTS for subject in subjects)
 
 
 def _accuracy(found: Findings | None) -> Claim:
@@ -116,7 +124,7 @@ def _accuracy(found: Findings | None) -> Claim:
 
 def _rates(subjects: Tested) -> str:
     rates = {case.title: main_search(case, found).mean("adversarial_rate") or 0 for case, found in subjects}
-    return ", ".join(f"{title} {rate:.1%}" for title, rate in rates.items())
+    return joined(f"{rate:.1%} of tests on {title}" for title, rate in rates.items())
 
 
 def _coverage_gains(subjects: Tested, control: str) -> list[Cell]:
@@ -124,18 +132,8 @@ def _coverage_gains(subjects: Tested, control: str) -> list[Cell]:
     return [gain_over(control, *each, f"coverage_{name}") for each in subjects for name in paper.CRITERIA]
 
 
-def _guided_gains(subjects: Tested) -> dict[str, Cell]:
-    return {f"{c.title}, {name}": gain for c, found in subjects for name, gain in guided_gains(found).items()}
-
-
-def _gains_question(claim: str, theirs: str, gains: Mapping[str, Cell], tolerance: str) -> Claim:
-    ours = "; ".join(f"{name}: {_points(gain)}" for name, gain in gains.items())
-    return judge(claim, theirs, ours, map(_above_zero, gains.values()), tolerance=tolerance)
-
-
-def _points(gain: Cell) -> str:
-    value, low, high = (f"{100 * (each or 0):+.1f}" for each in (gain.value, gain.low, gain.high))
-    return f"{value} points" if gain.low is None else f"{value} points [{low}, {high}]"
+def _guided_gains(subjects: Tested) -> list[Cell]:
+    return [gain for _, found in subjects for gain in guided_gains(found).values()]
 
 
 def _more_and_less(gains: Collection[Cell]) -> str:

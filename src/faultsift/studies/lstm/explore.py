@@ -127,7 +127,7 @@ def _variants(subject: str, case: Case, harness: Harness, main: Generated) -> Ta
         rows.append({"Criterion": spec, "Suite": suite, "Training": training, "Ceiling": conditions.ceiling})
     title = "Other thresholds and options"
     caption = "The first model's first suite, beside the training sample that calibrates the criteria."
-    return table(f"{subject}-variants", title, rows, caption, format=".1%", publish=case.paper)
+    return table(f"{subject}-variants", title, rows, caption, format=".1%", publish=False)
 
 
 def _threshold_charts(subject: str, harness: Harness, main: Generated) -> Iterator[Chart]:

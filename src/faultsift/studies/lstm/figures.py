@@ -62,7 +62,7 @@ def controls_table(summaries: Sequence[View], *, key: str, title: str) -> Table:
         if len(summaries) > 1
         else ""
     )
-    calibrated = "; ".join(f"{name.upper()}: {describe_settings(first['criteria'][name])}" for name in names)
+    calibrated = ". ".join(f"{name.upper()}: {describe_settings(first['criteria'][name])}" for name in names)
     caption = f"{means}A random control has the seed and the distance of each mutant. {calibrated}."
     return table(key, title, rows, caption, format=".1%")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from faultsift.reporting.section import Cell
-from faultsift.studies.findings import Findings
+from faultsift.studies.findings import SHARE, SHARE_GAINED, Findings, Limits
 from faultsift.studies.lstm.params import Case
 from faultsift.studies.statistics import related_interval
 
@@ -20,11 +20,7 @@ def criteria(found: Findings) -> list[str]:
 
 
 def adversarial_rate(case: Case, found: Findings) -> Cell:
-    """The share of the main search's tests, with the interval cut to what a share can be."""
-    cell = _interval(main_search(case, found), lambda search: search.mean("adversarial_rate"))
-    if cell.low is None or cell.high is None:
-        return cell
-    return Cell(value=cell.value, low=max(cell.low, 0), high=min(cell.high, 1))
+    return _interval(main_search(case, found), lambda search: search.mean("adversarial_rate"), SHARE)
 
 
 def guided_gains(found: Findings) -> dict[str, Cell]:
@@ -49,12 +45,12 @@ def _difference(found: Findings, measures: Sequence[str], setting: str, other: s
         )
         return fmean(first) - fmean(second) if first and second else None
 
-    return _interval(found, paired)
+    return _interval(found, paired, SHARE_GAINED)
 
 
-def _interval(found: Findings, figure: Callable[[Findings], float | None]) -> Cell:
+def _interval(found: Findings, figure: Callable[[Findings], float | None], limits: Limits) -> Cell:
     """The mean of each search's `figure`, as `INTERVALS` says."""
     searches = found.by("seed", "repeat").items()
     figures = {key: value for key, search in searches if (value := figure(search)) is not None}
     models = [seed for seed, _ in figures]
-    return related_interval(figures.values(), models if len(set(models)) > 1 else figures)
+    return related_interval(figures.values(), models if len(set(models)) > 1 else figures, limits)

@@ -35,8 +35,9 @@ def run(context: JobContext) -> None:
     section = Section(
         key="lstm",
         title="Coverage-guided testing of LSTMs",
-        summary="Seeds are mutated, an oracle keeps the mutants that lie near enough, and the LSTM's gates "
-        f"are replayed to see which conditions they meet. {NOT_ROBUSTNESS}",
+        summary="Inputs from the training set, called seeds, are changed slightly into mutants. An oracle "
+        "keeps those that stay within a radius of their seed. A mutant that changes the model's answer is "
+        f"adversarial. Coverage criteria watch the LSTM's gates and state. {NOT_ROBUSTNESS}",
         finding=finding(tested),
         source=paper.SOURCE,
         notes=[*subject_notes(context, cuts), *_NOTES, _checks(findings)],
@@ -69,12 +70,11 @@ def _subjects_table(tested: Tested) -> Table:
         row |= {"Perturbation": main.mean("mean_perturbation"), "Area": (main.mean("area"), ".4f")}
         rows.append(row | {"Minimal suite": (found.mean("minimal_tests"), ",.0f")})
     caption = (
-        "Each model has its own training seed. Accuracy and error are on the test split. The inputs to "
-        "mutate, called seeds, come from the training split. Perturbation is the mean distance of the "
-        "adversarial tests, and area is under their count against radius, as a share of tests × radius. The "
-        f"minimal suite keeps the coverage of a model's first search on every criterion. {INTERVALS}"
+        "Accuracy and error are on the test split. Perturbation is the mean distance of the adversarial "
+        f"tests. Area is under their count against radius, as a share of tests × radius. {INTERVALS}"
     )
-    return table("subjects", "The subjects, and what random search found", rows, caption)
+    title = "The subjects, and what random search found"
+    return table("subjects", title, rows, caption, unpublished=["Minimal suite"])
 
 
 def _searches_table(tested: Tested) -> Table:
@@ -96,9 +96,8 @@ def _searches_table(tested: Tested) -> Table:
         "over the criteria. Seeds fooled counts the seeds with an adversarial mutant, since a guided search "
         f"breeds many from one. {INTERVALS}"
     )
-    return table(
-        "searches", "Guided against random search, on the same seeds and budget", rows, caption, format=",.0f"
-    )
+    title = "Guided against random search, on the same seeds and budget"
+    return table("searches", title, rows, caption, format=",.0f", publish=False)
 
 
 def _subject_blocks(name: str, case: Case, findings: Findings, seeds: list[Details]) -> Iterator[Block]:
@@ -109,9 +108,11 @@ def _subject_blocks(name: str, case: Case, findings: Findings, seeds: list[Detai
         else "A fault's type is the pair of true and predicted class."
     )
     drawn = (findings.blocks.get(f"{name}-{key}") for key in ("threshold-cc", "threshold-gc", "variants"))
+    controls = controls_table(searches, key=f"{name}-controls", title="Coverage of the mutants and controls")
+    controls.publish = case.paper
     question = "Do test inputs chosen for coverage hold more faults?"
     for block in (
-        controls_table(searches, key=f"{name}-controls", title="The controls"),
+        controls,
         *search_blocks(seeds[0]["view"], prefix=name),
         *filter(None, drawn),
         comparison_table(f"{name}-value", question, suites(found), f"The pool is the test split. {fault}"),

@@ -3,13 +3,19 @@
 from statistics import fmean
 
 from faultsift.core.jobs import JobContext
+from faultsift.core.wording import counted
 from faultsift.reporting.build import Row, mark_best, table
 from faultsift.reporting.section import Section, Table
 from faultsift.studies.deeprank.methods import GUESSED, NOTHING
 from faultsift.studies.findings import Findings, save_section, subject_notes
 
-Gains = dict[str, dict[str, float]]
-"""Points of accuracy, by trial and by method."""
+Gains = dict[tuple[str, float | None], dict[str, float]]
+"""Points of accuracy, by a trial's name and labels, and by method."""
+
+_DESIGN = (
+    "The ranker repair was designed on AG News, BANKING77, Fashion-MNIST and attacked MNIST. The design of "
+    "the guesses also saw the tweets."
+)
 
 
 def run(context: JobContext) -> None:
@@ -19,20 +25,20 @@ def run(context: JobContext) -> None:
         gains = found.each("method", "gain")
         control = gains.pop(NOTHING)
         trials = kinds.setdefault("clean" if [subject, pool] in clean else "attacked or corrupted", {})
-        title = f"{subject}, {found.mean('labels'):,.0f} labels of {pool}"
-        trials[title] = {method: gain - control for method, gain in gains.items()}
+        name = subject if pool in ("clean", "attacked") else f"{subject}, {pool}"
+        trials[name, found.mean("labels")] = {method: gain - control for method, gain in gains.items()}
     means = {kind: _means(trials) for kind, trials in kinds.items()}
+    first, *others = (_finding(kind, len(kinds[kind]), mean) for kind, mean in means.items())
     section = Section(
         key="repair",
         title="Repair",
-        summary="Each ranker chooses equally many inputs, which are labelled and added to the training set. "
-        "The model is then trained again, and measured on other inputs.",
-        notes=[*subject_notes(context)],
-        finding=" ".join(
-            f"On {kind} pools, repair's labels gain {mean['repair']:.1f} points of accuracy, and "
-            f"{mean[GUESSED]:.1f} with guesses for the rest. Random ones gain {mean['random']:.1f}."
-            for kind, mean in means.items()
-        ),
+        summary="Which labels teach a model most? Each ranker chooses equally many inputs, which are "
+        "labelled and added to the training set. The model is then trained again, and measured on other "
+        "inputs. The ranker repair spreads its labels over the likely faults. With guesses, it also adds the "
+        "rest of the pool, under labels that faultsift predicts.",
+        notes=[*subject_notes(context), _DESIGN],
+        finding=first,
+        more_findings=others,
         blocks=[_table(kind, trials) for kind, trials in kinds.items()],
         metrics={kind.split()[0]: mean for kind, mean in means.items()},
     )
@@ -45,14 +51,24 @@ def _means(trials: Gains) -> dict[str, float]:
     return {name: fmean(each[name] for each in gains) for name in gains[0] if all(name in g for g in gains)}
 
 
+def _finding(kind: str, count: int, means: dict[str, float]) -> str:
+    text = (
+        f"On {counted(count, f'{kind} pool')}, retraining on the labels that the ranker repair chose gained "
+        f"{means['repair']:.1f} points of accuracy. As many random labels gained {means['random']:.1f}."
+    )
+    if others := means.keys() - {"repair", "random", GUESSED}:
+        best = max(sorted(others), key=means.__getitem__)
+        text += f" The best other ranker, {best}, gained {means[best]:.1f}."
+    return f"{text} With guessed labels for the rest of the pool, repair gained {means[GUESSED]:.1f}."
+
+
 def _table(kind: str, trials: Gains) -> Table:
-    rows: dict[str, Row] = {name: {"Choice": name} for gains in trials.values() for name in gains}
-    means = _means(trials)
-    for title, gains in (trials | {"Mean": means}).items():
-        best = mark_best({name: gain for name, gain in gains.items() if name != GUESSED})
-        for name, gain in gains.items():
-            rows[name][title] = best.get(name, gain)
-    for name, mean in means.items():
-        rows[name]["Times random's"] = (mean / means["random"] if means["random"] > 0 else None, ".2f")
-    caption = "Points of held-out accuracy, beyond what retraining without new inputs gains."
-    return table(kind.split()[0], f"Gain on {kind} pools", rows.values(), caption, format="+.1f")
+    rows: list[Row] = []
+    for (name, labels), gains in (trials | {("Mean", None): _means(trials)}).items():
+        chosen = mark_best({method: gain for method, gain in gains.items() if method != GUESSED})
+        rows.append({"Subject": name, "Labels": (labels, ",.0f"), GUESSED: gains[GUESSED], **chosen})
+    caption = (
+        "Points of accuracy on other inputs, beyond what retraining without new inputs gains. A gap means "
+        "that the ranker lacked something."
+    )
+    return table(kind.split()[0], f"Gain on {kind} pools", rows, caption, format="+.1f")

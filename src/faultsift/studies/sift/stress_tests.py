@@ -10,6 +10,7 @@ from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Evidence, Ranker
 from faultsift.ranking.selector import Selector
 
+COMPARED = ("sift", "gini")
 COPIES = 4
 """How many near-duplicates a copied input has, on average."""
 DRIFT = 0.02

@@ -5,13 +5,12 @@ from typing import Annotated
 from pydantic import Field, PositiveInt
 
 from faultsift.core.jobs import Job
-from faultsift.datasets.base import DATASETS
 from faultsift.ranking.base import RANKERS
 from faultsift.ranking.evaluation.evaluate import ALL
 from faultsift.studies.base import check_known
 from faultsift.studies.leaderboard.jobs import RankingStudy
 from faultsift.studies.sift.headline import SIFTS
-from faultsift.studies.sift.pools import COMPARED
+from faultsift.studies.sift.stress_tests import COMPARED
 from faultsift.studies.subjects.plan import Subjects
 from faultsift.studies.subjects.subject import TrainedSubject
 
@@ -44,10 +43,7 @@ class SiftStudy(RankingStudy):
         for variant in self.variants:
             RANKERS.create(variant)
         trials = [self._trials(subjects.runs(name)[0]) for name in ranked]
-        modalities = {name: _modality(subjects, name) for name in ranked}
-        return self.compare(
-            subjects, ranked, self.rivals, trials, [*COMPARED, *SIFTS.values()], modalities=modalities
-        )
+        return self.compare(subjects, ranked, self.rivals, trials, [*COMPARED, *SIFTS.values()])
 
     def _trials(self, run: TrainedSubject) -> Job:
         variants = self.variants if self.ablated is None or run.subject in self.ablated else []
@@ -56,10 +52,6 @@ class SiftStudy(RankingStudy):
         params["variants"] = variants
         code = [RANKERS.module(method) for method in (*COMPARED, *variants)]
         return self.job("trials", run, params, {"outputs": run.outputs}, code=code)
-
-
-def _modality(subjects: Subjects, name: str) -> str:
-    return DATASETS.create(subjects.datasets[subjects.params[name].dataset].source).modality
 
 
 STUDY = SiftStudy

@@ -13,8 +13,7 @@ from faultsift.reporting.runs import Measurement
 from faultsift.studies.findings import COUNTED, record
 from faultsift.studies.leaderboard.evidence import load_evidence
 from faultsift.studies.leaderboard.standings import SCORE
-from faultsift.studies.sift.pools import COMPARED
-from faultsift.studies.sift.stress_tests import opening, with_near_duplicates, with_wrong_answers
+from faultsift.studies.sift.stress_tests import COMPARED, opening, with_near_duplicates, with_wrong_answers
 
 
 def run(context: JobContext) -> None:

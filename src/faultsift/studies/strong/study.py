@@ -4,13 +4,17 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from faultsift.core.errors import FaultsiftError
 from faultsift.core.jobs import Job
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.evaluate import ALL
 from faultsift.studies.base import check_known
 from faultsift.studies.leaderboard.jobs import Budget, Protocol, RankingStudy
-from faultsift.studies.leaderboard.roles import CONTROLS, NO_ANSWERS, NO_ENCODER, SIFT
+from faultsift.studies.leaderboard.roles import CONTROLS, NO_ANSWERS, NO_ENCODER, NO_OPINIONS, SIFT
 from faultsift.studies.subjects.plan import Subjects
+
+CLEAN = "clean"
+NEED_REFERENCE = {"datis": "DATIS", "fast": "FAST", "deeprank": "DeepRank", "dsa": "DSA", "prima": "PRIMA"}
 
 
 class StrongStudy(RankingStudy):
@@ -23,6 +27,8 @@ class StrongStudy(RankingStudy):
     """Subjects whose data sets were kept out of all design and tuning. Their means are shown apart."""
     shifted: list[str] = []
     """Subjects whose pool is from another source than their training data."""
+    with_reference: list[str] = []
+    """Further subjects, on whose pool ``clean`` Sift meets the rivals that need a reference and a trace."""
     rivals: list[str] = [ALL]
     protocol: Protocol = Protocol(repeats=1)
     budgets: list[Budget] = Field(default=[100, 0.1], min_length=1)
@@ -34,8 +40,14 @@ class StrongStudy(RankingStudy):
         for name in self.held_out:
             check_known("strong.held_out", name, {*self.subjects} - {*self.tuned_on}, "those not tuned on")
         rules = dict.fromkeys([*(TASKS.get(name).simple_rule for name in TASKS.names()), "random"])
-        always = [SIFT, NO_ANSWERS, NO_ENCODER, *rules, *CONTROLS]
-        return self.compare(subjects, self.subjects, self.rivals, also=always)
+        for name in self.with_reference:
+            if name in self.subjects or CLEAN not in subjects.captured(name)[0].ranked_pools:
+                raise FaultsiftError(
+                    f"strong.with_reference: {name} needs a pool called {CLEAN}, and no place under subjects."
+                )
+        always = [SIFT, NO_ANSWERS, NO_ENCODER, NO_OPINIONS, *rules, *CONTROLS]
+        only = dict.fromkeys(self.with_reference, (SIFT, NO_ANSWERS, "gini", *NEED_REFERENCE))
+        return self.compare(subjects, [*self.subjects, *only], self.rivals, also=always, only=only)
 
 
 STUDY = StrongStudy

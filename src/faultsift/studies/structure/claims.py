@@ -36,10 +36,8 @@ class _Suite(NamedTuple):
         return mean_of(_each(findings, measure, pool=self.mode, method=self.method)) or 0
 
     def beside_starts(self, findings: Findings, measure: str) -> str:
-        return (
-            f"{self.mean(findings, measure):.1%} with {self.method} in {self.mode} mode; the untouched "
-            f"starting images give {self.starts.mean(findings, measure):.1%}"
-        )
+        ours, start = (each.mean(findings, measure) for each in (self, self.starts))
+        return f"{ours:.1%} ({self.method}, {self.mode}), from {start:.1%} in the starting images"
 
     @property
     def starts(self) -> "_Suite":
@@ -48,8 +46,8 @@ class _Suite(NamedTuple):
 
 def claims(findings: Findings, generation: GenerationParams) -> list[Claim]:
     """Generated tests are judged by the paper's objective at its best, since the paper reports its best."""
-    smaller, suites = _is_smaller(findings, generation), _suites(findings, generation, "flip")
-    judged = "With the paper's objective, at the best of our weights and modes, the mean over the subjects"
+    smaller, suites = is_smaller(findings, generation), _suites(findings, generation, "flip")
+    judged = "The mean at our best setting of flip"
     return [
         *_trees(findings, smaller),
         *_training_set(findings, smaller),
@@ -62,22 +60,18 @@ def questions(findings: Findings, generation: GenerationParams) -> list[Claim]:
     """Our own objective is judged at its first setting alone."""
     theirs, ours = _suites(findings, generation, "flip"), _suites(findings, generation, "count")[:1]
     attack, noise = (_gains(findings, "mlnc", version) for version in ("attack", "noise"))
+    smaller = is_smaller(findings, generation)
     return [
-        _beats_starts(findings, theirs, "the paper's objective"),
-        _beats_starts(findings, ours, "our objective"),
-        *_generation(
-            findings,
-            ours,
-            "With our objective, generated tests",
-            "The mean over the subjects",
-            _is_smaller(findings, generation),
-        ),
+        _beats_starts(findings, theirs, "the paper's objective", smaller),
+        _beats_starts(findings, ours, "our objective", smaller),
+        *_generation(findings, ours, "With our objective, generated tests", "The mean", smaller),
         judge(
             "Attacks raise MLNC more than noise of the same size.",
             "",
             f"{_slashed(attack, '+.1f')} points against {_slashed(noise, '+.1f')}",
             [a > b for a, b in zip(attack, noise, strict=True)],
             tolerance="A subject's mean gain is larger with the attacks.",
+            smaller=smaller,
         ),
     ]
 
@@ -87,17 +81,16 @@ def finding(findings: Findings, generation: GenerationParams) -> str:
         mean_of(_each(findings, "auc", pool=TREES, method=rule)) or 0 for rule in ("relevance", "untrained")
     )
     sentences = [
-        f"Activation trees tell classes apart with a mean AUC of {auc:.2f}, against {untrained:.2f} in "
-        "untrained networks."
+        f"Trees of a network's deciding neurons told two classes apart with a chance of {auc:.0%}.",
+        f"Those of untrained networks did with {untrained:.0%}.",
     ]
     theirs, ours = _suites(findings, generation, "flip"), _suites(findings, generation, "count")[:1]
-    for objective, suites in (("the paper's objective at its best", theirs), ("our own objective", ours)):
+    for objective, suites in (("the paper's objective", theirs), ("our own objective", ours)):
         if best := _best(findings, suites, "ttmlnc"):
             sentences.append(
-                f"With {objective}, {generation.tests:,} generated tests produce "
-                f"{best.mean(findings, 'ttmlnc'):.1%} of the training set's states, where their untouched "
-                f"starting images give {best.starts.mean(findings, 'ttmlnc'):.1%}, and "
-                f"{best.mean(findings, 'faults'):.0%} of the tests are faults."
+                f"Tests generated with {objective} reached {best.mean(findings, 'ttmlnc'):.0%} of the "
+                "training set's neuron states, where their starting images reached "
+                f"{best.starts.mean(findings, 'ttmlnc'):.0%}."
             )
     return " ".join(sentences)
 
@@ -110,7 +103,7 @@ def _slashed(values: Iterable[float], spec: str = ".1%") -> str:
     return " / ".join(format(value, spec) for value in values)
 
 
-def _is_smaller(findings: Findings, generation: GenerationParams) -> bool:
+def is_smaller(findings: Findings, generation: GenerationParams) -> bool:
     images = max(findings.where(pool=GROWTH).by("images"))
     return 2 * images < paper.TRAINING_IMAGES or 2 * generation.tests < paper.TESTS
 
@@ -216,7 +209,7 @@ def _generation(
     yield judge(
         f"{tests} reach a higher MLNC than the whole training set.",
         f"{paper.GENERATED['mlnc']:.1%} against {paper.GROWTH['mlnc'][1]:.1%}",
-        f"{best.beside_starts(findings, 'mlnc')}, and the training set {training:.1%}" if best else "",
+        f"{best.beside_starts(findings, 'mlnc')}; the training set has {training:.1%}" if best else "",
         [best.mean(findings, "mlnc") > training] if best else [],
         tolerance=f"{judged} exceeds the training set's.",
         smaller=smaller,
@@ -236,11 +229,11 @@ def _generation(
         )
 
 
-def _beats_starts(findings: Findings, suites: Sequence[_Suite], objective: str) -> Claim:
+def _beats_starts(findings: Findings, suites: Sequence[_Suite], objective: str, smaller: bool) -> Claim:
     ours, cases = "", []
     if best := _best(findings, suites, "ttmlnc"):
         after, before = (_each(findings, "ttmlnc", pool=best.mode, method=m) for m in (best.method, STARTS))
-        ours = f"{_slashed(after)} with {best.method} in {best.mode} mode, against {_slashed(before)}"
+        ours = f"{_slashed(after)} ({best.method}, {best.mode}), against {_slashed(before)}"
         cases = [a > b for a, b in zip(after, before, strict=True)]
     return judge(
         f"With {objective}, tests produce more of the training set's states than their starting images.",
@@ -248,4 +241,5 @@ def _beats_starts(findings: Findings, suites: Sequence[_Suite], objective: str) 
         ours,
         cases,
         tolerance="A subject's mean TTMLNC is higher for the tests.",
+        smaller=smaller,
     )

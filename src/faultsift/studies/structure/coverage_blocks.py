@@ -5,9 +5,14 @@ from collections.abc import Iterator, Mapping
 from faultsift.reporting.build import Row, chart, series, table
 from faultsift.reporting.section import Block, Table
 from faultsift.studies.coverage_value import criterion_title
-from faultsift.studies.findings import Findings, mean_of
+from faultsift.studies.findings import SHARE, SIZE, Findings, Limits, mean_of
 from faultsift.studies.structure import paper
 from faultsift.studies.structure.params import GROWTH, LAYERS, RULES, TEST
+
+
+def limits_of(measure: str) -> Limits:
+    """Tests can add more new states than the training set has. Every other measure is a share."""
+    return SIZE if measure.startswith("tnmlnc") else SHARE
 
 
 def training_set_blocks(findings: Findings) -> Iterator[Block]:
@@ -24,8 +29,8 @@ def training_set_blocks(findings: Findings) -> Iterator[Block]:
     yield chart("growth", title, "Training images", "Coverage", lines, caption)
 
     rows: Iterator[Row] = (
-        {"Subject": subject, "Layer": layer, "Neurons": (found.cell("neurons"), ",.0f")}
-        | {"MLNC": found.cell("mlnc"), "Ceiling": found.cell("ceiling")}
+        {"Subject": subject, "Layer": layer, "Neurons": (found.mean("neurons"), ",.0f")}
+        | {"MLNC": found.cell("mlnc", SHARE), "Ceiling": found.cell("ceiling", SHARE)}
         for (subject, layer), found in findings.where(pool=LAYERS).by("subject", "method").items()
     )
     caption = "Scaling leaves one neuron active and one not, so two states of each layer are out of reach."
@@ -33,27 +38,50 @@ def training_set_blocks(findings: Findings) -> Iterator[Block]:
 
     rows = (
         {"A neuron is a": rule, "Subject": subject}
-        | {f"{size:,} images": each.cell("mlnc") for size, each in found.by("images").items()}
+        | {f"{size:,} images": each.cell("mlnc", SHARE) for size, each in found.by("images").items()}
         for rule, by_rule in findings.where(pool=RULES).by("method").items()
         for subject, found in by_rule.by("subject").items()
     )
     caption = "The paper gives no rule, and the figure depends on it. The scaled channel is our default."
-    yield table("rules", "MLNC under other rules for an active neuron", rows, caption, format=".1%")
+    yield table(
+        "rules", "MLNC under other rules for an active neuron", rows, caption, format=".1%", publish=False
+    )
 
 
 def sensitivity_blocks(findings: Findings, models: Mapping[str, str | None]) -> Iterator[Block]:
     """`models` gives the paper's model that each subject is compared with."""
     attacks = list(findings.where(measure="success").by("method"))
     test = findings.where(pool=TEST).by("subject")
+    if tuple(attacks) == paper.ATTACKS and any(models.values()):
+        yield _beside_paper(test, models)
     yield from (_cumulative(subject, found, attacks, models[subject]) for subject, found in test.items())
     yield from (_alone(subject, found, attacks) for subject, found in test.items())
     rows = (
-        {"Subject": subject, "Test accuracy": (found.cell("accuracy"), ".2%")}
-        | {title: found.cell("success", **added) for title, added in _beside_noise(attacks).items()}
+        {"Subject": subject, "Test accuracy": (found.cell("accuracy", SHARE), ".2%")}
+        | {title: found.cell("success", SHARE, **added) for title, added in _beside_noise(attacks).items()}
         for subject, found in findings.by("subject").items()
     )
     caption = "The share of the correctly classified images that each attack, and its noise, made wrong."
-    yield table("attack-success", "How often the added inputs are faults", rows, caption, format=".1%")
+    title = "How often the added inputs are faults"
+    yield table("attack-success", title, rows, caption, format=".1%", publish=False)
+
+
+def _beside_paper(test: Mapping[str, Findings], models: Mapping[str, str | None]) -> Table:
+    def after(subject: str, name: str, added: str) -> float | None:
+        return test[subject].mean(name, method=paper.ATTACKS[-1], setting=f"added={added},cumulative")
+
+    rows = (
+        {"Subject": subject, "Criterion": name.upper()}
+        | {"Test set": test[subject].mean(name, method=""), "Test set, paper": theirs[0]}
+        | {"With attacks": after(subject, name, "attack"), "With attacks, paper": theirs[-1]}
+        | {"With noise": after(subject, name, "noise")}
+        for subject in test
+        for name, theirs in paper.SENSITIVITY.get(models[subject] or "", {}).items()
+    )
+    caption = (
+        "Coverage of the test set, and with all four attacks added. The noise is a control of their size."
+    )
+    return table("attacks", "Coverage under attack, beside the paper's Table 2", rows, caption, format=".1%")
 
 
 def _cumulative(subject: str, test: Findings, attacks: list[str], model: str | None) -> Table:
@@ -67,7 +95,10 @@ def _cumulative(subject: str, test: Findings, attacks: list[str], model: str | N
     }
     rows: list[Row] = []
     for name, found in test.by("measure").items():
-        cells = {title: found.cell(name, method=method, setting=s) for title, (method, s) in steps.items()}
+        cells = {
+            title: found.cell(name, limits_of(name), method=method, setting=s)
+            for title, (method, s) in steps.items()
+        }
         rows.append({"Criterion": criterion_title(name), **cells})
         if name in published:
             theirs = dict(zip(steps, published[name], strict=False))
@@ -78,7 +109,7 @@ def _cumulative(subject: str, test: Findings, attacks: list[str], model: str | N
         "size, or by as many unused clean images. Some of the paper's rows fall, which the coverage of a "
         "growing suite cannot do. By position, every value of a channel is a neuron, active above 0."
     )
-    return table(f"cumulative-{subject}", title, rows, caption, format=".1%", tab=subject)
+    return table(f"cumulative-{subject}", title, rows, caption, format=".1%", tab=subject, publish=False)
 
 
 def _alone(subject: str, test: Findings, attacks: list[str]) -> Table:

@@ -12,10 +12,10 @@ from faultsift.reporting.build import Row, heatmap, table
 from faultsift.reporting.claims import judge
 from faultsift.reporting.section import Block, Cell, Claim, Section
 from faultsift.studies.coverage_value import METHOD, answer, comparison_table, criterion_title, suites
-from faultsift.studies.findings import COUNTED, Findings, save_section, subject_notes
+from faultsift.studies.findings import COUNTED, SHARE, SIZE, Findings, mean_of, save_section, subject_notes
 from faultsift.studies.structure import paper
-from faultsift.studies.structure.claims import claims, finding, questions
-from faultsift.studies.structure.coverage_blocks import sensitivity_blocks, training_set_blocks
+from faultsift.studies.structure.claims import claims, finding, is_smaller, questions
+from faultsift.studies.structure.coverage_blocks import limits_of, sensitivity_blocks, training_set_blocks
 from faultsift.studies.structure.params import MULTI, SINGLE, TEST, TREES, GenerationParams
 
 _KEPT = {
@@ -24,10 +24,11 @@ _KEPT = {
     "untrained": "control: untrained network",
     "set": "control: no edges",
 }
+_TREE_SIZES = {"Nodes": "nodes", "Same class": "same", "Other class": "other"}
 _GENERATED = {"MLNC": "mlnc", "TTMLNC": "ttmlnc", "TNMLNC": "tnmlnc", "Faults": "faults"}
 _FAULTS = {
-    SINGLE: "A fault is a changed prediction.",
-    MULTI: "All subjects share one suite, each test aimed at one of them. A fault is their disagreement.",
+    SINGLE: "With a single model, a fault is a changed prediction.",
+    MULTI: "With several, all subjects share one suite, and a fault is their disagreement.",
 }
 
 
@@ -38,9 +39,9 @@ def run(context: JobContext) -> None:
     section = Section(
         key="structure",
         title="Structural coverage",
-        summary="Multi-layer coverage counts how many neurons of a layer are active at once, activation "
-        "trees show which neurons decided a class, and a joint objective generates tests that seek a fault "
-        "and a new state together.",
+        summary="The paper has three ideas. Multi-layer coverage counts states: how many of a layer's "
+        "neurons are active at once. An activation tree shows which neurons decided an input's class. A "
+        "search with a joint objective makes tests that seek a fault and a new state together.",
         finding=finding(findings, generation),
         source=paper.SOURCE,
         notes=[*subject_notes(context), *_notes(study, findings)],
@@ -59,22 +60,22 @@ def run(context: JobContext) -> None:
         },
     )
     if (compared := suites(everything)).measurements:
-        section.questions.append(value_question(compared))
+        section.questions.append(value_question(compared, smaller=is_smaller(findings, generation)))
         section.blocks += value_blocks(compared)
     save_section(context, everything, section)
 
 
 def _notes(study: Mapping[str, Any], findings: Findings) -> Iterator[str]:
     yield (
-        "The paper gives no threshold, no mapping from an input to a tree and no search settings, so those "
-        "are ours: compare patterns rather than sizes."
+        "The paper gives no rule for an active neuron, no mapping from an input to a tree and no search "
+        "settings. Those are ours, and the figures depend on them. So compare patterns rather than sizes."
     )
     yield StateCriterion.caveat
     if len(study["subjects"]) > 1:
         yield f"Figures with slashes are those of {' / '.join(study['subjects'])}."
     if len(findings.by("seed")) > 1:
-        seeds = " / ".join(str(len(found.by("seed"))) for found in findings.by("subject").values())
-        yield f"Figures are means over {seeds} training seeds, and intervals are over those seeds."
+        seeds = dict.fromkeys(str(len(found.by("seed"))) for found in findings.by("subject").values())
+        yield f"A subject's figures are means over its {' or '.join(seeds)} training seeds."
     sensitivity = study["sensitivity"]
     yield f"Each attack adds up to {sensitivity['size']:,} inputs: {'; '.join(sensitivity['attacks'])}."
 
@@ -91,19 +92,20 @@ def _metrics(found: Findings, method: str) -> dict[str, float | None]:
 
 def _tree_blocks(trees: Findings, classes: list[str], per_class: int) -> Iterator[Block]:
     rows = (
-        {"Subject": subject, "Neurons kept": _KEPT[rule], "AUC": (found.cell("auc"), ".3f")}
-        | {"Nodes": found.cell("nodes"), "Same class": found.cell("same"), "Other class": found.cell("other")}
-        | {"Separated pairs": (found.cell("separated"), ".3g"), "out of": (found.cell("pairs"), ".3g")}
+        {"Subject": subject, "Neurons kept": _KEPT[rule], "AUC": (found.cell("auc", SHARE), ".3f")}
+        | {title: found.cell(name, SIZE) for title, name in _TREE_SIZES.items()}
+        | {"Separated pairs": (found.cell("separated", (0, max(found.values("pairs"), default=0))), ".3g")}
+        | {"out of": (found.mean("pairs"), ".3g")}
         for (subject, rule), found in trees.by("subject", "method").items()
     )
     caption = (
-        f"Up to {per_class} correctly classified test images a class. AUC is the chance that two trees of "
-        "two classes are further apart than two of one class. A pair of classes (x, y) is separated when "
-        "TSSOD(x, y) > TSSID(x), which untrained networks often manage too. Relevance knows the predicted "
-        "class, and activation does not. Without edges, the distance is the number of neurons that only one "
-        "of the two trees keeps."
+        f"Up to {per_class} correctly classified test images a class. AUC is the chance that trees of two "
+        "classes are further apart than trees of one. A pair of classes is separated when its TSSOD exceeds "
+        "the first's TSSID. Relevance knows the predicted class, and activation does not. With no edges, "
+        "trees are compared as sets of neurons."
     )
-    yield table("trees", "Do trees tell classes apart?", rows, caption, format=".1f")
+    options = {"publish": "means", "unpublished": ("Nodes", "out of")}
+    yield table("trees", "Do trees tell classes apart?", rows, caption, format=".1f", **options)
     title = "Mean tree edit distance between classes"
     caption = f"The diagonal is TSSID, and the rest TSSOD. The paper's figures are {paper.DISTANCES}."
     for subject, found in trees.by("subject").items():
@@ -115,23 +117,33 @@ def _tree_blocks(trees: Findings, classes: list[str], per_class: int) -> Iterato
 
 
 def _generation_tables(findings: Findings, tests: int) -> Iterator[Block]:
-    theirs = {"Method": "the paper's", "Subject": "mean of its three"}
-    for mode, fault in _FAULTS.items():
-        rows: list[Row] = [
-            {"Method": method, "Subject": subject, **{t: found.cell(name) for t, name in _GENERATED.items()}}
-            for method, by_method in findings.where(pool=mode).by("method").items()
+    modes = {
+        mode: found.by("method") for mode in _FAULTS if (found := findings.where(pool=mode)).measurements
+    }
+    means: list[Row] = [
+        {"Mode": mode, "Method": method}
+        | {title: mean_of(found.each("subject", name).values()) for title, name in _GENERATED.items()}
+        for mode, methods in modes.items()
+        for method, found in methods.items()
+    ]
+    means.append(
+        {"Method": "the paper's", **{name.upper(): share for name, share in paper.GENERATED.items()}}
+    )
+    caption = (
+        "Means over the subjects. The objective flip is the paper's equation 8. The objective count is ours, "
+        "and aims at a state that the training set lacks. With a weight w2 of 0 the search seeks faults "
+        "alone. The starting images are untouched, and the noise moves each pixel by the whole budget. "
+        + " ".join(_FAULTS[mode] for mode in modes)
+    )
+    yield table("generated", f"{tests:,} generated tests", means, caption, format=".1%")
+    for mode, methods in modes.items():
+        rows = (
+            {"Method": method, "Subject": subject}
+            | {title: found.cell(name, limits_of(name)) for title, name in _GENERATED.items()}
+            for method, by_method in methods.items()
             for subject, found in by_method.by("subject").items()
-        ]
-        caption = (
-            f"{fault} The second objective is flip, the paper's equation 8, or count, which is ours and "
-            "aims at a state that the training set lacks. w2 is its weight, so w2=0 seeks faults alone. The "
-            "starting images are those that the tests are made from, untouched. The noise moves "
-            "every pixel by the whole budget, in a random direction, within the range."
         )
-        if rows:
-            rows.append(theirs | {name.upper(): share for name, share in paper.GENERATED.items()})
-            title = f"{tests:,} generated tests, {mode} mode"
-            yield table(f"generated-{mode}", title, rows, caption, format=".1%", tab=mode)
+        yield table(f"generated-{mode}", "Subject by subject", rows, format=".1%", tab=mode, publish=False)
 
 
 def value_blocks(compared: Findings) -> Iterator[Block]:
@@ -149,15 +161,13 @@ def value_blocks(compared: Findings) -> Iterator[Block]:
             f"{counted(len(pairs), 'pair')} of a subject and a pool. {METHOD if measure == 'faults' else ''}"
         )
         title = f"Does more coverage mean more {name.lower()}?"
-        yield table(f"value-{measure}", title, rows, caption.strip(), format=".2f")
+        yield table(f"value-{measure}", title, rows, caption.strip(), format=".2f", publish=False)
     for (subject, pool), found in pairs.items():
         title = f"Suites chosen for coverage against random ones: {subject}, {pool} pool"
-        yield comparison_table(
-            f"value-{subject}-{pool}", title, found, tab=f"{subject}, {pool}", publish=False
-        )
+        yield comparison_table(f"value-{subject}-{pool}", title, found, tab=f"{subject}, {pool}")
 
 
-def value_question(compared: Findings) -> Claim:
+def value_question(compared: Findings, *, smaller: bool = False) -> Claim:
     faults, types = (_answers(compared, measure) for measure in COUNTED)
     steady = [
         name for name, found in compared.by("method").items() if set(_answers(found, "faults")) == {"more"}
@@ -171,6 +181,7 @@ def value_question(compared: Findings) -> Claim:
         "pool.",
         [each == "more" for each in faults.elements()],
         tolerance="For a subject, pool and criterion, the 95 % interval of the extra faults lies above 0.",
+        smaller=smaller,
     )
 
 
