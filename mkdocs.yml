@@ -57,6 +57,7 @@ nav:
       - Upgrading: CHANGELOG.md
   - Results:
       - results.md
+      - estimates.md
       - performance.md
 
 # Other pages link to these.

@@ -132,17 +132,14 @@ def figures() -> Iterator[Figure]:
 
     for plan in PLANS:
         held, text = readings(plan, 0, ".1f")
-        how = (
-            f"The worst pool, over {RUNS:,} seeded audits of {AUDIT} labels, ranked by {plan.method}: {text}."
-        )
-        yield Figure(
-            f"95 % intervals that hold the accuracy, {plan.name}", held.min(), "%", "at least", 94, how
-        )
+        how = f"The worst pool, over {RUNS:,} seeded audits of {AUDIT} labels, ranked by {plan.method}."
+        what = f"95 % intervals that hold the accuracy, {plan.name}"
+        yield Figure(what, held.min(), "%", "at least", 94, how, text)
     for column, what, target in ((1, "Width against Clopper-Pearson's", 1), (2, "Squared error", 0.5)):
         for plan in (FIRST, AFTER):
             ratios, text = readings(plan, column, ".2f")
-            how = f"The mean over pools, of the ratio to a plain random sample of {AUDIT}: {text}."
-            yield Figure(f"{what}, {plan.name}", ratios.mean(), "times", "at most", target, how)
+            how = f"The mean over pools, of the ratio to a plain random sample of {AUDIT}."
+            yield Figure(f"{what}, {plan.name}", ratios.mean(), "times", "at most", target, how, text)
 
 
 if __name__ == "__main__":

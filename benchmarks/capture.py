@@ -50,10 +50,10 @@ def overhead(folder: Path, spec: str, shape: tuple[int, ...], count: int, batch:
         "×",
         "at most",
         1.1,
-        f"{count:,} images in batches of {batch}, on one CPU thread; the median ratio of CPU times in "
-        f"{REPEATS} pairs of runs, which ranged from {ratios.min():.2f} to {ratios.max():.2f}. The bare pass "
-        f"keeps logits in memory: {theirs:.2f} s. Capture also takes the trace, hashes each "
-        f"input, keeps its journal and writes Parquet: {mine:.2f} s.",
+        f"{count:,} images in batches of {batch}, on one thread. The median of {REPEATS} ratios of CPU "
+        "times. Capture also takes the trace, hashes each input, keeps its journal and writes Parquet.",
+        f"{mine:.2f} s against {theirs:.2f} s; the ratios ranged from {ratios.min():.2f} to "
+        f"{ratios.max():.2f}.",
     )
 
 

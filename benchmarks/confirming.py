@@ -49,7 +49,7 @@ def advice(baseline: bool) -> Iterator[Figure]:
         "twice 30 for the first slice that is suspected or open."
     )
     if baseline:
-        method = "As above."
+        method = "As without a baseline."
     yield Figure(f"The slice is confirmed, {side}", found["confirmed"], "%", "at least", 90, method)
     method = "For every slice listed before, between and after those labels."
     yield Figure("The interval for elsewhere holds", found["held"], "%", "at least", 90, method)

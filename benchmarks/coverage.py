@@ -57,10 +57,11 @@ def cost(work: Callable[[], object], repeats: int = 1) -> tuple[float, float]:
 
 def speed(name: str, our_time: float, their_time: float, target: float) -> Figure:
     what = f"{name.upper()}{' with 100 sections' if name == 'kmnc' else ''} plus CAM, against dnn-tip"
-    method = (
-        f"{SIZE}; CPU time on one core, compiled code loaded: {our_time:.3f} s against {their_time:.3f} s."
+    method, readings = (
+        f"{SIZE}. CPU time on one core, once compiled.",
+        f"{our_time:.3f} s against {their_time:.3f} s.",
     )
-    return Figure(what, their_time / our_time, "times faster", "at least", target, method)
+    return Figure(what, their_time / our_time, "times faster", "at least", target, method, readings)
 
 
 def figures() -> Iterator[Figure]:
@@ -79,7 +80,7 @@ def figures() -> Iterator[Figure]:
         "of its peak",
         "at most",
         0.1,
-        f"{SIZE}; peak allocation beyond the input: {our_memory:,.0f} MB against {their_memory:,.0f} MB.",
+        f"Peak allocation beyond the same input: {our_memory:,.0f} MB against {their_memory:,.0f} MB.",
     )
 
     suite, reference = normal_layers(2, 26_000, 14, 500), normal_layers(3, 2_000, 14, 500)

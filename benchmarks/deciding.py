@@ -106,15 +106,18 @@ def watched(labelled: dict[str, Outputs]) -> Iterator[Figure]:
             "Watched 95 % intervals that ever miss",
             "%",
             5,
-            f"{WATCHED_RUNS} runs with a look after every 10 of 1,000 labels",
+            f"{WATCHED_RUNS} runs with a look after every 10 of 1,000 labels. Each pool is also tried with 3 "
+            "% more faults among its surer half",
         ),
         ("Gates that pass with the truth just below the bar", "%", 5, "the same runs"),
         ("Watched width at 500 labels against Clopper-Pearson's", "times", 1.6, "30 of those runs"),
     )
     for column, (what, unit, target, runs) in enumerate(figures):
         each = "; ".join(f"{name} {result[column]:.3g}" for name, result in results.items())
-        how = f'The worst pool, over {runs}; "+ 3 %" adds faults among the surer half: {each}.'
-        yield Figure(what, max(result[column] for result in results.values()), unit, "at most", target, how)
+        how = f"The worst pool, over {runs}."
+        yield Figure(
+            what, max(result[column] for result in results.values()), unit, "at most", target, how, each
+        )
 
 
 def every_task() -> Iterator[Figure]:
@@ -143,7 +146,7 @@ def every_task() -> Iterator[Figure]:
     each = "; ".join(f"{name} {100 * np.mean(runs):.1f}" for name, runs in held.items())
     how = (
         f"The worst, over {RUNS} campaigns on made-up pools of 2,000 with heavy-tailed errors, which mix 30 "
-        f"chosen faults, 120 audit labels, 60 disputes and a few skips: {each}."
+        f"chosen faults, 120 audit labels, 60 disputes and a few skips."
     )
     yield Figure(
         "95 % intervals that hold, for every task",
@@ -152,6 +155,7 @@ def every_task() -> Iterator[Figure]:
         "at least",
         94,
         how,
+        each,
     )
 
 
@@ -178,9 +182,10 @@ def carried() -> Iterator[Figure]:
     how = (
         f"The worst week, over {CARRIED_RUNS} campaigns that begin on 500 made-up inputs and are carried "
         "through five ever harder batches of 500, two retrainings and the loss of the first batch, with 30 "
-        f"greedy and 70 audit labels a week: {', '.join(f'{share:.1f}' for share in by_week)}."
+        "greedy and 70 audit labels a week."
     )
-    yield Figure("95 % intervals that hold across carries", by_week.min(), "%", "at least", 94, how)
+    each = ", ".join(f"{share:.1f}" for share in by_week)
+    yield Figure("95 % intervals that hold across carries", by_week.min(), "%", "at least", 94, how, each)
     yield Figure(
         "Watched intervals that ever miss across carries",
         100 * np.mean(missed),
@@ -207,4 +212,4 @@ def figures() -> Iterator[Figure]:
 
 if __name__ == "__main__":
     logging.getLogger("faultsift").setLevel(logging.ERROR)
-    report("deciding", "The change from a baseline, watched intervals and carried campaigns", figures())
+    report("deciding", "Deciding whether to ship", figures())

@@ -30,8 +30,8 @@ def measure(name: str) -> Figure:
         "at least",
         100,
         f"One pass over {INPUTS:,} inputs in 20 clusters, an answer at a time, giving the same order; both "
-        f"are given the clustering and the scores. CPU time: {fast * 1e3:.2f} ms against {slow * 1e3:.0f} "
-        "ms.",
+        "are given the clustering and the scores.",
+        f"CPU time: {fast * 1e3:.2f} ms against {slow * 1e3:.0f} ms.",
     )
 
 

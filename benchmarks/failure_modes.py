@@ -51,16 +51,18 @@ def figures() -> Iterator[Figure]:
                 widths.append(row.high - row.low)
                 errors.append(abs(row.share - truth[mode]))
                 plain.append(abs(row.faults / table.faults.sum() - truth[mode]))
-        method = (
-            f"{runs} campaigns on 2,000 made-up replies, with {labels * audit_share:.0f} of {labels} labels "
-            f"in the audit; {np.mean(noted):.0%} had a note on every mode; {np.mean(rows):.1f} rows a table"
+        audited = labels * audit_share
+        method = f"{runs} campaigns on 2,000 made-up replies; {audited:.0f} of {labels} labels are random."
+        readings = f"{np.mean(noted):.0%} had a note on every mode; {np.mean(rows):.1f} rows a table"
+        what = f"All four named: {title}"
+        yield Figure(what, 100 * np.mean(whole), "% of runs", "at least", 80, method, readings)
+        method = f"{len(held)} intervals at 95 %, {np.mean(widths):.2f} wide."
+        readings = (
+            f"the share is {np.mean(errors):.3f} off, and that among the faults found {np.mean(plain):.3f}"
         )
-        yield Figure(f"All four named: {title}", 100 * np.mean(whole), "% of runs", "at least", 80, method)
-        method = (
-            f"{len(held)} intervals at 95 %, {np.mean(widths):.2f} wide; the share is {np.mean(errors):.3f} "
-            f"off, and the share among the faults found {np.mean(plain):.3f}"
+        yield Figure(
+            f"Intervals that hold: {title}", 100 * np.mean(held), "%", "at least", 94, method, readings
         )
-        yield Figure(f"Intervals that hold: {title}", 100 * np.mean(held), "%", "at least", 94, method)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,9 @@ class Figure:
     bound: Literal["at least", "at most"]
     target: float
     method: str
-    """The sizes, the peer, the clock and the raw readings."""
+    """The sizes, the peer and the clock, in a sentence or two for the docs."""
+    readings: str = ""
+    """The raw figures, such as each pool's. They are printed and stored."""
 
     @property
     def met(self) -> bool:
@@ -69,7 +71,7 @@ def report(name: str, title: str, figures: Iterable[Figure]) -> None:
         verdict = "met" if figure.met else "MISSED"
         target = f"{figure.bound} {figure.target:,g}"
         print(f"  {figure.what}: {format_figure(figure.value)} {figure.unit} ({target}: {verdict})")
-        print(f"    {figure.method}", flush=True)
+        print(f"    {figure.method} {figure.readings}".rstrip(), flush=True)
         measured.append({**asdict(figure), "met": figure.met})
     if "--publish" in sys.argv:
         record = {"version": 1, "title": title, "machine": machine(), "figures": measured}

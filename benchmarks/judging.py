@@ -89,9 +89,9 @@ def figures(store: Downloader) -> Iterator[Figure]:
         for one in heard
     ]
 
-    def each(values: np.ndarray) -> str:
+    def each(values: np.ndarray) -> tuple[str, str]:
         listed = ", ".join(f"{name} {value:.3g}" for name, value in zip(SYSTEMS, values, strict=True))
-        return f"The mean of EVOUNA's {listed}; {RUNS:,} seeded audits of {LABELS} labels each."
+        return f"The mean of EVOUNA's three systems, over {RUNS:,} audits of {LABELS} labels each.", listed
 
     found, both, peer = (
         np.array(list(map(level, alone))),
@@ -103,9 +103,9 @@ def figures(store: Downloader) -> Iterator[Figure]:
         ("With other systems' opinions too", both[:, 0], 3),
         ("With a grader: less squared error than ppi_py", found[:, 0] / peer, 1),
     ):
-        yield Figure(what, gains.mean(), "times", "at least", target, each(gains))
+        yield Figure(what, gains.mean(), "times", "at least", target, *each(gains))
     yield Figure(
-        "Width against a plain sample's", found[:, 1].mean(), "times", "at most", 0.8, each(found[:, 1])
+        "Width against a plain sample's", found[:, 1].mean(), "times", "at most", 0.8, *each(found[:, 1])
     )
     rng, grades = np.random.default_rng(0), [one.grades.iloc[:, 0].to_numpy() for one in alone]
     cases = {"sound": found}

@@ -124,14 +124,15 @@ def squared_errors(pools: Pools) -> Iterator[Figure]:
             if has_peer:
                 scores = pool.probs[:, number].astype(np.float64).clip(0, 1)
                 leads[name] = min(peer_error(said, true, scores, kind, trial.truth) / max(ours, 1e-30), 100)
-        how = f"The mean over pools, of {RUNS} audits of {LABELS} labels, with each ratio capped at 100: "
+        how = f"The mean of {len(pools)} rare classes, over {RUNS} audits of {LABELS} labels, capped at 100."
         what = f"Less squared error in {kind} than"
         mean = np.mean(list(gains.values()))
-        yield Figure(f"{what} a plain sample", mean, "times", "at least", target, how + each(gains))
+        yield Figure(f"{what} a plain sample", mean, "times", "at least", target, how, each(gains))
         if leads:
-            how = f"The geometric mean, against its StaticVarMin with as many distinct labels: {each(leads)}"
+            least = min(leads.values())
+            how = f"The geometric mean, against its StaticVarMin. The worst class gives {least:.3g}."
             mean = np.exp(np.log(list(leads.values())).mean())
-            yield Figure(f"{what} activeeval", mean, "times", "at least", 1, how)
+            yield Figure(f"{what} activeeval", mean, "times", "at least", 1, how, each(leads))
 
 
 def with_confident_faults(pool: Outputs, rare: str | None) -> Outputs:
@@ -176,14 +177,14 @@ def promises(pools: Pools) -> Iterator[Figure]:
     held, passed = ({key: 100 * np.mean(runs) for key, runs in one.items()} for one in (held, passed))
     how = (
         f"The worst metric, over {HELD_RUNS} audits of {LABELS} labels on each pool. Errors are on a made-up "
-        f'pool, and a change is from a noisy copy. "+ 3 %" adds confident faults: {each(held)} The worst on '
-        f"any one pool: {min(cells)[0]:.3g} ({min(cells)[1]})."
+        "pool, and a change is from a noisy copy. Each pool is also tried with 3 % more confident faults. "
+        f"The worst on any one pool is {min(cells)[0]:.3g}."
     )
-    yield Figure("95 % intervals that hold", min(held.values()), "%", "at least", 94, how)
-    how = f"The worst metric, over {GATE_RUNS} audits of 600 labels in 12 rounds on each pool: {each(passed)}"
-    yield Figure(
-        "Gates that ever pass a bar just beyond the truth", max(passed.values()), "%", "at most", 5, how
-    )
+    readings = f"{each(held)} The worst pool: {min(cells)[1]}."
+    yield Figure("95 % intervals that hold", min(held.values()), "%", "at least", 94, how, readings)
+    how = f"The worst metric, over {GATE_RUNS} audits of 600 labels in 12 rounds on each pool."
+    what = "Gates that ever pass a bar just beyond the truth"
+    yield Figure(what, max(passed.values()), "%", "at most", 5, how, each(passed))
 
 
 def thresholds(pools: Pools) -> Iterator[Figure]:
@@ -210,11 +211,11 @@ def thresholds(pools: Pools) -> Iterator[Figure]:
             kept[f"{name}, {kind}"] = 100 * other[-1].mean() / runs[0][2]
     how = (
         f"The worst pool, over {GATE_RUNS} campaigns that audit the promised metric, then F1. "
-        f"A promise of 60 % is missed after any of 200, 400 and 600 labels: {each(missed)} The other metric "
-        "at 600, as a percentage of what all labels allow: "
+        "A promise of 60 % is checked after 200, 400 and 600 labels. The other metric then reaches at least "
+        f"{min(kept.values()):.3g} % of what all labels allow."
     )
-    what = "Thresholds that miss their promise"
-    yield Figure(what, max(missed.values()), "%", "at most", 5, how + each(kept))
+    what, readings = "Thresholds that miss their promise", f"{each(missed)} The other metric: {each(kept)}"
+    yield Figure(what, max(missed.values()), "%", "at most", 5, how, readings)
 
 
 def segments() -> Iterator[Figure]:
@@ -250,9 +251,9 @@ def early_widths(pools: dict[str, Outputs]) -> Iterator[Figure]:
         for count in widths:
             widths[count][name] = np.mean(found[count]) / plain_sample(len(pool), pool.faults.sum(), count)[0]
     for count, target in ((50, 1.5), (100, 1.3)):
-        how = f"The worst pool, over 40 campaigns that audit the accuracy 10 at a time: {each(widths[count])}"
+        how = "The worst pool, over 40 campaigns that audit the accuracy 10 at a time."
         what = f"Watched width at {count} labels against Clopper-Pearson's"
-        yield Figure(what, max(widths[count].values()), "times", "at most", target, how)
+        yield Figure(what, max(widths[count].values()), "times", "at most", target, how, each(widths[count]))
 
 
 def reviews() -> Iterator[Figure]:
@@ -270,11 +271,11 @@ def reviews() -> Iterator[Figure]:
         held[name], blind[name] = 100 * np.mean(runs, axis=0)
     how = (
         f"The worst of {RUNS} campaigns with 1,000 audit labels of two classes, in which answers against the "
-        f"model are given again and may slip again: {each(held)} Without the allowance: {each(blind)}"
+        "model are given again, and slip 5 or 10 % of the time."
     )
-    yield Figure(
-        "95 % intervals that hold after a one-sided review", min(held.values()), "%", "at least", 94, how
-    )
+    what = "95 % intervals that hold after a one-sided review"
+    readings = f"{each(held)} Without the allowance: {each(blind)}"
+    yield Figure(what, min(held.values()), "%", "at least", 94, how, readings)
 
 
 def each(figures: dict[str, float]) -> str:

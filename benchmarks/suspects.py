@@ -80,12 +80,14 @@ def texts() -> Iterator[Figure]:
     }
     for name, pool in unbalanced.items():
         plain, blended, theirs = mean_precisions(pool, 0.03)
-        method = (
-            f"Average precision over {len(DRAWS)} draws of 3 % flipped labels among {len(pool):,}, of which "
-            f"the rarest class has {np.bincount(pool.labels).min() / len(pool):.0%}: {plain:.3f} against "
-            f"{theirs:.3f}, and {blended:.3f} with the encoder."
+        method = f"Average precision over {len(DRAWS)} draws of 3 % flipped labels, with a rare class."
+        readings = (
+            f"{len(pool):,} labels, {np.bincount(pool.labels).min() / len(pool):.0%} of the rarest class: "
+            f"{plain:.3f} against {theirs:.3f}, and {blended:.3f} with the encoder."
         )
-        yield Figure(f"Less cleanlab's best score: {name}", plain - theirs, "", "at least", -0.005, method)
+        yield Figure(
+            f"Lead over cleanlab's best: {name}", plain - theirs, "", "at least", -0.005, method, readings
+        )
 
     given = flipped(hate, 0.03, DRAWS[0])
     ours = (fs.suspects(fs.Outputs(probs=hate.probs, labels=given)).score >= 0.5).sum()
@@ -121,7 +123,7 @@ def votes(counts: np.ndarray, paths: Sequence[Path]) -> Iterator[Figure]:
     )
     method = f"Average precision over {len(DRAWS)} draws of one person's vote as each label. {means}."
     yield Figure(
-        "The worst run on pictures, less cleanlab's best", gains.min(), "", "at least", -0.005, method
+        "Lead over cleanlab's best: the worst run on pictures", gains.min(), "", "at least", -0.005, method
     )
     method = "The blend was designed on other draws of the same votes."
     yield Figure(

@@ -80,6 +80,9 @@ def test_figures_export_and_results_publish(project, results, tmp_path, cli, mon
     publish(results, tmp_path)
     assert sorted(file.stem for file in tmp_path.glob("results/*.json")) == sorted(STUDIES)
     assert "| Verdict | Claim | The paper | Ours |" in (tmp_path / "results/drt.md").read_text()
+    assert max(len(line) for page in tmp_path.rglob("*.md") for line in page.read_text().splitlines()) < 500
+    strong = (tmp_path / "results/strong.md").read_text()
+    assert "| DATIS | FAST | DeepRank | DSA | PRIMA |" in strong and "skipped" not in strong
 
 
 def test_a_ranker_may_probe_the_model(project):

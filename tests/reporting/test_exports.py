@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from faultsift.reporting.build import table
 from faultsift.reporting.figures import save_figures
 from faultsift.reporting.markdown import pages_for
-from faultsift.reporting.published import Published
+from faultsift.reporting.published import Published, main_part
+from faultsift.reporting.section import Cell
 from faultsift.reporting.tables import save_csv, to_latex, to_markdown, to_text
 from tests.reporting.sample import MARKUP, SECTION, TABLE
 
@@ -40,6 +42,16 @@ def test_published_figures_open_again(tmp_path):
     record = Published(commit="abc", preset="full", libraries={}, section=section)
     record.save(tmp_path / "sample.json")
     assert Published.load(tmp_path / "sample.json") == record
+
+
+def test_only_the_main_tables_and_columns_are_published():
+    rows = [{"Name": "a", "Score": Cell(value=0.5, low=0, high=1), "Detail": 3}]
+    tables = [table("t", "", rows, publish=how, unpublished=["Detail"]) for how in (True, "means", False)]
+    published = main_part(SECTION.model_copy(update={"blocks": tables})).blocks
+    assert [to_markdown(each).splitlines()[-1] for each in published] == [
+        "| a | 0.500 [0.000, 1.000] |",
+        "| a | 0.500 |",
+    ]
 
 
 def test_the_docs_pages_are_those_of_the_published_figures():

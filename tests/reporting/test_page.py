@@ -52,8 +52,8 @@ def visit(browser, tmp_path):
 def test_the_page_opens_with_its_findings_and_keeps_markup_as_text(visit):
     page = visit(DESKTOP)
     assert page.locator("#findings > p").all_text_contents() == [
-        f"{MARKUP}. {MARKUP} won on APFD*. Of 1 claim in its paper, none held, 1 did not hold.",
-        "A paper. Of 4 claims in its paper, 2 held, 1 held partly, 1 went untested.",
+        f"{MARKUP}. {MARKUP} won on APFD*. Of 1 claim in its paper, none held and 1 did not hold.",
+        "A paper. Of 4 claims in its paper, 2 held, 1 held partly and 1 went untested.",
     ]
     assert page.locator("#findings .plot").bounding_box()["y"] < DESKTOP["height"] / 2
     assert page.locator(".terms dt").all_text_contents() == ["APFD*", "RAUC"]

@@ -101,7 +101,7 @@ def test_a_functions_two_domains_count_once():
     cell = mutant_ratio(mutated)
     assert (cell.value, cell.high) == pytest.approx((0.6, 0.6 + 12.706 * 0.1), abs=1e-3)
     assert finding(Findings([*measured("fscs", 0.68), *measured("random", 1)]), mutated).endswith(
-        "needs 68 when the failing inputs form one block and 60 on faults planted in numerical programs."
+        "one block, it needed 68. On faults planted in numerical programs, it needed 60."
     )
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from faultsift.reporting.runs import Measurement
-from faultsift.studies.findings import Findings
+from faultsift.studies.findings import SHARE, UNLIMITED, Findings
 
 FINDINGS = Findings(
     Measurement("apfd", value, subject, seed, setting=setting)
@@ -16,8 +16,13 @@ FINDINGS = Findings(
 
 
 def test_repeats_are_averaged_within_a_seed_and_the_interval_is_over_seeds():
-    cell = FINDINGS.cell("apfd", subject="a")
+    cell = FINDINGS.cell("apfd", UNLIMITED, subject="a")
     assert (cell.value, cell.high) == pytest.approx((0.75, 0.75 + 12.7062 * 0.15), abs=1e-4)
+
+
+def test_no_interval_runs_past_the_limits_of_its_measure():
+    cell = FINDINGS.cell("apfd", SHARE, subject="a")
+    assert (cell.low, cell.value, cell.high) == pytest.approx((0, 0.75, 1))
 
 
 def test_the_parts_of_a_setting_are_fields():
@@ -27,4 +32,6 @@ def test_the_parts_of_a_setting_are_fields():
 
 def test_what_is_undefined_or_absent_is_left_out():
     assert FINDINGS.each("subject", "apfd") == pytest.approx({"a": 0.75, "b": 0.2})
-    assert FINDINGS.cell("apfd", subject="c").status == FINDINGS.cell("rauc").status == "undefined"
+    assert (
+        FINDINGS.cell("apfd", SHARE, subject="c").status == FINDINGS.cell("rauc", SHARE).status == "undefined"
+    )

@@ -8,7 +8,7 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, ScoreRanker
 from faultsift.reporting.section import Section
-from faultsift.studies.findings import mean_interval
+from faultsift.studies.findings import UNLIMITED, mean_interval
 from faultsift.studies.leaderboard.study import Leaderboard
 from faultsift.studies.leaderboard.summary import apfd_interval, delong_variance, labels_interval
 from faultsift.studies.subjects.params import DatasetParams, SubjectParams
@@ -45,7 +45,7 @@ def test_a_pool_without_faults_has_no_interval():
 
 
 def test_the_mean_has_students_interval():
-    cell = mean_interval([1, None, 2, 6])
+    cell = mean_interval([1, None, 2, 6], UNLIMITED)
     assert (cell.low, cell.high) == pytest.approx(stats.t.interval(0.95, 2, 3, stats.sem([1, 2, 6])))
 
 

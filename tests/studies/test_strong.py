@@ -58,20 +58,47 @@ def test_the_figures_are_those_of_the_public_functions(section):
 
 
 def test_shifted_pools_stay_out_of_the_clean_mean_and_held_out_ones_stand_apart(section):
-    gaps = {name: section.metrics[name]["pool"]["gap_closed"]["Sift"] for name in NAMES}
-    assert {
-        name: row["Sift"].value for name, row in rows(section, "mean-gap_closed").items()
-    } == pytest.approx(
+    found = {name: section.metrics[name]["pool"]["faults"] for name in NAMES}
+    sift = {name: figures["Sift"] for name, figures in found.items()}
+    assert {name: row["Sift"].value for name, row in rows(section, "mean-faults").items()} == pytest.approx(
         {
-            "Classifiers on clean data (2)": (gaps["tuned"] + gaps["unseen"]) / 2,
-            "Classifiers on clean data, not tuned on (1)": gaps["unseen"],
-            "Classifiers under a natural shift (1)": gaps["moved"],
+            "Classifiers on clean data (2)": (sift["tuned"] + sift["unseen"]) / 2,
+            "Classifiers on clean data, held out (1)": sift["unseen"],
+            "Classifiers on data from another source (1)": sift["moved"],
         }
     )
     marks = [(name, row["Data"]) for name, row in rows(section, "pools-faults").items()]
-    assert marks == [("tuned", "tuned on"), ("moved", None), ("unseen", "held out")]
-    assert section.finding.startswith("Classifiers on clean data, not tuned on (1 pool)")
-    assert f"closed {gaps['unseen']:.0%} of" in section.finding and "2 pools" not in section.finding
+    assert marks == [("tuned", "tuned on"), ("unseen", "held out"), ("moved", None)]
+    assert section.finding.startswith("Classifiers on clean data (2 pools)")
+    assert (
+        f"it found {sift['unseen']:.0f} faults, where Gini found {found['unseen']['Simple rule']:.0f}."
+        in section.finding
+    )
+
+
+def test_a_gain_is_put_down_to_what_it_needs(section):
+    assert "on the encoder" in section.finding and "on the answers" not in section.finding
+
+
+def replies(seed, size=200):
+    """Nothing but the grader knows which replies fail."""
+    passes = np.random.default_rng(seed).random(size) < 0.7
+    texts = [f"text {number}" for number in range(size)]
+    labels = np.where(passes, "pass", "fail")
+    return fs.Outputs(input=texts, output=texts, grades={"judge": passes * 1.0}, labels=labels)
+
+
+def test_a_graders_gain_is_measured_without_it_and_a_pool_without_faults_is_left_out(tmp_path):
+    replies(0).save(tmp_path / "graded.parquet")
+    (pool := classifier(0)).with_labels(pool.predicted).save(tmp_path / "faultless.parquet")
+    own = {name: OwnSubjectParams(outputs=tmp_path / f"{name}.parquet") for name in ("graded", "faultless")}
+    job = StrongStudy(subjects=list(own), rivals=["random"], budgets=[20]).plan(Subjects({}, own, [0]))
+    section = Section.load(execute(job, tmp_path))
+    scores = section.metrics["graded"]["pool"]["apfd_normalized"]
+    assert scores["Sift"] > 0.95 and scores["Sift, no opinions"] < 0.65
+    assert section.finding.startswith("Replies judged pass or fail, with a grader (1 pool)")
+    assert "for a random order" in section.finding and "depends on the grader" in section.finding
+    assert section.notes[0].startswith("faultless: Left out")
 
 
 def test_a_subject_cannot_be_both_tuned_on_and_held_out(subjects):

@@ -52,11 +52,9 @@ Most figures come from simulated labelling of pools whose truth is known.
 - A *watched* interval stays valid however often it is looked at. Gates use those.
 - A *plain sample* is a uniform random one. Clopper-Pearson's is the exact interval for it.
 
-`audit` and `deciding` were given published models' outputs, through `FAULTSIFT_POOLS`.
-Those are two on CIFAR-10, and one each on IMDB, MNIST and 20 Newsgroups.
-`metrics` was given public data through `FAULTSIFT_DATA`.
-Without those, they make up their pools.
-`suspects` needs the files that its help names."""
+`audit` and `deciding` use published models' outputs: two on CIFAR-10, and one each on IMDB, MNIST and
+20 Newsgroups.
+`make bench MIRROR=FOLDER` names the folder with the public data."""
 
 
 def write_pages(docs: Path) -> list[Path]:

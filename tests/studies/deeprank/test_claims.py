@@ -27,7 +27,8 @@ def test_the_papers_own_figures_get_the_verdicts_that_it_gives_them():
     assert order.ours[:14] == retraining.ours[:14] == "True of 3 of 4"
     assert overall.ours == overall.paper
     clean, _, over_random, _ = questions(Findings(measured), [])
-    assert (clean.verdict, over_random.verdict) == ("not tested", "did not hold")
+    assert (clean.verdict, over_random.verdict) == ("not tested", "not tested at this size")
+    assert [*questions(Findings(measured), get_args(paper.PaperSubject))][2].verdict == "did not hold"
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,10 @@ def test_the_study_end_to_end(study):
     assert cells(section, "clean-accuracy")["Before retraining"] == right[held_out.kind == "clean"].mean()
     gains = cells(section, "retraining")
     assert gains["DeepRank"] == section.metrics["digits-lenet1"]["retraining_gain"]
-    assert f"on Sift's {gains['Sift']:.1f}, and on a random one {gains['Random']:.1f}" in section.finding
+    assert (
+        f"random choice gained {gains['Random']:.1f}. Sift's choice gained {gains['Sift']:.1f}"
+        in section.finding
+    )
     assert len({gains[method] for method in ("DeepRank", "Random", "No new inputs")}) > 1
 
 

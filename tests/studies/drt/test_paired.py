@@ -27,13 +27,11 @@ def test_seeds_count_once_in_a_subject_and_subjects_once_in_a_data_set():
     assert found.p("d-drt-p") == pytest.approx(1 - (12 / 14) ** 0.5)
 
 
-@pytest.mark.parametrize(
-    ("names", "verdict"), [(("a1", "a2", "a3"), "not tested"), (("a", "b", "c"), "held")]
-)
-def test_models_of_one_data_set_prove_nothing(names, verdict):
+@pytest.mark.parametrize(("names", "verdicts"), [(("a1", "a2", "a3"), []), (("a", "b", "c"), ["held"])])
+def test_models_of_one_data_set_prove_nothing(names, verdicts):
     found = scores(dict(zip(names, ([0.010], [0.011], [0.012]), strict=True)))
-    assert [question.verdict for question in questions(Findings([]), found)] == [verdict]
+    assert [question.verdict for question in questions(Findings([]), found)] == verdicts
 
 
 def test_the_papers_wins_are_counted_from_its_table():
-    assert "wins on 7 of 9, but 5 of those 7 wins are 0.0013 or less" in finding(scores({"a": [0.01]}))
+    assert "wins on 7 of 9. But 5 of those wins are by 0.0013 or less" in finding(scores({"a": [0.01]}))

@@ -73,7 +73,7 @@ def test_every_model_counts_and_every_verdict_has_its_tolerance(results):
     assert [row[2] for row in searches.rows] == [2] * 4 + [3] * 4
     assert all(claim.tolerance for claim in section.claims + section.questions)
     assert not any("guided" in claim.claim for claim in section.claims)
-    assert f"rows {section.metrics['rows']['adversarial_rate']:.1%}" in section.finding
+    assert f"{section.metrics['rows']['adversarial_rate']:.1%} of tests on rows" in section.finding
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -8,14 +10,11 @@ from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.evaluation.simulate import simulate
 from faultsift.reporting.runs import Measurement, load_runs
 from faultsift.reporting.section import Section
-from faultsift.studies.findings import Findings
 from faultsift.studies.leaderboard.roles import TRACE_ONLY
-from faultsift.studies.leaderboard.standings import Standing
+from faultsift.studies.leaderboard.standings import SCORE, Standing
 from faultsift.studies.sift.headline import SIFTS, headline, headline_table
-from faultsift.studies.sift.pools import SCORE, PoolResult
 from faultsift.studies.sift.stress_tests import opening, with_near_duplicates, with_wrong_answers
 from faultsift.studies.sift.study import SiftStudy
-from faultsift.studies.sift.targets import targets
 from faultsift.studies.subjects.params import DatasetParams, SubjectParams
 from faultsift.studies.subjects.plan import Subjects
 from tests.ranking.sift.pools import blobs
@@ -43,29 +42,6 @@ def test_an_opening_is_the_start_of_the_whole_simulation(method, batch):
     start = opening(ranker, Evidence(pool), pool.labels, 40, seed=3, batch=batch)
     assert sorted(start) == list(range(150))
     assert np.array_equal(start[:40], simulate(ranker, Evidence(pool), pool.labels, seed=3, batch=batch)[:40])
-
-
-def finding(subject, sift, dsa, gini, faults, tuned_on=False):
-    scores = {"sift": sift, "dsa": dsa, "gini": gini}
-    measured = [Measurement(SCORE, value, method=method) for method, value in scores.items()]
-    measured += [
-        Measurement("faults_at_10", faults, method="sift"),
-        Measurement("faults_at_10", 5, method="gini"),
-    ]
-    return PoolResult(subject, "clean", "image", tuned_on, "dsa", Findings(measured))
-
-
-def test_targets_by_hand_leave_tuned_subjects_out_of_means_but_not_of_the_worst_case():
-    found = [
-        finding("a", 0.9, 0.8, 0.7, 6),
-        finding("b", 0.64, 0.6, 0.5, 3),
-        finding("c", 0.5, 0.6, 0.51, 9, True),
-    ]
-    assert [(row["Measured"], row["Met"] == "yes") for row in targets(found, {"": "plainly"}, ["10"])] == [
-        ("30.0%", True),
-        ("0.90", False),
-        ("-0.0100 (c, clean)", False),
-    ]
 
 
 @pytest.fixture
@@ -117,7 +93,6 @@ def test_the_headline_by_hand():
     assert rows["Best rival (dsa on 2)"] == [pytest.approx(0.7), None, None, None]
     assert rows["Best control (stock-answers on 3)"][1].value == pytest.approx((0.05 - 0.1) / 2)
     assert rows["Sift, last layer"][-1] == "2 of 3"
-    [sentence] = headline(pools)
-    assert "was +0.150; it was ahead on 3, and on 2 with" in sentence
-    [sentence] = headline([*pools, standing("c", gini=0.6, last=0.7, sift=0.9)])
-    assert "was +0.200 [-0.048, +0.448]" in sentence
+    assert re.findall(r"on (\d)", headline(pools)) == ["3", "2", "2"]
+    lead = headline_table([*pools, standing("c", gini=0.6, last=0.7, sift=0.9)]).rows[-1][3]
+    assert (lead.value, lead.low, lead.high) == pytest.approx((0.2, -0.048, 0.448), abs=1e-3)

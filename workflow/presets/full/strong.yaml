@@ -86,6 +86,7 @@ subjects:
     model: faultsift.studies.subjects.models:boosting
     fit: true
     pools: *clean
+    note: The table's own features stand in for an encoder's view.
   evouna-gpt4: {dataset: evouna, published: evouna/gpt4, task: verdict, pools: *clean}
   evouna-chatgpt: {dataset: evouna, published: evouna/chatgpt, task: verdict, pools: *clean}
   evouna-gpt35: {dataset: evouna, published: evouna/gpt35, task: verdict, pools: *clean}

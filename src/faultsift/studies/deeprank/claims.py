@@ -120,9 +120,9 @@ def _uncertainty_over_coverage(attacked: Findings, at_size: Collection[str]) -> 
 def _in_words(values: Mapping[str, float], spec: str, bar: float, at_size: Collection[str]) -> str:
     """How many of the subjects' `values` exceed `bar`, and their range, for each size of subject."""
     parts = []
-    for size, whole in (("at the paper's size", True), ("smaller", False)):
+    for size, whole in (("at the paper's size", True), ("at a smaller size", False)):
         if some := [value for subject, value in values.items() if (subject in at_size) == whole]:
             span = " to ".join(dict.fromkeys(spec.format(pick(some)) for pick in (min, max)))
             unit = " points" if "+" in spec else ""
             parts.append(f"{tally(value > bar for value in some)} {size} ({span}{unit})")
-    return f"True of {'; '.join(parts)}" if parts else ""
+    return f"True of {', and '.join(parts)}" if parts else ""

@@ -50,7 +50,7 @@ def run(context: JobContext) -> None:
         summary="DeepRank predicts each input's loss from the last hidden layer, and labels the highest "
         "first. The paper tests it on a pool of which two thirds are attacks: pictures altered to fool the "
         "model. We repeat that. We add a clean pool, a shifted one (with noise, blur and the like), and "
-        "controls for retraining.",
+        "controls for retraining. A point is a hundredth of accuracy or of RAUC.",
         source=DeepRank.citation,
         notes=[*subject_notes(context), *context.params["sizes"]],
         finding=_finding(findings, at_size),

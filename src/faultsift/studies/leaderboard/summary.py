@@ -24,7 +24,7 @@ from faultsift.reporting.cells import show
 from faultsift.reporting.section import HEADLINE, Block, Cell, Chart, Heatmap, Section, Table
 from faultsift.studies.findings import COUNTED, SHARE, Findings, save_section, subject_notes
 from faultsift.studies.leaderboard.curves import found_curve
-from faultsift.studies.leaderboard.roles import is_sift
+from faultsift.studies.leaderboard.roles import CONTROLS, is_sift
 from faultsift.studies.leaderboard.standings import RELATED, SCORE, Standing, across, by_pool, standings
 from faultsift.studies.subjects.subject import POOL
 
@@ -134,7 +134,7 @@ def _gains_by_pool(results: Sequence[Standing], methods: Sequence[str]) -> Itera
         rows = ({"Ranker": name} | {kind: each[name] for kind, each in gains.items()} for name in methods)
         caption = (
             f"A ranker's APFD* minus that of {_rule(results)}, on the pools where it could run. Coverage "
-            f"needs every layer's neurons, and mc-dropout a network with dropout. {RELATED}"
+            f"needs every layer's neurons, and mc-dropout a network with dropout. Each data set counts once."
         )
         yield table("gains", "Gains on each kind of pool", rows, caption, format="+.3f", publish="means")
 
@@ -174,7 +174,8 @@ def _winner(kind: str, pools: Sequence[Standing], methods: Sequence[str]) -> str
         return f"{where} no ranker beat {rule}. The nearest was {first}, at {show(gain, '+.3f')} in APFD*."
     text = f"{where} the ranker {first} came first. Its APFD* was {show(gain, '.3f')} above that of {rule}."
     if second := next((name for name in gains if name != first and not is_sift(name)), None):
-        text += f" The best other method was {second}, at {gains[second].value:+.3f}."
+        role = "the control " if second in CONTROLS else ""
+        text += f" The best other method was {role}{second}, at {gains[second].value:+.3f}."
     return text
 
 
@@ -213,7 +214,7 @@ def _every_score(results: Sequence[Standing], methods: Sequence[str]) -> Heatmap
     rows = {
         f"{each.subject}, {each.pool}": {name: each.scores.get(name) for name in methods} for each in results
     }
-    caption = "Stronger colour is better. In a gap the ranker could not run. The tabs below have intervals and other measures."
+    caption = "Stronger colour is better. In a gap the ranker could not run. The tabs below have intervals."
     return heatmap("every-score", "APFD* of every ranker on every pool", "", "", rows, caption, format=".2f")
 
 

@@ -107,7 +107,7 @@ def in_words(group: Sequence[Entry], budget: str) -> Iterator[str]:
     yield f"{group[0].kind} ({counted(len(group), 'pool')}):"
     if measure == FAULTS:
         yield f"Sift found {ours} faults in the first {budget} labels, where {rule} found {theirs}."
-        yield f"With no answers it found {unanswered}."
+        yield f"With no answers, that is, without learning from those labels, it found {unanswered}."
     else:
         yield f"Sift's APFD* was {ours}, against {theirs} for {rule}. With no answers it was {unanswered}."
     yield from _source_of_gain(group, measure, spec)
@@ -125,9 +125,10 @@ def _source_of_gain(group: Sequence[Entry], measure: str, spec: str) -> Iterator
     if whole - rule < _CLEAR[measure]:
         yield "So it brought no clear gain."
         return
-    aids = [words.replace("a ", "") for words in _aids(group[0].standing)] or [""]
-    for role, source in {UNENCODED: "encoder", UNAIDED: joined(aids), UNANSWERED: "answers"}.items():
+    aids = [words.removeprefix("a ") for words in _aids(group[0].standing)] or ["opinions"]
+    for role, source in {UNANSWERED: "answers", UNENCODED: "encoder", UNAIDED: joined(aids)}.items():
         without = mean(group, measure, role)
         if without is not None and whole - without >= (whole - rule) / 2:
-            figure = "" if role == UNANSWERED else f": without that help the figure was {without:{spec}}"
-            yield f"Most of the gain needs the {source}{figure}."
+            if role != UNANSWERED:
+                yield f"Without the {source} it {'found' if measure == FAULTS else 'was'} {without:{spec}}."
+            yield f"So most of the gain depends on the {source}."

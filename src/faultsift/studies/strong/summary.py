@@ -133,8 +133,8 @@ def _against_reference(pools: Sequence[Standing]) -> str:
     if not ran:
         return "No rival that needs a reference could run."
     return (
-        f"Rivals that need a reference ({counted(len(pools), 'further pool')}): Sift had a higher APFD* than "
-        f"{joined(ran)} on {sift}. With no answers it had on {unanswered}. Gini had on {gini}."
+        f"Rivals that need a reference ({counted(len(pools), 'further pool')}): Sift beat all of "
+        f"{joined(ran)} on {sift}. With no answers it did so on {unanswered}. Gini did so on {gini}."
     )
 
 

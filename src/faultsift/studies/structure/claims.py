@@ -81,8 +81,9 @@ def finding(findings: Findings, generation: GenerationParams) -> str:
         mean_of(_each(findings, "auc", pool=TREES, method=rule)) or 0 for rule in ("relevance", "untrained")
     )
     sentences = [
-        f"Trees of a network's deciding neurons told two classes apart with a chance of {auc:.0%}.",
-        f"Those of untrained networks did with {untrained:.0%}.",
+        "An activation tree records the neurons behind one answer.",
+        f"Trees of two classes were further apart than trees of one class in {auc:.0%} of comparisons.",
+        f"In untrained networks that share was {untrained:.0%}.",
     ]
     theirs, ours = _suites(findings, generation, "flip"), _suites(findings, generation, "count")[:1]
     for objective, suites in (("the paper's objective", theirs), ("our own objective", ours)):
