@@ -88,6 +88,8 @@ def test_verdicts_follow_the_figures(results, accuracies, gain, verdicts):
     def changed(each):
         if each.measure.startswith("coverage_"):
             return each._replace(value=0.5 + gain * (each.setting == "search=genetic"))
+        if each.measure == "tests":
+            return each._replace(value=2000)
         return each._replace(value=accuracies[each.seed]) if each.measure == "accuracy" else each
 
     tested = [(Case(mutators=["noise"], paper=True), Findings(map(changed, results[1].measurements)))]
@@ -96,7 +98,7 @@ def test_verdicts_follow_the_figures(results, accuracies, gain, verdicts):
 
 @pytest.mark.parametrize(
     ("gains", "half"),
-    [([[0.1, 0.2, 0.3]], 4.303 * 0.1 / 3**0.5), ([[0.05, 0.15], [0.3, 0.3]], 12.706 * 0.1)],
+    [([[0.1, 0.2, 0.3]], 4.303 * 0.1 / 3**0.5), ([[0.1, 0.2], [0.25, 0.25]], 12.706 * 0.05)],
     ids=["over one model's searches", "over the models"],
 )
 def test_the_interval_of_a_gain(gains, half):

@@ -164,4 +164,4 @@ def test_the_paper_is_judged_by_its_own_objective_at_its_best(produced, theirs, 
     for judged, expected in ((claims, theirs), (questions, ours)):
         [found] = [each for each in judged(*made_up(produced=produced)) if "89 %" in each.claim]
         assert found.verdict == expected
-        assert "untouched starting images give 88.9%" in found.ours
+        assert "from 88.9% in the starting images" in found.ours

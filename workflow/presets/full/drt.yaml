@@ -67,7 +67,6 @@ subjects:
     dataset: ag-news
     architecture: bert:model=sentence-transformers/all-MiniLM-L6-v2,frozen=3,dropout=0,tokens=48
     training: *fine-tuning
-    reference: {size: 2000}
     note: MiniLM, with its upper three layers tuned for one epoch, stands in for BERT-base.
     most_seeds: 1
     pools: *plain-pools

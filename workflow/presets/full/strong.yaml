@@ -57,6 +57,8 @@ subjects:
     architecture: lenet5
     training: {epochs: 10, batch_size: 64, learning_rate: 0.005, schedule: one-cycle}
     encoder: auto
+    reference: {size: 2000}
+    note: Its reference holds 2,000 of its training pictures.
     pools: *clean
   xquad-flan-t5:
     dataset: xquad
@@ -164,7 +166,7 @@ strong:
   shifted: [comments-distilbert]
   rivals:    # the pools of `subjects` have no validation split, so rivals' settings are chosen with hindsight
     [all, "nns:k=30", "nns:alpha=0.8", "nns:k=30,alpha=0.8", "d-drt-p:k=2", "d-drt-p:k=4", "testrank:k=5"]
-  with_reference: [mnist-lenet5, tweets-textcnn, news-bert]
+  with_reference: [mnist-lenet5, fashion-cnn, tweets-textcnn]
   protocol:       # the leaderboard's, so that the two share their runs
     repeats: 1
     validation: {clean: validation, shifted: validation-shifted, attacked: validation-attacked}

@@ -123,7 +123,9 @@ def _source_of_gain(group: Sequence[Entry], measure: str, spec: str) -> Iterator
     """A source is named if at least half of the gain goes with it."""
     whole, rule = (mean(group, measure, role) or 0 for role in (WHOLE, RULE))
     if whole - rule < _CLEAR[measure]:
-        yield "So it brought no clear gain."
+        yield (
+            "So Sift did worse there." if rule - whole >= _CLEAR[measure] else "So Sift gained nothing clear."
+        )
         return
     aids = [words.removeprefix("a ") for words in _aids(group[0].standing)] or ["opinions"]
     for role, source in {UNANSWERED: "answers", UNENCODED: "encoder", UNAIDED: joined(aids)}.items():

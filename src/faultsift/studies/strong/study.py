@@ -4,7 +4,6 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from faultsift.core.errors import FaultsiftError
 from faultsift.core.jobs import Job
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.evaluate import ALL
@@ -28,7 +27,7 @@ class StrongStudy(RankingStudy):
     shifted: list[str] = []
     """Subjects whose pool is from another source than their training data."""
     with_reference: list[str] = []
-    """Further subjects, on whose pool ``clean`` Sift meets the rivals that need a reference and a trace."""
+    """Subjects on whose pool ``clean`` Sift is also shown beside the rivals that need a reference."""
     rivals: list[str] = [ALL]
     protocol: Protocol = Protocol(repeats=1)
     budgets: list[Budget] = Field(default=[100, 0.1], min_length=1)
@@ -41,12 +40,12 @@ class StrongStudy(RankingStudy):
             check_known("strong.held_out", name, {*self.subjects} - {*self.tuned_on}, "those not tuned on")
         rules = dict.fromkeys([*(TASKS.get(name).simple_rule for name in TASKS.names()), "random"])
         for name in self.with_reference:
-            if name in self.subjects or CLEAN not in subjects.captured(name)[0].ranked_pools:
-                raise FaultsiftError(
-                    f"strong.with_reference: {name} needs a pool called {CLEAN}, and no place under subjects."
-                )
+            check_known(
+                "strong.with_reference", CLEAN, subjects.captured(name)[0].ranked_pools, f"{name}'s pools"
+            )
         always = [SIFT, NO_ANSWERS, NO_ENCODER, NO_OPINIONS, *rules, *CONTROLS]
-        only = dict.fromkeys(self.with_reference, (SIFT, NO_ANSWERS, "gini", *NEED_REFERENCE))
+        further = [name for name in self.with_reference if name not in self.subjects]
+        only = dict.fromkeys(further, (SIFT, NO_ANSWERS, "gini", *NEED_REFERENCE))
         return self.compare(subjects, [*self.subjects, *only], self.rivals, also=always, only=only)
 
 

@@ -46,7 +46,10 @@ _RULES = (
 def run(context: JobContext) -> None:
     study, everything = context.params["study"], [*map(require_sift, standings(context))]
     results = [each for each in everything if each.subject in study["subjects"]]
-    further = [each for each in everything if each.subject in study["with_reference"] and each.pool == CLEAN]
+    referenced = [
+        each for each in everything if each.subject in study["with_reference"] and each.pool == CLEAN
+    ]
+    shown = results + [each for each in referenced if each.subject not in study["subjects"]]
     budget = budget_name(study["budgets"][0])
     entries = [Entry.of(each, study, budget) for each in results if each.baseline]
     kinds = by_kind(entries)
@@ -63,16 +66,14 @@ def run(context: JobContext) -> None:
         notes=[*subject_notes(context, undefined), *_absent(everything)],
         blocks=[*_blocks(kinds, budget)] if entries else [],
     )
-    if scored := [each for each in further if each.baseline]:
+    if scored := [each for each in referenced if each.baseline]:
         section.more_findings.append(_against_reference(scored))
         section.blocks.append(_reference_table(scored))
     methods = [name for name in context.params["methods"] if any(name in e.runs | e.absent for e in results)]
-    section.blocks += [rankers_table(results, methods), *pool_blocks([*results, *further], study["budgets"])]
+    section.blocks += [rankers_table(results, methods), *pool_blocks(shown, study["budgets"])]
     for each in entries:
         section.metrics.setdefault(each.standing.subject, {})[each.standing.pool] = each.figures
-    save_section(
-        context, Findings(one for each in (*results, *further) for one in each.measurements), section
-    )
+    save_section(context, Findings(one for each in shown for one in each.measurements), section)
 
 
 def _absent(results: Sequence[Standing]) -> Iterator[str]:
@@ -133,7 +134,7 @@ def _against_reference(pools: Sequence[Standing]) -> str:
     if not ran:
         return "No rival that needs a reference could run."
     return (
-        f"Rivals that need a reference ({counted(len(pools), 'further pool')}): Sift beat all of "
+        f"Rivals that need a reference ({counted(len(pools), 'pool')}): Sift beat all of "
         f"{joined(ran)} on {sift}. With no answers it did so on {unanswered}. Gini did so on {gini}."
     )
 
@@ -142,7 +143,7 @@ def _reference_table(pools: Sequence[Standing]) -> Table:
     titles = {"gini": "Gini", SIFT: WHOLE, NO_ANSWERS: UNANSWERED, **NEED_REFERENCE}
     rows = (
         {"Pool": each.name, "Right": _right(each)}
-        | mark_best({title: each.absent.get(name) or each.scores[name] for name, title in titles.items()})
+        | mark_best({title: each.absent.get(name) or each.scores.get(name) for name, title in titles.items()})
         for each in pools
     )
     caption = (
