@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.isotonic import IsotonicRegression
 
 from faultsift.core.arrays import Array, Bools, Floats
-from faultsift.outputs.boxes import match
+from faultsift.outputs.boxes import Meeting, Shapes
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.detection import Detection, boxes_of
 
@@ -21,18 +21,17 @@ def doubted_boxes(pool: Outputs, labels: Array) -> Floats:
     A sure box with no object may be one that was overlooked. A large object with no box, however faint, may
     not be there. A misplaced or misnamed object shows as both.
     """
-    task, said, true = pool.task, [], []
+    task, true = pool.task, Shapes.of(labels)
     assert isinstance(task, Detection)
-    for row, (boxes, label) in enumerate(zip(boxes_of(pool), labels, strict=True)):
-        found, scores = match(task.objects(boxes), label, task.iou), np.sort(boxes["score"])[::-1]
-        said += [(row, scores[at], at in found.extras) for at in (*found.hits, *found.extras)]
-        true += [(row, each[3] * each[4], at in found.misses) for at, each in enumerate(label) if not each[5]]
-    doubts = np.zeros(len(pool))
-    for cases, are_boxes in ((said, True), (true, False)):
-        if cases:
-            rows, ease, differs = map(np.array, zip(*cases, strict=True))
-            usual = _rate(ease, differs, 1 - ease if are_boxes else _MISSED)
-            np.maximum.at(doubts, rows, differs * _NOISE / (_NOISE + usual))
+    said, scores = task.shapes(boxes_of(pool))
+    hits, misses, extras = Meeting(said, true).match(task.iou)
+    boxes, objects, doubts = hits | extras, ~true.crowds, np.zeros(len(pool))
+    for rows, ease, differs, expected in (
+        (said.rows[boxes], scores[boxes], extras[boxes], 1 - scores[boxes]),
+        (true.rows[objects], true.places[objects, 2:].prod(axis=1), misses[objects], _MISSED),
+    ):
+        if len(rows):
+            np.maximum.at(doubts, rows, differs * _NOISE / (_NOISE + _rate(ease, differs, expected)))
     return doubts
 
 

@@ -112,6 +112,10 @@ class Assessment:
 
     def loss(self) -> Quantity:
         """See `Baseline.loss`."""
+        return self._loss
+
+    @cached_property
+    def _loss(self) -> Quantity:
         return self._baseline().loss(self.labels, self.verdicts)
 
     def change(self, confidence: float, *, anytime: bool, scope: Bools | None = None) -> Change:

@@ -8,7 +8,7 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats
 from faultsift.metrics.base import METRICS, Case, Metric
-from faultsift.outputs.boxes import EXTRA, assign, compared
+from faultsift.outputs.boxes import Meeting, Shapes
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.detection import Detection, boxes_of
 
@@ -29,23 +29,17 @@ class Map(Metric):
 
     def terms(self, pool: Outputs, labels: Array) -> tuple[float, int]:
         """The sum of the classes' average precisions, and the number of classes that have objects."""
-        task, cells = Detection(pool.classes), boxes_of(pool)
-        objects = Counter(each[0] for label in labels for each in label if not each[5])
-        found: dict[str, list[tuple[float, Bools, Bools]]] = {name: [] for name in objects}
         ids = [name.zfill(20) if name.isdecimal() else name for name in pool.ids]
-        for row in np.argsort(ids):  # equal scores go by their pictures' ids
-            said, crowds, seen = task.objects(cells[row]), [each[5] for each in labels[row]], Counter[str]()
-            shares = np.multiply(*compared(said, labels[row]))
-            taken = np.array([assign(shares, crowds, iou) for iou in _IOUS], np.int64).T
-            hits, extras = ~np.array([*crowds, True])[taken], taken == EXTRA
-            for (name, *_), *box in zip(said, np.sort(cells[row]["score"])[::-1], hits, extras, strict=True):
-                seen[name] += 1
-                if name in found and seen[name] <= _MOST_BOXES:
-                    found[name].append(tuple(box))
-        ranked = {
-            name: list(map(np.array, zip(*boxes, strict=True))) for name, boxes in found.items() if boxes
-        }
-        return sum(_average_precision(objects[name], *each) for name, each in ranked.items()), len(objects)
+        order = np.argsort(ids)  # equal scores go by their pictures' ids
+        said, scores = Detection(pool.classes).shapes(boxes_of(pool)[order])
+        met = Meeting(said, true := Shapes.of(labels[order]))
+        hits, _, extras = (np.transpose(each) for each in zip(*map(met.match, _IOUS), strict=True))
+        objects, total = Counter(true.names[~true.crowds]), 0.0
+        for name, count in objects.items():
+            rows = said.rows[own := np.flatnonzero(said.names == name)]
+            if len(own := own[np.arange(len(own)) - rows.searchsorted(rows) < _MOST_BOXES]):
+                total += _average_precision(count, scores[own], hits[own], extras[own])
+        return total, len(objects)
 
     def cases(self, pool: Outputs, labels: Array) -> Sequence[Case]:
         return [Case(0, 1, 0.5), Case(1, 1, 0.5)]

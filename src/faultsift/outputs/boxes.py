@@ -5,7 +5,6 @@ the left and top edges, the width and the height, in pixels.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,14 +14,14 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.core.progress import note
 from faultsift.core.wording import counted
 from faultsift.outputs.checks import RowError
+from faultsift.outputs.rows import spans
 
 BOX = np.dtype([("place", "f8", 4), ("score", "f8"), ("class", "i8")])
 
 Objects: TypeAlias = tuple[tuple[str, float, float, float, float, bool], ...]
 """A picture's label or prediction. Each object has a class's name, a place, and whether it is a crowd."""
 
-EXTRA = -1
-
+_EXTRA = -1
 _SLIGHTLY, _FAR = 0.01, 0.1
 """Shares of a picture's side. Detectors that do not clip their boxes overshoot slightly, and seldom."""
 _SELDOM = 0.03
@@ -34,12 +33,19 @@ _OTHER_CONVENTIONS = {
 """The matrices that turn such numbers into places."""
 
 
-class Matching(NamedTuple):
-    """Places in a prediction and in its label. A box on a crowd is none of these."""
+class Shapes(NamedTuple):
+    """The objects of many pictures, one picture after another."""
 
-    hits: list[int]
-    misses: list[int]
-    extras: list[int]
+    rows: Ints
+    names: Array
+    places: Floats
+    crowds: Bools
+
+    @classmethod
+    def of(cls, pictures: Sequence[Objects] | Array) -> "Shapes":
+        table = np.array([each for objects in pictures for each in objects], object).reshape(-1, 6)
+        rows = np.repeat(np.arange(len(pictures)), np.fromiter(map(len, pictures), np.int64))
+        return cls(rows, table[:, 0], table[:, 1:5].astype(np.float64), table[:, 5].astype(bool))
 
 
 def as_boxes(places: Any, scores: Any, classes: Any) -> Array:
@@ -90,21 +96,22 @@ def check_boxes(boxes: Array, sizes: Floats, convention: str) -> None:
         note(f"{counted(count, 'box reaches', 'boxes reach')} a little outside the picture.")
 
 
-def overlaps(ours: Floats, theirs: Floats, crowds: Any = False) -> Floats:
-    """The IoU of each of `ours` with each of `theirs`. With a crowd, the share of ours that is in it."""
-    one, other = ours[:, None], theirs[None]
+def overlaps(one: Floats, other: Floats, crowds: Any = False) -> Floats:
+    """The IoU of places, which are broadcast. If the `other` is a crowd, the share of `one` that is in it."""
     ends = np.minimum(one[..., :2] + one[..., 2:], other[..., :2] + other[..., 2:])
     sides = np.maximum(ends - np.maximum(one[..., :2], other[..., :2]), 0)
     shared, own = sides[..., 0] * sides[..., 1], one[..., 2] * one[..., 3]
     whole = np.where(crowds, own, own + other[..., 2] * other[..., 3] - shared)
-    return np.where((one == other).all(axis=2), 1, shared / np.maximum(whole, 1e-300))
+    return np.where((one == other).all(axis=-1), 1, shared / np.maximum(whole, 1e-300))
 
 
 def check_agreement(pictures: Sequence[tuple[Floats, Floats]]) -> None:
     """Refuse a detector's places and the true ones if they meet only when one side is read another way."""
 
     def hits(of_said: Any, of_true: Any) -> int:
-        return sum((overlaps(a @ of_said, b @ of_true) >= 0.5).any(axis=0).sum() for a, b in pictures)
+        return sum(
+            (overlaps(a[:, None] @ of_said, b @ of_true) >= 0.5).any(axis=0).sum() for a, b in pictures
+        )
 
     as_read = hits(same := np.eye(4), same)
     for name, turn in _OTHER_CONVENTIONS.items():
@@ -116,40 +123,43 @@ def check_agreement(pictures: Sequence[tuple[Floats, Floats]]) -> None:
                 )
 
 
-def places_of(objects: Objects) -> Floats:
-    return np.array([each[1:5] for each in objects], np.float64).reshape(-1, 4)
+class Meeting:
+    """The pairs of a box that was `said` and a `true` object that overlap. Surer boxes must come first."""
+
+    def __init__(self, said: Shapes, true: Shapes) -> None:
+        self.said, self.true, found = said, true, []
+        starts = true.rows.searchsorted(said.rows)
+        counts = true.rows.searchsorted(said.rows, "right") - starts
+        for some in spans(len(counts), counts.max(initial=1)):
+            boxes = some.start + np.repeat(np.arange(len(sizes := counts[some])), sizes)
+            objects = np.repeat(starts[some] + sizes - sizes.cumsum(), sizes) + np.arange(len(boxes))
+            shares = overlaps(said.places[boxes], true.places[objects], true.crowds[objects])
+            found.append([each[shares > 0] for each in (boxes, objects, shares)])
+        self.boxes, self.objects, self.shares = map(np.concatenate, zip(*found, strict=True))
+        self.same: Bools = said.names[self.boxes] == true.names[self.objects]
+
+    def match(self, iou: float) -> tuple[Bools, Bools, Bools]:
+        """Which boxes are hits, which objects are missed, and which boxes are extra. This is COCO's rule.
+
+        Each box in turn takes the free object that it overlaps most, or else a crowd, which has room for all.
+        A box on a crowd is neither a hit nor extra.
+        """
+        close, crowds = self.same & (self.shares >= iou), self.true.crowds
+        boxes, objects = self.boxes[close], self.objects[close]
+        order = np.lexsort((-objects, -self.shares[close], crowds[objects], boxes))
+        taken, free, stays = [_EXTRA] * len(self.said.rows), [True] * len(crowds), crowds.tolist()
+        for box, at in zip(boxes[order].tolist(), objects[order].tolist(), strict=True):
+            if taken[box] == _EXTRA and free[at]:
+                taken[box], free[at] = at, stays[at]
+        chosen = np.array(taken, np.int64)
+        return ~np.append(crowds, True)[chosen], np.array(free, bool) & ~crowds, chosen == _EXTRA
 
 
-def compared(said: Objects, true: Objects) -> tuple[Floats, Bools]:
-    """The `overlaps` of each pair, and whether their classes are the same."""
-    same = np.array([[one[0] == other[0] for other in true] for one in said], bool)
-    found = overlaps(places_of(said), places_of(true), [each[5] for each in true])
-    return found, same.reshape(found.shape)
-
-
-def assign(shares: Floats, crowds: Sequence[bool], iou: float) -> list[int]:
-    """The column of `shares` that each row takes, or `EXTRA`. This is COCO's rule.
-
-    Each box in turn takes the free object that it overlaps most, or else a crowd, which has room for all.
-    """
-    taken, free = [EXTRA] * len(shares), [True] * len(crowds)
-    rows, columns = np.nonzero(shares >= iou)
-    for at in np.lexsort((-columns, -shares[rows, columns], np.array(crowds, bool)[columns], rows)).tolist():
-        if taken[rows[at]] == EXTRA and free[column := int(columns[at])]:
-            taken[rows[at]], free[column] = column, crowds[column]
-    return taken
-
-
-@lru_cache(maxsize=1 << 14)
-def match(said: Objects, true: Objects, iou: float) -> Matching:
-    """Compare a prediction, which lists its surest box first, with a label."""
-    (shares, same), crowds = compared(said, true), [each[5] for each in true]
-    taken = assign(shares * same, crowds, iou)
-    return Matching(
-        [at for at, column in enumerate(taken) if column != EXTRA and not crowds[column]],
-        [at for at, crowd in enumerate(crowds) if not crowd and at not in taken],
-        [at for at, column in enumerate(taken) if column == EXTRA],
-    )
+def match(said: Objects, true: Objects, iou: float) -> list[list[int]]:
+    """For one picture, the places of the hits, the misses and the extras of `Meeting.match`."""
+    return [
+        np.flatnonzero(each).tolist() for each in Meeting(Shapes.of([said]), Shapes.of([true])).match(iou)
+    ]
 
 
 def _refuse(wrong: Any, problem: str) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,14 +13,14 @@ from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.boxes import (
     BOX,
+    Meeting,
     Objects,
+    Shapes,
     as_boxes,
     by_picture,
     check_boxes,
-    compared,
     flat,
     from_corners,
-    match,
 )
 from faultsift.outputs.checks import RowError, shown
 from faultsift.outputs.classes import class_names
@@ -138,14 +139,16 @@ class Detection(ObjectTask):
 
     def spelt(self, name: str) -> str:
         """A class as the detector spells it. One that it lacks stays as it is, and is always missed."""
-        alike = (each for each in self.classes if each.casefold() == name.casefold())
-        return name if name in self.classes else next(alike, name)
+        if name in self.classes:
+            return name
+        return next((each for each in self.classes if each.casefold() == name.casefold()), name)
 
     def show(self, label: Any) -> str:
-        texts = []
-        for name, *place, crowd in label:
-            left, top, width, height = (str(float(each)).removesuffix(".0") for each in place)
-            texts.append(f"{name} at {left},{top} size {width}x{height}{' crowd' if crowd else ''}")
+        texts = (
+            f"{name} at {_plain(left)},{_plain(top)} size {_plain(width)}x{_plain(height)}"
+            + (" crowd" if crowd else "")
+            for name, left, top, width, height, crowd in label
+        )
         return "; ".join(texts) or NOTHING
 
     def brief(self, label: Any) -> str:
@@ -153,37 +156,45 @@ class Detection(ObjectTask):
         return ", ".join(f"{count} {name}" for name, count in sorted(counts.items())) or NOTHING
 
     def compare(self, predicted: Any, label: Any, of: int | None) -> tuple[float, float, float, float]:
+        return tuple(np.ravel(self.count(self.stack([predicted]), self.stack([label]), of)))
+
+    def count(self, predicted: Array, labels: Array, of: int | None) -> Any:
+        said, true = Shapes.of(predicted), Shapes.of(labels)
         hits, misses, extras = (
-            sum(of is None or objects[at][0] == self.classes[of] for at in places)
-            for objects, places in zip(
-                (predicted, label, predicted), match(predicted, label, self.iou), strict=True
-            )
+            np.bincount(each.rows, kept & (of is None or each.names == self.classes[of]), len(labels))
+            for each, kept in zip((said, true, said), Meeting(said, true).match(self.iou), strict=True)
         )
         return hits, misses, extras, misses + extras
 
     def mistakes(self, predicted: Array, labels: Array) -> Ints:
         """The first of `FAULT_TYPES` that each picture shows."""
-        types = np.zeros(len(labels), np.int64)
-        for row in np.flatnonzero(self.faults(predicted, labels)):
-            _, misses, extras = match(predicted[row], labels[row], self.iou)
-            shares, same = compared(predicted[row], labels[row])
-            shares, same = shares[extras][:, misses], same[extras][:, misses]
-            shows = (shares[~same] >= self.iou).any(), (shares[same] >= _NEAR).any(), bool(misses), True
-            types[row] = shows.index(True)
+        types, known = np.full(len(labels), FAULT_TYPES.index("extra")), np.flatnonzero(self.labelled(labels))
+        met = Meeting(Shapes.of(predicted[known]), Shapes.of(labels[known]))
+        _, misses, extras = met.match(self.iou)
+        left, rows = extras[met.boxes] & misses[met.objects], known[met.said.rows[met.boxes]]
+        types[known[met.true.rows[misses]]] = FAULT_TYPES.index("missed")
+        types[rows[left & met.same & (met.shares >= _NEAR)]] = FAULT_TYPES.index("misplaced")
+        types[rows[left & ~met.same & (met.shares >= self.iou)]] = FAULT_TYPES.index("misnamed")
         return types
 
     def name_group(self, group: int) -> str:
         return FAULT_TYPES[group]
 
-    def objects(self, boxes: Array) -> Objects:
-        """One picture's `boxes` in the form of a label, the surest first."""
-        boxes = boxes[np.argsort(-boxes["score"], kind="stable")]
-        pairs = zip(boxes["class"].tolist(), boxes["place"].tolist(), strict=True)
-        return tuple((self.classes[number], x, y, w, h, False) for number, (x, y, w, h) in pairs)
+    def shapes(self, cells: Array, least: float = 0) -> tuple[Shapes, Floats]:
+        """Pictures' boxes with at `least` some score, each picture's surest first, and their scores."""
+        boxes, rows = flat(cells)
+        kept = np.flatnonzero(boxes["score"] >= least)
+        kept = kept[np.lexsort((-boxes["score"][kept], rows[kept]))]
+        names = np.array(self.classes, object)[boxes["class"][kept]]
+        return Shapes(rows[kept], names, boxes["place"][kept], np.zeros(len(kept), bool)), boxes["score"][
+            kept
+        ]
 
     def predict(self, pool: Predictions, columns: Mapping[str, Array]) -> Array:
-        kept = (boxes[boxes["score"] >= self.threshold] for boxes in columns["boxes"])
-        return np.fromiter(map(self.objects, kept), object)
+        said = self.shapes(cells := columns["boxes"], self.threshold)[0]
+        objects = tuple(zip(said.names, *said.places.T.tolist(), said.crowds.tolist(), strict=True))
+        edges = said.rows.searchsorted(np.arange(len(cells) + 1)).tolist()
+        return np.fromiter((objects[start:stop] for start, stop in pairwise(edges)), object)
 
     def uncertainty(self, pool: Predictions) -> Floats:
         """That a box which counts is false, or another is true, if the scores are independent chances."""
@@ -247,6 +258,10 @@ def numbered(labels: Sequence[Any], classes: Iterable[object] | None) -> tuple[I
             problem = f"the class {shown(label)} is not among the {len(names)} classes. List them all."
             raise RowError(labels.index(label), problem)
     return np.fromiter(map(known.__getitem__, labels), np.int64), class_names(names, len(names), 0)
+
+
+def _plain(number: float) -> str:
+    return str(float(number)).removesuffix(".0")
 
 
 def _unpacked(row: int, cell: Any) -> tuple[Floats, Floats, list[Any]]:

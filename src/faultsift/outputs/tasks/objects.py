@@ -48,6 +48,8 @@ def _objects(cells: Any) -> Array:
 
 def frozen(cell: Any) -> Any:
     """A label or a cell with tuples for its lists, as it was before it became JSON."""
+    if type(cell) in (float, int, bool):
+        return cell
     if isinstance(cell, str):
         return writable(cell)
     cell = cell.tolist() if hasattr(cell, "tolist") else cell

@@ -143,6 +143,6 @@ _NORMALISERS: dict[str, Callable[[str], str]] = {
 }
 
 
-@lru_cache(2**17)
+@lru_cache(2**20)
 def _normalised(name: str, text: str) -> str:
     return " ".join(_NORMALISERS[name](text).split())

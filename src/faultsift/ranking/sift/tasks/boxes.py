@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats, Ints
-from faultsift.outputs.boxes import flat, overlaps, places_of
+from faultsift.outputs.boxes import Meeting, Shapes, flat
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.detection import boxes_of
 from faultsift.ranking.sift.arrays import expit, normal_scores, standardised
@@ -33,7 +33,7 @@ def _geometry(pool: Outputs, boxes: Array, rows: Ints) -> Signals:
     """Crowded scenes, small objects and hidden ones are hard, and an empty picture may be a miss."""
     threshold, places = pool.task.settings()["threshold"], boxes["place"]
     kept, sides = boxes["score"] >= threshold, np.log1p(places[:, 2:]).mean(axis=1)
-    covered = [np.triu(overlaps(each, each), 1).sum() for each in map(places_of, pool.predicted)]
+    met = Meeting(said := Shapes.of(pool.predicted), said)
 
     def total(values: Array) -> Array:
         return np.bincount(rows, values, len(pool))
@@ -42,7 +42,7 @@ def _geometry(pool: Outputs, boxes: Array, rows: Ints) -> Signals:
         "boxes": total(kept),
         "faint boxes": total(~kept * boxes["score"]),
         "small boxes": total(expit(-2 * standardised(sides))),
-        "overlap": np.array(covered),
+        "overlap": np.bincount(said.rows[met.boxes], met.shares * (met.boxes < met.objects), len(pool)),
     }
     signals = {name: normal_scores(values, values) for name, values in amounts.items()}
     return signals | {"no box": 1.0 * (amounts["boxes"] == 0)}
