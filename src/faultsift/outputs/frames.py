@@ -64,7 +64,7 @@ def as_grades(columns: Any) -> pa.Table:
         columns = {"grade": columns}
     frame = as_frame(columns, "grades")
     numbers = {
-        name: [as_grade(cell, row) for row, cell in enumerate(column.to_pylist())]
+        name: np.array([as_grade(cell, row) for row, cell in enumerate(column.to_pylist())])
         if is_text(column.type)
         else column
         for name, column in zip(frame.column_names, frame.columns, strict=True)
@@ -107,8 +107,11 @@ def concatenate(frames: Sequence[pa.Table | None], lengths: Sequence[int]) -> pa
 
 
 def _column(values: Any) -> pa.Array | pa.ChunkedArray:
+    """What readers give, floats and lists of texts, is spared ``pa.array``, which imports pandas."""
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype == np.float64:
-        return from_vector(values.copy(), ~np.isnan(values))  # as below, but that imports pandas
+        return from_vector(values.copy(), ~np.isnan(values))
+    if isinstance(values, list) and set(map(type, values)) - {type(None)} == {str}:
+        return _as_texts(values)
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         try:
             values = pa.array(values.copy() if hasattr(values, "copy") else values, from_pandas=True)
