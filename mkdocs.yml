@@ -80,8 +80,10 @@ theme:
     - {media: "(prefers-color-scheme: light)", scheme: default, primary: indigo}
     - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: indigo}
 
+extra_css: [manual.css]
+
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -106,6 +108,7 @@ plugins:
             show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true
+            show_labels: false
             show_source: false
             docstring_section_style: list
             docstring_options: {warn_missing_types: false}

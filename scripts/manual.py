@@ -3,10 +3,13 @@
 The site gains what lies outside ``docs``: the commands' help, docstrings, the examples and the changelog.
 """
 
+import ast
+import inspect
 import json
 import re
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,10 +17,10 @@ import typer
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
-from pydantic import BaseModel
 
 import faultsift
 from faultsift.cli.app import build_app
+from faultsift.core.params import Params
 
 ROOT = Path(__file__).parents[1]
 _PACKAGES = {
@@ -49,25 +52,28 @@ def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
 
 
 def _settings() -> Iterator[str]:
-    seen: set[type] = set()
     for path in sorted(ROOT.glob("src/faultsift/studies/*/study.py")):
         study = import_module(f"faultsift.studies.{path.parent.name}.study").STUDY
-        yield from _block(study, path.parent.name, seen)
+        yield f"### {path.parent.name}\n\n" + "\n".join(_keys(study))
 
 
-def _block(block: type[BaseModel], key: str, seen: set[type]) -> Iterator[str]:
-    seen.add(block)
-    options = {
-        "heading": key,
-        "toc_label": key,
-        "members": list(block.model_fields),
-        "show_if_no_docstring": True,
+def _keys(block: type[Params], prefix: str = "") -> Iterator[str]:
+    source = "".join(inspect.getsource(base) for base in block.__mro__ if issubclass(base, Params))
+    meanings = {
+        field.target.id: after.value.value
+        for node in ast.parse(source).body
+        for field, after in pairwise(node.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr)
     }
-    yield f"::: {block.__module__}.{block.__name__}\n    options: {json.dumps(options)}"
     for name, field in block.model_fields.items():
-        for inner in (field.annotation, *get_args(field.annotation)):
-            if isinstance(inner, type) and issubclass(inner, BaseModel) and inner not in seen:
-                yield from _block(inner, f"{key}.{name}", seen)
+        plain = not field.is_required() and not isinstance(field.default, Params)
+        default = f" Default: `{json.dumps(field.default)}`." if plain else ""
+        yield f"- `{prefix}{name}`: {meanings.get(name, '')}{default}".rstrip(": ")
+        if isinstance(field.default, Params):
+            yield from _keys(type(field.default), f"{prefix}{name}.")
+        for inner in get_args(field.annotation):
+            if field.is_required() and isinstance(inner, type) and issubclass(inner, Params):
+                yield from _keys(inner, f"{prefix}{name}.*.")
 
 
 def _docstrings() -> Iterator[str]:
@@ -78,7 +84,8 @@ def _docstrings() -> Iterator[str]:
 
 def _help(group: Any, words: str = "faultsift") -> Iterator[str]:
     for name, command in group.commands.items():
-        yield f"### {words} {name}\n\n{command.help}"
+        yield f"### {words} {name}"
+        yield re.sub(r"Example: (.*)", r"```sh\n\1\n```", command.help)
         if hasattr(command, "commands"):
             yield from _help(command, f"{words} {name}")
         elif command.params:
