@@ -69,6 +69,7 @@ exclude_docs: "*.json"
 validation:
   omitted_files: warn
   absolute_links: warn
+  unrecognized_links: warn
   anchors: warn
 
 theme:
@@ -85,6 +86,7 @@ extra_css: [manual.css]
 markdown_extensions:
   - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
+  - sane_lists
   - toc:
       permalink: true
       slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}  # a git host's anchors

@@ -42,6 +42,14 @@ def test_a_page_is_short(page):
     assert page.read_text().count("\n") <= 300
 
 
+def test_the_pages_that_the_code_names_exist():
+    files = [ROOT / name for name in ("Makefile", "Snakefile", "dvc.yaml", "params.yaml")]
+    for pattern in ("src/**/*.py", "benchmarks/*.py", "examples/*.py", "workflow/**/*.yaml"):
+        files += ROOT.glob(pattern)
+    named = {path for file in files for path in re.findall(r"docs/[\w/-]+\.md", file.read_text("utf-8"))}
+    assert named and [path for path in named if not (ROOT / path).exists()] == []
+
+
 @every_page
 def test_commands_and_their_options_exist(page):
     app = typer.main.get_command(build_app())
