@@ -7,10 +7,19 @@ import pytest
 
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 390, "height": 844}
+_UNUSED = (
+    # These start a process or a frame for every tab or page, which is two fifths of a short test's time.
+    *("SpareRendererForSitePerProcess", "RenderDocument", "ProactivelySwapBrowsingInstance"),
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),
+    # The flag replaces Playwright's own, which has these.
+    *("PaintHolding", "Translate", "OptimizationHints", "MediaRouter", "HttpsUpgrades"),
+    *("DestroyProfileOnBrowserClose", "AvoidUnnecessaryBeforeUnloadCheckSync"),
+)
 
 
 def chromium():
-    return _launched("chromium", ["chromium", "chromium-browser", "google-chrome"])
+    flags = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={','.join(_UNUSED)}"]
+    return _launched("chromium", ["chromium", "chromium-browser", "google-chrome"], args=flags)
 
 
 def firefox():

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import uvicorn
 from fastapi.testclient import TestClient
 
+from faultsift.cli.campaign.options import AUDIT_SHARE
 from faultsift.labelling.opening import open_campaign
 from faultsift.web.access import Access
 from faultsift.web.app import create_app
@@ -18,6 +19,7 @@ from faultsift.web.labelling.served import ServedPool
 from faultsift.web.server import listen
 
 HOME = "http://127.0.0.1:8000"
+LONGEST_HOLD = 1
 
 
 def make_store(folder, pool=None, *, baseline=None, upload_limit=10**6, name="pool.parquet", **options):
@@ -29,7 +31,7 @@ def make_store(folder, pool=None, *, baseline=None, upload_limit=10**6, name="po
     if pool is not None:
         pool.save(path := folder / name)
         served = ServedPool(SERVED, name, path, open_campaign(path, **options), FolderPictures([folder]), 0.0)
-    return PoolStore(folder / "uploads", served, upload_limit=upload_limit, audit_share=0.0)
+    return PoolStore(folder / "uploads", served, upload_limit=upload_limit, audit_share=AUDIT_SHARE)
 
 
 def client(folder, pool=None, *, access=None, plugins=(), **options):
@@ -45,8 +47,9 @@ class Site:
         self.address = address
         self.app = create_app(make_store(folder), Access())
         self._faults = []
-        self.delay = 0
-        """Seconds that every request to the API waits."""
+        self.answering = threading.Event()
+        """While it is cleared, requests for data are held, each for at most `LONGEST_HOLD` seconds."""
+        self.answering.set()
 
     def serve(self, folder, pool=None, **options):
         """As if the server had been killed, and started again on `pool`."""
@@ -66,10 +69,12 @@ class Site:
 
     def mend(self):
         """Hung requests go on."""
+        self.answering.set()
         self._faults.clear()
 
     async def __call__(self, scope, receive, send):
-        await asyncio.sleep(self.delay if scope["path"].startswith("/api/") else 0)
+        if scope["path"].startswith(("/api/", "/reports/")) and not self.answering.is_set():
+            await asyncio.to_thread(self.answering.wait, LONGEST_HOLD)
         fault = next((f for f in self._faults if f[1] in scope["path"] and f[2] in scope["method"]), None)
         while fault in self._faults and fault[0] == "hang":
             await asyncio.sleep(0.05)

@@ -3,14 +3,19 @@
 import csv
 import io
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from faultsift.outputs.table import Outputs
-from tests.browser import serious_violations
+from tests.browser import DESKTOP, PHONE, serious_violations
 from tests.pools import made_up
 
 MARKUP = "</script><img src=x onerror=alert(1)><b>"
+
+on_desktop = pytest.mark.parametrize("viewport", [DESKTOP], ids=["desktop"])
+on_phone = pytest.mark.parametrize("viewport", [PHONE], ids=["phone"])
+"""For a test that does not depend on the screen. Any other runs at both widths."""
 
 
 def texts(size=30, classes=("cat", "dog", "fox"), seed=0, **columns):

@@ -2,7 +2,7 @@ import os
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Keyboard, Page, expect
 
 from tests.browser import DESKTOP, PHONE, chromium, firefox
 from tests.web.serving import running_site
@@ -25,6 +25,33 @@ def site(tmp_path_factory):
 
 @pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
 def viewport(request):
+    return request.param
+
+
+@pytest.fixture(params=[False, True], ids=["quick", "slow"])
+def slow(request, site, monkeypatch):
+    """A slow server answers nothing from a key, a click or a page's opening until the test next waits.
+
+    So each further gesture meets the page with all its requests still open, and no time is spent asleep.
+    """
+
+    def precede(owner, name, first):
+        act = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *args, **more: (first(*args), act(*args, **more))[1])
+
+    def hold(*_):
+        site.answering.clear()
+
+    def reach(page, selector):
+        if not page.locator(selector).and_(page.locator(":visible:not(:disabled)")).count():
+            expect(page.locator(selector).first).to_be_enabled()
+        hold()
+
+    if request.param:
+        for owner, name in [(Keyboard, "press"), (Keyboard, "type"), (Page, "goto"), (Page, "go_back")]:
+            precede(owner, name, hold)
+        precede(Page, "click", reach)
+        precede(type(expect), "__call__", lambda *_: site.answering.set())
     return request.param
 
 

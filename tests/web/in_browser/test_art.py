@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.web.in_browser.acting import check_page, download, tab_to
+from tests.web.in_browser.acting import check_page, download, on_desktop, tab_to
 
 
 def retype(page, selector, text):
@@ -9,6 +9,7 @@ def retype(page, selector, text):
     page.keyboard.type(text)
 
 
+@on_desktop
 def test_a_run_outlasts_a_failed_poll_and_the_next_ones_cancellation(site, tab):
     page = tab("/art")
     retype(page, "[data-option=k]", "5")
@@ -42,15 +43,6 @@ def test_a_run_outlasts_a_failed_poll_and_the_next_ones_cancellation(site, tab):
     other.click("#experiments li:has(.held) a")
     expect(other.locator(".figure", has_text="Kill rate")).to_be_visible()
     expect(other.locator("[name=failure_rate]")).to_have_value("0.02")
-
-    retype(other, "[name=failure_rate]", "0.5")
-    other.select_option("[name=program]", "")
-    other.click("#run")
-    expect(other.locator(".figure", has_text="Kill rate")).to_have_count(0)
-    other.click("#experiments li:has-text('rate 0.02') a")
-    expect(other.locator(".figure", has_text="Kill rate")).to_be_visible()
-    other.go_back()
-    expect(other.locator("#experiments [aria-current=true] + small")).to_contain_text("rate 0.5")
 
 
 def test_compare_keeps_its_form_and_marks_the_best(tab):

@@ -4,12 +4,11 @@ import json
 
 import numpy as np
 import pandas as pd
-import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from faultsift.outputs.table import Outputs
-from tests.browser import DESKTOP, PHONE
-from tests.web.in_browser.acting import MARKUP, answer, check_page, on_stage, texts
+from tests.web.in_browser.acting import MARKUP, answer, check_page, on_desktop, on_phone, on_stage, texts
 
 _NEXT = """last => {
   const name = document.getElementById("id")?.textContent;
@@ -66,7 +65,7 @@ def chats(path, fails, **columns):
     return path
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP], ids=["desktop"])
+@on_desktop
 def test_an_accurate_filter_fails_on_the_recall_of_its_rare_class(site, tab, tmp_path):
     rng = np.random.default_rng(0)
     hate = np.arange(300) < 24
@@ -92,7 +91,7 @@ def test_an_accurate_filter_fails_on_the_recall_of_its_rare_class(site, tab, tmp
     expect(page.locator("#verdict")).to_have_text("Is the model good enough?")
 
 
-@pytest.mark.parametrize("viewport", [PHONE], ids=["phone"])
+@on_phone
 def test_a_chat_model_passes_although_its_grader_is_too_harsh(site, tab, tmp_path):
     rows = np.arange(120)
     fails, graded = rows % 12 == 0, rows % 3 > 0  # the grader passes 67 %, and people 92 %
@@ -118,7 +117,7 @@ def test_a_chat_model_passes_although_its_grader_is_too_harsh(site, tab, tmp_pat
     check_page(page)
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP], ids=["desktop"])
+@on_desktop
 def test_a_new_prompt_that_breaks_more_than_it_fixes_fails(site, tab, tmp_path):
     rows = np.arange(120)
     old, new = rows % 40 == 1, rows % 5 == 0
@@ -131,6 +130,8 @@ def test_a_new_prompt_that_breaks_more_than_it_fixes_fails(site, tab, tmp_path):
     chooser.value.set_files(chats(tmp_path / "old.jsonl", old))
 
     page.click(".tabs >> text=Decide")
+    page.fill("[name=bar]", "0.5")
+    expect(page.locator("[name=bar]")).to_have_js_property("validationMessage", "Write 0.5% or 50%.")
     require(page, "2")
     expect(page.locator("#checks")).to_contain_text("Pass rate trails the baseline by at most 2%")
     spent = settle(page, lambda name: "43"[not old[int(name[1:])]] + "fp"[not new[int(name[1:])]])
@@ -140,7 +141,7 @@ def test_a_new_prompt_that_breaks_more_than_it_fixes_fails(site, tab, tmp_path):
     assert low - 1e-9 <= old.mean() - new.mean() <= high + 1e-9 and spent <= np.sum(old != new)
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP], ids=["desktop"])
+@on_desktop
 def test_a_blind_labeller_must_name_the_class(site, tab, tmp_path):
     site.serve(tmp_path, texts(), method="random")
     page = tab()
@@ -156,7 +157,42 @@ def test_a_blind_labeller_must_name_the_class(site, tab, tmp_path):
     expect(page.locator("#rows .cell > small:first-child")).to_have_text([name, "Answer"])
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP], ids=["desktop"])
+@on_phone
+def test_blind_boxes_and_words_start_empty_and_enter_does_not_save_that(site, tab, tmp_path):
+    Image.new("RGB", (100, 100)).save(tmp_path / "a.png")
+    given = {"input": ["a.png"], "attributes": {"explanation": ["a zebra"]}}
+    said = [{"boxes": [[10, 10, 50, 50]], "labels": [0], "scores": [0.9]}]
+    for pool, keys, label in [
+        (Outputs(task="detection", boxes=said, classes=["cat"], **given), "a", "cat at 40,40 size 20x20"),
+        (Outputs(task="transcript", output=["a zebra"], **given), "ant", "ant"),
+    ]:
+        site.serve(tmp_path, pool, name=f"{pool.task.name}.parquet")
+        site.app.state.store.blind = True
+        on_stage(page := tab())
+        expect(page.locator(".box")).to_have_count(0)
+        assert "zebra" not in page.content()
+        answer(page, "Enter", *keys, "Enter")
+        assert site.answers()["0"][0] == label
+
+
+@on_desktop
+def test_a_chat_stands_with_its_grade_and_other_replies_and_the_gates_bar(site, tab, tmp_path):
+    chat = [{"role": "system", "content": "Be brief. " * 50}, {"role": "user", "content": "Who?"}]
+    pool = Outputs(input=[chat], output=["Ada."], grades={"judge": [0]}, reasons={"judge": ["It was Bo."]})
+    for name in ("Bo", "Cy"):
+        pool = pool.with_opinion(Outputs(input=[chat], output=[f"{name}."]), name.lower())
+    site.serve(tmp_path, pool)
+    site.campaign.decide(accuracy=0.9)
+    page = tab()
+    for words in ("Who?", "Ada.", "fail: It was Bo.", "Bo.", "Cy."):
+        expect(page.locator("#stage").get_by_text(words, exact=True)).to_be_in_viewport(ratio=1)
+    page.click("text=See the decision")
+    expect(page.locator("#checks")).to_contain_text("Pass rate is at least 90%")
+    page.click("text=Remove")
+    expect(page.locator("#verdict")).to_have_text("Is the model good enough?")
+
+
+@on_desktop
 def test_the_advised_search_finds_a_slice_of_confident_faults(site, tab, tmp_path):
     rng = np.random.default_rng(0)
     shop, doubt = rng.integers(12, size=600), rng.uniform(0.001, 0.45, 600)
@@ -173,6 +209,7 @@ def test_the_advised_search_finds_a_slice_of_confident_faults(site, tab, tmp_pat
     page.click("text=Search for slices")
     for _ in range(50):
         answer(page, str(int(wrong[int(on_stage(page))])))
+    expect(page.locator("#tally")).to_have_text(": 50 labels so far, and about 150 more to go")
     page.click("text=See the result")
     expect(page.locator(".slice h2").first).to_contain_text("s7")
     check_page(page)

@@ -1,8 +1,5 @@
 """The labelling page records what was answered, by whom, and nothing else."""
 
-import time
-
-import pytest
 from playwright.sync_api import expect
 
 from faultsift.outputs.table import Outputs
@@ -12,6 +9,8 @@ from tests.web.in_browser.acting import (
     answer,
     check_page,
     download,
+    on_desktop,
+    on_phone,
     on_stage,
     pictures,
     sign,
@@ -58,6 +57,7 @@ def test_every_answer_by_keyboard_alone(site, tab, tmp_path):
     assert rows == {name: (label, "Susan 12") for name, label in {**given, again: "dog"}.items()}
 
 
+@on_desktop
 def test_each_tab_keeps_its_name_and_leaves_the_others_work_alone(site, tab, tmp_path):
     site.serve(tmp_path, texts(3))
     ada = tab()
@@ -82,12 +82,12 @@ def test_each_tab_keeps_its_name_and_leaves_the_others_work_alone(site, tab, tmp
     assert site.answers() == {first: ("fox", "cy")}
 
 
+@on_phone
 def test_an_idle_labeller_is_told_that_the_input_has_gone(site, tab, tmp_path, monkeypatch):
     site.serve(tmp_path, texts())
-    monkeypatch.setattr(api, "LEASE", 0.01)
+    monkeypatch.setattr(api, "LEASE", 1e-6)
     page = tab()
     gone = on_stage(page)
-    time.sleep(0.05)
     assert gone in site.campaign.next(3, by="bo")
     page.click("#confirm")
     expect(page.locator("#alert")).to_contain_text(f"'{gone}' has gone to bo")
@@ -95,6 +95,7 @@ def test_an_idle_labeller_is_told_that_the_input_has_gone(site, tab, tmp_path, m
     assert list(site.answers()) == [] and answer(page, "1") != gone
 
 
+@on_desktop
 def test_another_pool_refuses_the_old_tab(site, tab, tmp_path):
     site.serve(tmp_path, texts())
     page = tab()
@@ -141,6 +142,7 @@ def test_a_picture_is_answered_only_once_it_is_seen(site, tab, tmp_path):
     expect(page.locator("#stage")).to_contain_text("no image that can be read")
 
 
+@on_phone
 def test_after_a_lost_reply_the_page_and_the_file_agree(site, tab, tmp_path):
     site.serve(tmp_path, texts())
     page = tab()
@@ -156,12 +158,15 @@ def test_after_a_lost_reply_the_page_and_the_file_agree(site, tab, tmp_path):
     assert {name: label for name, (label, _) in site.answers().items()} == {lost: "dog", skipped: "unsure"}
 
 
+@on_desktop
 def test_a_hung_server_is_reported_and_tried_again(site, tab, tmp_path):
     site.serve(tmp_path, texts())
     page = tab()
     name = on_stage(page)
     site.fail("hang", "/answers")
+    page.clock.install()
     page.keyboard.press("3")
+    page.clock.fast_forward(5000)
     expect(page.locator("#alert")).to_contain_text("not answering")
     page.click("#retry")
     site.mend()
@@ -170,7 +175,7 @@ def test_a_hung_server_is_reported_and_tried_again(site, tab, tmp_path):
     assert on_stage(page) == name and site.answers() == {}
 
 
-@pytest.mark.parametrize("viewport", [{"width": 1280, "height": 800}], ids=["desktop"])
+@on_desktop
 def test_no_figure_is_shown_before_the_labels_support_it(site, tab, tmp_path):
     site.serve(tmp_path, texts(600))
     site.campaign.record(dict.fromkeys(site.campaign.audit(1), "cat"))

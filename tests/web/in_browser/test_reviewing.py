@@ -5,7 +5,17 @@ from playwright.sync_api import expect
 
 from faultsift.outputs.table import Outputs
 from tests.explain.planted import planted
-from tests.web.in_browser.acting import MARKUP, answer, check_page, on_stage, pictures, sign, tab_to, texts
+from tests.web.in_browser.acting import (
+    MARKUP,
+    answer,
+    check_page,
+    on_phone,
+    on_stage,
+    pictures,
+    sign,
+    tab_to,
+    texts,
+)
 
 
 def test_any_answer_is_found_and_corrected_after_a_reload(site, tab, tmp_path):
@@ -75,6 +85,7 @@ def test_the_grid_confirms_all_but_the_marked(site, tab, tmp_path):
     expect(page.locator("#saved")).to_have_text("Saved 4 answers, with 0 faults.")
 
 
+@on_phone
 def test_a_slice_leads_to_more_of_its_inputs(site, tab, tmp_path):
     pool, inside = planted("attribute", 0, 1500)
     site.serve(tmp_path, pool.without_labels(), method="gini")
@@ -107,27 +118,7 @@ def test_a_suspect_label_is_changed(site, tab, tmp_path):
     check_page(page)
 
 
-def test_the_change_shows_both_models_outputs(site, tab, tmp_path):
-    def model(*predicted):
-        return Outputs(
-            probs=[0.2 + 0.6 * one for one in predicted], input=list("abcd"), classes=["cat", "dog"]
-        )
-
-    site.serve(tmp_path, model(1, 1, 1, 0), baseline=model(0, 0, 0, 0))
-    site.campaign.record({"1": "dog", "2": "cat", "3": "cat"})
-    page = tab()
-    expect(page.locator("#stage .pair")).to_have_text("The baselinecatThe new modeldog")
-    answer(page, "Enter")
-    page.click(".tabs >> text=Change")
-    expect(page.locator("#verdict")).to_have_text("The new model is better")
-    expect(page.locator("#change, #fixed, #broken")).to_have_text(["+25.0%", "2", "1"])
-    expect(page.locator("#rows li")).to_have_count(3)
-    expect(page.locator(".cell:has(small:text-is('Baseline')) .badge")).to_have_text(
-        ["fault", "right", "fault"]
-    )
-    check_page(page)
-
-
+@on_phone
 @pytest.mark.parametrize("path", ["/api", "/results", "/nowhere"])
 def test_the_plain_pages_are_accessible_in_the_dark(tab, path):
     page = tab(path)

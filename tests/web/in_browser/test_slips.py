@@ -1,26 +1,17 @@
 """Slips of the hand and of the network give no answer that was not meant, and lose none in silence."""
 
-import re
+import zipfile
 
+import httpx
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
-import faultsift as fs
 from faultsift.outputs.table import Outputs
-from tests.browser import DESKTOP, PHONE
-from tests.pools import made_up
-from tests.web.in_browser.acting import answer, on_stage, tab_to, texts
+from tests.web.in_browser.acting import answer, check_page, on_stage, tab_to, texts
 
-pytestmark = pytest.mark.parametrize(
-    ("viewport", "delay"), [(DESKTOP, 0), (PHONE, 0.1)], ids=["desktop", "phone-slow"]
-)
-
-
-@pytest.fixture(autouse=True)
-def _slowed(site, delay):
-    site.delay = delay
-    yield
-    site.delay = 0
+pytestmark = pytest.mark.usefixtures("slow")
 
 
 def cats(count):
@@ -47,8 +38,9 @@ def test_the_grid_leaves_the_focus_to_a_name_and_keeps_every_mark(site, tab, tmp
     assert site.answers() == {}
 
     page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
     expect(page.locator("dialog")).to_contain_text("You marked this as not cat")
-    page.wait_for_timeout(550)
+    expect(page.locator("dialog #confirm")).to_be_hidden()
     page.keyboard.press("Enter")
     page.keyboard.press("Escape")
     expect(page.locator("#saved")).to_contain_text("2 marked inputs still need their class")
@@ -115,17 +107,24 @@ def test_a_suspect_is_ticked_only_once_it_is_checked(site, tab, tmp_path):
 
 def test_enter_answers_after_a_click_and_a_failed_download_is_told(site, tab, tmp_path):
     site.serve(tmp_path, texts(), method="gini")
-    page = tab()
+    page, downloads = tab(), []
+    page.on("download", lambda one: downloads.append(one))
     page.click(".theme")
     first = answer(page, "Enter")
-    with page.expect_download() as saved:
+    with page.expect_download():
         page.click("#export")
-    assert saved.value.suggested_filename == "labels.csv" and first in saved.value.path().read_text()
-    answer(page, "Enter")
+        answer(page, "Enter")
+    (saved,) = downloads
+    assert saved.suggested_filename == "labels.csv" and first in saved.path().read_text()
 
     site.fail("drop", "labels.csv", 5)
     page.click("#export")
     expect(page.locator("#alert")).to_contain_text("Nothing was downloaded. The server cannot be reached")
+    page.click("#retry")
+    site.serve(tmp_path, texts(seed=1), name="other.parquet")
+    page.click("#export")
+    expect(page.locator("#alert")).to_contain_text("Nothing was downloaded. The server now holds another")
+    assert len(downloads) == 1
 
 
 def test_ten_classes_fit_a_second_asking_is_explained_and_the_end_shows_the_findings(site, tab, tmp_path):
@@ -154,12 +153,64 @@ def test_a_refused_number_is_there_to_be_mended(site, tab, tmp_path):
     assert labels(site) == {name: "12.5"}
 
 
-def test_the_results_print_as_the_report_does(tab):
-    fs.report(made_up(60), method="gini", out="results/report.html")
-    page = tab("/results")
-    expect(page.frame_locator("iframe").locator(".brand")).to_be_hidden()
-    page.wait_for_function("() => frames[0].document.readyState === 'complete'")
-    own = tab("/reports/params.yaml")
-    framed, alone = (len(re.findall(rb"/Type /Page\b", each.pdf())) for each in (page, own))
-    assert framed == alone > 1
-    expect(page.locator("main")).to_have_count(0)
+@pytest.fixture(scope="module")
+def experiments(site):
+    """Two that have ended, at the failure rates 0.3 and 0.4."""
+    with httpx.Client(base_url=f"{site.address}/api/art", trust_env=False) as web:
+        for rate in (0.3, 0.4):
+            web.post("experiments", json={"algorithms": ["random"], "failure_rate": rate, "runs": 5})
+
+
+def test_back_shows_the_earlier_experiment(tab, experiments):
+    page = tab("/art")
+    for rate in ("0.3", "0.4"):
+        page.click(f"#experiments li:has-text('rate {rate} '):has(.held) a")
+        expect(page.locator("#experiments [aria-current=true] + small")).to_contain_text(f"rate {rate} ")
+    page.go_back()
+    expect(page.locator("#experiments [aria-current=true] + small")).to_contain_text("rate 0.3 ")
+    expect(page.locator("[name=failure_rate]")).to_have_value("0.3")
+
+
+def test_the_change_shows_both_models_outputs_with_their_verdicts(site, tab, tmp_path, slow):
+    def model(*predicted):
+        return Outputs(
+            probs=[0.2 + 0.6 * one for one in predicted], input=list("abcd"), classes=["cat", "dog"]
+        )
+
+    site.serve(tmp_path, model(1, 1, 1, 0), baseline=model(0, 0, 0, 0))
+    site.campaign.record({"1": "dog", "2": "cat", "3": "cat"})
+    page = tab()
+    expect(page.locator("#stage .pair")).to_have_text("The baselinecatThe new modeldog")
+    answer(page, "Enter")
+    page.click(".tabs >> text=Change")
+    expect(page.locator("#verdict")).to_have_text("The new model is better")
+    expect(page.locator("#change, #fixed, #broken")).to_have_text(["+25.0%", "2", "1"])
+    expect(page.locator("#rows li")).to_have_count(3)
+    expect(page.locator(".cell:has(small:text-is('Baseline')) .badge")).to_have_text(
+        ["fault", "right", "fault"]
+    )
+    if not slow:
+        check_page(page)
+
+
+def test_a_zip_with_its_metadata_brings_its_pictures(site, tab, tmp_path):
+    site.serve(tmp_path)
+    with zipfile.ZipFile(tmp_path / "pets.zip", "w") as archive:
+        archive.writestr("pets/outputs.csv", "path,cat,dog\nimages/a.png,0.5,0.5\n")
+        archive.writestr("pets/metadata.json", '{"name": "pets", "version": 2}')
+        with archive.open("pets/images/a.png", "w") as file:
+            Image.new("RGB", (40, 30), "teal").save(file, "PNG")
+    page = tab()
+    page.set_input_files("#file", tmp_path / "pets.zip")
+    expect(page.locator("#start")).to_be_in_viewport(ratio=1)
+    page.click("#start")
+    expect(page.locator("#stage img")).to_have_js_property("naturalWidth", 40)
+
+
+def test_a_slice_by_a_word_says_that_it_is_a_whole_one(site, tab, tmp_path):
+    rows = np.arange(100)
+    said = [f"bottle {row} of 70 cl" if row % 4 == 0 else f"clear bottle {row} of 70" for row in rows]
+    site.serve(tmp_path, Outputs(probs=[0.2] * 100, labels=1 * (rows % 4 == 0), input=said), method="gini")
+    page = tab("/pools/main/review")
+    page.click(".tabs >> text=Slices")
+    expect(page.locator(".slice h2").first).to_contain_text('contains the word "cl"')

@@ -7,11 +7,10 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import DESKTOP
-from tests.web.in_browser.acting import answer, download, on_stage, sign, texts
+from tests.web.in_browser.acting import answer, download, on_desktop, on_stage, sign, texts
 from tests.web.serving import server
 
-pytestmark = pytest.mark.parametrize("viewport", [DESKTOP], ids=["desktop"])
+pytestmark = on_desktop
 
 SETTLED = "() => !JSON.parse(sessionStorage['outbox/main']).outbox.length"
 

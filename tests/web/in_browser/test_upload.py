@@ -1,10 +1,7 @@
-import io
-import zipfile
-
-from PIL import Image
 from playwright.sync_api import expect
 
-from tests.web.in_browser.acting import MARKUP, answer, check_page, tab_to
+from faultsift.outputs.table import Outputs
+from tests.web.in_browser.acting import MARKUP, answer, check_page, on_desktop, on_phone, tab_to
 
 
 def choose(page, path, content):
@@ -43,16 +40,28 @@ def test_the_reading_is_shown_and_changed_before_labelling(site, tab, tmp_path):
     check_page(page)
 
 
-def test_a_zip_brings_its_pictures(site, tab, tmp_path):
+@on_phone
+def test_what_would_stop_labelling_is_said_before_the_start(site, tab, tmp_path):
     site.serve(tmp_path)
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr("pets/outputs.csv", "path,cat,dog\nimages/a.png,0.5,0.5\n")
-        with archive.open("pets/images/a.png", "w") as file:
-            Image.new("RGB", (40, 30), "teal").save(file, "PNG")
     page = tab()
-    choose(page, tmp_path / "pets.zip", packed.getvalue())
-    page.click("#start")
-    expect(page.locator("#stage img")).to_have_js_property("naturalWidth", 40)
+    choose(page, tmp_path / "cat.png", b"\x89PNG")
+    expect(page.locator("#alert")).to_contain_text("cat.png is no table")
+    choose(page, tmp_path / "houses.csv", b"rooms,prediction\n3,250000.5\n4,310000.5\n")
+    expect(page.locator("#summary")).to_contain_text("needs a tolerance")
+    page.click("button:text-is('Tolerance: 10%')")
+    expect(page.locator("#start")).to_be_enabled()
+
+    page.click("text=Choose another file")
+    choose(page, tmp_path / "calls.csv", b"audio,transcript,confidence\na.wav,one,0.9\nb.wav,two,0.4\n")
+    page.click("button:text-is('Task: transcript')")
+    expect(page.locator("#warnings")).to_contain_text("2 of 2 clips cannot be played")
+
+    page.click("text=Choose another file")
+    chats = [[{"role": "system", "content": "Be brief. " * 30}, {"role": "user", "content": x}] for x in "AB"]
+    Outputs(input=chats, output=["a", "b"]).save(tmp_path / "own.parquet")
+    page.set_input_files("#file", tmp_path / "own.parquet")
+    expect(page.locator("#preview td:nth-child(2)")).to_have_text(["… user: A", "… user: B"])
+    expect(page.locator("#columns select:visible")).to_have_count(0)
 
 
 def test_a_cure_is_a_button_and_a_file_keeps_its_one_pool(site, tab, tmp_path):
@@ -86,8 +95,10 @@ def test_a_pool_is_renamed_compared_and_removed(site, tab, tmp_path):
     page.keyboard.type(f"{MARKUP}\n")
     expect(page.locator(".list a")).to_have_text(MARKUP)
 
-    (tmp_path / "old.csv").write_text("id,text,cat,dog\na,Tax forms,0.4,0.6\nb,Ski wax,0.2,0.8\n")
     page.click("summary")
+    page.set_input_files("[name=baseline]", tmp_path / "new.csv")
+    expect(page.locator(".list .alert")).to_contain_text("this pool's own file")
+    (tmp_path / "old.csv").write_text("id,text,cat,dog\na,Tax forms,0.4,0.6\nb,Ski wax,0.2,0.8\n")
     with page.expect_file_chooser() as chooser:
         page.click("text=Choose a baseline")
     chooser.value.set_files(tmp_path / "old.csv")
@@ -105,6 +116,7 @@ def test_a_pool_is_renamed_compared_and_removed(site, tab, tmp_path):
     assert len(list(tmp_path.glob("uploads/removed/*/*.campaign.sqlite"))) == 1
 
 
+@on_desktop
 def test_a_nested_file_is_given_its_rows_and_its_reply(site, tab, tmp_path):
     site.serve(tmp_path)
     page = tab()
