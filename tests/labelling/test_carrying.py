@@ -110,6 +110,14 @@ def test_fixed_faults_must_stay_fixed():
     assert (decision.verdict, decision.checks[0].summary) == ("fail", "1 of 1 are back: '0'.")
 
 
+def test_a_reply_that_is_judged_after_its_carry_counts_as_fixed():
+    bad, good = (fs.Outputs(input=["2+2", "3+3"], output=[said, "6"]) for said in "54")
+    campaign = fs.Campaign(bad, "random")
+    campaign.record({"0": "fail", "1": "pass"})
+    (campaign := campaign.carry(good)).record({"0": "pass"})
+    assert campaign.carry(bad).decide(keep_fixed=True).checks[0].summary == "1 of 1 are back: '0'."
+
+
 def test_drift_is_told_before_any_label_and_chance_is_not():
     def pool(seed, shift=0, word="good"):
         rng = np.random.default_rng(seed)

@@ -46,7 +46,7 @@ def test_the_last_gates_bars_are_decided_as_there_until_they_are_removed(tmp_pat
         old.record({"0": "fail"})
         better = old.carry(model("right"))
         better.record({"0": "pass"})
-        better.carry(model("right")).carry(model("new")).close()
+        better.carry(model("new")).close()
     with client(tmp_path, model("new"), require=["accuracy >= 0.1"]) as web:
         gate = web.app.state.store.get("main").campaign.decide(0.5, keep_fixed=True, confidence=0.9)
         found = web.get(f"{POOL}/decision").json()

@@ -40,6 +40,7 @@ def histories(state: State, rows: Collection[int] | None = None) -> tuple[list[H
             *(inputs.row_of[n] for n in sorted({*verdicts, *failed}) if n in inputs.row_of),
         ]
     rows, faults = list(dict.fromkeys(rows)), state.faults()
+    right = state.labelled() & ~faults  # a new output is judged only after the carry that brought it
     return [
         {
             "id": (name := inputs.ids[row]),
@@ -54,7 +55,7 @@ def histories(state: State, rows: Collection[int] | None = None) -> tuple[list[H
             ],
             "verdicts": verdicts.get(name, {}),
             "failed": bool(faults[row]) or name in failed,
-            "fixed": name in fixed,
+            "fixed": name in fixed or (name in failed and bool(right[row])),
         }
         for row, said in zip(rows, inputs.said(rows), strict=True)
     ], rows
