@@ -13,6 +13,7 @@ from faultsift.pipeline.presets import defaults, read_yaml
 from faultsift.pipeline.publish import publish
 from faultsift.ranking.evaluation.evaluate import expand
 from faultsift.reporting.section import Section, Table
+from tests.browser import DESKTOP, PHONE, chromium
 from tests.pipeline.project import CHECKOUT, Project
 
 pytestmark = pytest.mark.xdist_group("smoke")
@@ -41,6 +42,23 @@ def test_every_study_reports_and_no_ranker_fails(project, results):
         assert all(0 < figures["apfd"] < 1 for figures in pool["methods"].values())
     page = (results / "report.html").read_text()
     assert all(f'<section id="{study}">' in page for study in STUDIES)
+
+
+def test_the_report_explains_its_terms_and_numbers_its_heat_map(results):
+    with chromium() as browser:
+        for viewport in (DESKTOP, PHONE):
+            page = browser.new_page(viewport=viewport)
+            page.goto((results / "report.html").as_uri())
+            opening = " ".join(page.locator("#findings > p").all_inner_texts())
+            explained = " ".join(page.locator("#findings .terms dt").all_inner_texts())
+            assert "APFD*" in explained
+            assert [term for term in ("rival", "control") if term in opening and term not in explained] == []
+
+            heat_map = page.locator(".heatmap .plot:visible").first
+            heat_map.scroll_into_view_if_needed()
+            heat_map.locator(".colorbar").wait_for()
+            assert 0 < float(heat_map.locator(".heatmap-label text").first.text_content()) <= 1
+            assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
 
 
 def test_each_key_covers_all_the_code_that_its_job_executed(project, monkeypatch):

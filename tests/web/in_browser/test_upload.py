@@ -122,7 +122,7 @@ def test_a_nested_file_is_given_its_rows_and_its_reply(site, tab, tmp_path):
     page = tab()
     run = b'{"old": [{"a": 1}], "new": [{"prompt": "Hi?", "tries": [{"answer": "Hello."}], "ok": true}]}'
     choose(page, tmp_path / "run.json", run)
-    expect(page.locator("#summary")).to_contain_text("at old, new")
+    expect(page.locator("#summary")).to_contain_text("where the rows are")
     page.click("#readings button:has-text('new')")
     page.click("#readings button:has-text('answer')")
     expect(page.locator("#preview")).to_contain_text("Hello.")

@@ -14,6 +14,8 @@ export function inPageTerms(message) {
     .replace(/\n +--(columns|rows) .*/g, "") // each of these is a button
     .replace(/ \([^()]*= ?[^()]* in Python\)/g, "")
     .replace(/ with --plugin/g, " to the server when it starts")
+    .replace(/(Name them all|Give it) with --images.*/, "An upload cannot supply that, so start the server on the file: faultsift serve FILE --images FOLDER")
+    .replace("True boxes go in --labels.", "Upload the model's boxes, not the true ones.")
     .replace(ROLE, (_, role, name) => `the role “${role}”${isColumn(role, name) ? ` for “${name}”` : ""}`)
     .replace(/\b(\w+)=(?:NAME)?(?=[\s.,]|$)/g, "the role “$1”")
     .replace(SETTING, (_, flag, value) => (flag === "match" ? `“${MATCHES[value]}”` : `“${value}” under ${CONTROLS[flag]}`))
