@@ -262,7 +262,10 @@ class Task(ABC):
 
     def show_outputs(self, pool: Predictions, rows: Any = slice(None)) -> list[str]:
         """What the model said for some rows, as text."""
-        return [text or "" for text in self.show_all(pool.predicted[rows])]
+        said = pool.predicted
+        numbers = np.arange(*rows.indices(len(said))) if isinstance(rows, slice) else np.asarray(rows, np.int64)
+        parts = (self.show_all(said[numbers[span]]) for span in spans(len(numbers), said[:1].size))
+        return [text or "" for part in parts for text in part]
 
     def brief_outputs(self, pool: Predictions, rows: Any = slice(None)) -> list[str]:
         """`show_outputs`, as `brief` as a ranked list needs."""
