@@ -22,6 +22,8 @@ CLUSTERS = 1
 """The family of clusters. Columns are family 0, and the words of inputs and outputs follow."""
 
 _TAILS = (0.025, 0.05, 0.1, 0.2, 0.35, 0.5)
+_RARE = 0.05
+"""The inputs without a class that is rarer than this are nearly the pool, and no slice."""
 _FEW_VALUES = 12
 """A numeric column with no more values than this is also split by each."""
 _LONGEST = 3_000
@@ -106,6 +108,10 @@ def _conditions(pool: Outputs, pictures: Pictures, seed: int) -> SliceConditions
         columns.append(("output's length in words", phrases[-1].lengths))
 
     named += [each for name, column in columns for each in _splits(name, pd.Series(column), least)]
+    if pool.task.many_classes:
+        named += [
+            (f"{name} = True", mask) for name, mask in _predicted_classes(pool, least, _RARE * len(pool))
+        ]
     families, typical = [0] * len(named), {}
     if pool.encoded is not None:
         for number, (mask, central) in enumerate(_clusters(pool.encoded, least, seed), 1):
@@ -127,11 +133,17 @@ def _conditions(pool: Outputs, pictures: Pictures, seed: int) -> SliceConditions
 
 def _prediction_columns(pool: Outputs) -> list[tuple[str, Any]]:
     if pool.task.many_classes:
-        common = np.flatnonzero(pool.predicted.sum(axis=0, dtype=np.int32) >= smallest_slice(len(pool)))
-        return [(f"predicted {pool.classes[at]}", pool.predicted[:, at].view(bool)) for at in common]
+        return _predicted_classes(pool, _RARE * len(pool), np.inf)
     if pool.task.one_class:
         return [("predicted", pd.Categorical.from_codes(pool.predicted, pool.classes))]
     return list(pool.task.measures(pool).items()) if pool.value is None else [("predicted", pool.value)]
+
+
+def _predicted_classes(pool: Outputs, least: float, limit: float) -> list[tuple[str, Bools]]:
+    """The classes that a multi-label model gives to at `least` so many inputs, and to fewer than `limit`."""
+    sizes = pool.predicted.sum(axis=0, dtype=np.int32)
+    found = np.flatnonzero((sizes >= least) & (sizes < limit))
+    return [(f"predicted {pool.classes[at]}", pool.predicted[:, at].view(bool)) for at in found]
 
 
 def _splits(name: str, column: pd.Series, least: int) -> Iterator[tuple[str, Bools]]:

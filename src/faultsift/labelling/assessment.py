@@ -43,7 +43,7 @@ class Assessment:
     def of_campaign(
         cls, pool: Outputs, doubts: Floats, baseline: Baseline | None, state: State
     ) -> "Assessment":
-        labels = read_only(state.known_labels())
+        labels = state.known_labels()
         waiting = mask_of(
             [row for row, out in state.leases.items() if out.until and not out.is_over()], len(pool)
         )

@@ -244,7 +244,9 @@ class Ratio:
         from scipy.optimize import brentq
 
         step = _PRECISION * (high - low)
-        return float(np.clip(brentq(spare, low, high, xtol=step) + side * step, low, high))
+        # SciPy holds its function in a reference cycle, which would keep this ratio's arrays alive.
+        root = brentq(lambda value, function: function(value), low, high, args=(spare,), xtol=step)
+        return float(np.clip(root + side * step, low, high))
 
 
 def _least_ratios(numerators: Floats, denominators: Floats) -> Floats:

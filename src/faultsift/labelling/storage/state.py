@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from faultsift.labelling.storage.database import Event
 from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.sight import Sight
 from faultsift.labelling.storage.sittings import has_ended
+from faultsift.outputs.layers import read_only
 from faultsift.outputs.rows import mask_of
 from faultsift.outputs.tasks.base import Label, Task
 from faultsift.outputs.tasks.objects import frozen
@@ -100,6 +102,7 @@ class State:
         if inputs.given is not None and not (known := self.task.labelled(inputs.given)).all():
             self.wanted = mask_of(self.first[~known], len(inputs))[self.first]
         self._sight = Sight()
+        self._known: WeakValueDictionary[int, Array] = WeakValueDictionary()
         self._labels, self._places = self.task.unlabelled(1), np.zeros(len(inputs), dtype=np.int64)
         """No label, and then those of the rows in `versions`; and each row's place among them."""
         self._answered, self._out = np.zeros((2, len(inputs)), dtype=bool)
@@ -137,7 +140,15 @@ class State:
         return faults
 
     def known_labels(self) -> Array:
-        """The answers, over the pool's own labels, unless the audit has shown those not to be the truth."""
+        """The answers, over the pool's own labels, unless the audit has shown those not to be the truth.
+
+        The array is read-only. All who hold it between two events share one.
+        """
+        if (labels := self._known.get(self.seen)) is None:
+            self._known[self.seen] = labels = read_only(self._known_labels())
+        return labels
+
+    def _known_labels(self) -> Array:
         if (given := self.inputs.given) is None:
             return self.labels()
         rows = np.intersect1d(self.audit_rows(), np.flatnonzero(self.labelled() & self.task.labelled(given)))

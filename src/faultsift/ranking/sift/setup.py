@@ -156,8 +156,9 @@ def _view(
     if parts.neighbours:  # a model's faint axes show what it has learned to ignore; an encoder's are noise
         graph = neighbour_graph(on_sphere(white if name == "model" else axes.plain(white)))
     points = axes.softened(white)
-    features = kernel_features(points, doubt) if parts.regions else None
+    del white  # with the features, which come last, this is the peak of a large pool's memory
     clusters = Clusters.of(points, doubt, survey) if parts.clusters else None
+    features = kernel_features(points, doubt) if parts.regions else None
     return View(features, graph, clusters, trust)
 
 

@@ -67,14 +67,16 @@ def examine(
 
     If the labels are a `campaign`'s, it knows how they were chosen. Pictures are also sought under `folder`.
     """
+    usable, path = usable_reference(pool, reference), campaign.path if campaign else None
+    labels = pool.content.labels
+    known = np.flatnonzero(pool.task.labelled(labels))
     now = campaign.assess() if campaign else Assessment.of_labels(pool, None)
     measures = measure(now, require if require is not None else campaign.requirements if campaign else [])
-    evidence = Evidence(pool, usable_reference(pool, reference), campaign=campaign.path if campaign else None)
-    labels = pool.content.labels
-    selector = Selector(RANKERS.create(method), evidence, seed)
-    if len(known := np.flatnonzero(pool.task.labelled(labels))) < len(pool):
+    selector = Selector(RANKERS.create(method), Evidence(pool, usable, campaign=path), seed)
+    if len(known) < len(pool):
         selector.tell(known, labels[known])
     rows, scores = selector.next(budget), selector.scores()
+    del selector  # its set-up may be as large as the pool
     slices = doubted = pd.DataFrame()
     if pool.faults.any():
         slices = (
@@ -85,7 +87,7 @@ def examine(
         if pool.task.one_class:
             doubted = suspects(pool, seed=seed).query("score >= @_SUSPECT")
     accuracy, scores = campaign.accuracy() if campaign else None, None if scores is None else scores[rows]
-    (coverage, notes), modes = _coverage(evidence), _modes(now, campaign)
+    (coverage, notes), modes = _coverage(Evidence(pool, usable)), _modes(now, campaign)
     return Examination(
         pool, len(known), method, rows, scores, accuracy, slices, doubted, coverage, notes, measures, modes
     )

@@ -153,8 +153,11 @@ def _decision(now: Assessment, goal: Goal) -> Decision:
 def _rare_class(now: Assessment) -> str | None:
     """By the labels, and by the model's probabilities where there are none."""
     pool, known = now.pool, now.audit.known
-    sizes = pool.probs[~known].sum(axis=0, dtype=np.float64)
-    sizes += [np.sum(pool.task.counts(pool.predicted, now.labels, of)[:2]) for of in range(len(sizes))]
+    sizes = pool.probs.sum(axis=0, dtype=np.float64, where=~known[:, None])
+    if pool.task.one_class:
+        sizes += np.bincount(now.labels[now.labels >= 0], minlength=len(sizes))
+    else:
+        sizes += now.labels.sum(axis=0, where=known[:, None])
     rarest = np.where(sizes >= _FEWEST, sizes, np.inf).argmin()
     return pool.classes[rarest] if _FEWEST <= sizes[rarest] <= sizes.max() / _UNBALANCED else None
 

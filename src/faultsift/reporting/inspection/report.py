@@ -105,4 +105,5 @@ def section(exam: Examination, folder: Path | None) -> Section:
 
 
 def _same_outputs(first: Outputs, second: Outputs) -> bool:
-    return np.array_equal(first.ids, second.ids) and np.array_equal(first.predicted, second.predicted)
+    ours, theirs = first.predicted, second.predicted
+    return np.array_equal(first.ids, second.ids) and (ours is theirs or np.array_equal(ours, theirs))
