@@ -15,7 +15,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -73,20 +73,17 @@ def timed(call: str, way: str) -> float:
 
 
 def time_task(task: str, calls: Sequence[str], sizes: Sequence[int]) -> Times:
-    suited = [call for call in calls if forked(_suits, call, task)]
-    times: Times = {(task, call, way): [] for call in suited for way in CALLS[call].ways()}
-    for rows in sizes:
-        with files(task, rows, CLASSES) as folder:
-            for (_, call, way), found in times.items():
-                with copy_of(folder):
-                    found.append(forked(timed, call, way))
-    for case, found in times.items():
-        print(
-            f"  {' '.join(case):<36}",
-            *(f"{each:8.2f}" for each in found),
-            f"{growth(found):8.1f}",
-            flush=True,
-        )
+    times = Times()
+    with ExitStack() as stack:
+        folders = [stack.enter_context(files(task, rows, CLASSES)) for rows in sizes]
+        for call in (call for call in calls if forked(_suits, call, task)):
+            for way in CALLS[call].ways():
+                times[task, call, way] = found = []
+                for folder in folders:
+                    with copy_of(folder):
+                        found.append(forked(timed, call, way))
+                cells = "".join(f"{each:9.2f}" for each in found)
+                print(f"  {f'{task} {call} {way}':<36}{cells}{growth(found):9.1f}", flush=True)
     return times
 
 
