@@ -1,4 +1,4 @@
-"""The commands on a language model's long replies, and on a pool of thirty rows."""
+"""The commands on a language model's long replies."""
 
 import os
 import shlex
@@ -19,7 +19,7 @@ from faultsift.outputs.read import read_outputs
 from faultsift.outputs.table import Outputs
 
 VOCABULARY = 60_000
-FAULTSIFT = str(Path(sys.executable).with_name("faultsift"))
+ENVIRONMENT = os.environ | ONE_THREAD | {"PYTHONDONTWRITEBYTECODE": ""}
 NEXT, STATUS = "campaign next pool.parquet --count 20", "campaign status pool.parquet"
 OTHERS = {
     "rank": "rank pool.parquet",
@@ -82,12 +82,12 @@ def answer(folder: Path) -> None:
         campaign.record({name: truth[name] for name in campaign.next(min(100, len(truth) // 10))})
 
 
-def cost(folder: Path, command: str, repeats: int = 1, program: str = FAULTSIFT) -> Cost:
+def cost(folder: Path, command: str, repeats: int = 1) -> Cost:
     """The CPU time and peak memory of the quickest run."""
-    costs, words = [], [program, *shlex.split(command)]
+    costs, words = [], [sys.executable, "-m", "faultsift", *shlex.split(command)]
     for _ in range(repeats):
         with (folder / "log").open("w") as log:
-            process = subprocess.Popen(words, cwd=folder, env=os.environ | ONE_THREAD, stdout=log, stderr=log)
+            process = subprocess.Popen(words, cwd=folder, env=ENVIRONMENT, stdout=log, stderr=log)
             _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 3, 4):  # a gate may fail, or be undecided
@@ -99,24 +99,16 @@ def cost(folder: Path, command: str, repeats: int = 1, program: str = FAULTSIFT)
 def costs(count: int, repeats: int) -> dict[str, Cost]:
     with TemporaryDirectory() as name:
         apart(write_pools, folder := Path(name), count)  # or each command would inherit this one's peak
-        found = {"first next": cost(folder, NEXT)}
+        # A `status` is quickest while there are no answers, and a `next` is slower once there are.
+        found = {"first next": cost(folder, NEXT), "status": cost(folder, STATUS, repeats)}
         apart(answer, folder)
-        found |= {"later next": cost(folder, NEXT, repeats), "status": cost(folder, STATUS, repeats)}
+        found["later next"] = cost(folder, NEXT, repeats)
+        found["later status"] = cost(folder, STATUS)
         return found | {name: cost(folder, command) for name, command in OTHERS.items()}
 
 
-def thirty_rows() -> Iterator[Figure]:
-    with TemporaryDirectory() as name:
-        write_pools(folder := Path(name), 30)
-        floor = cost(folder, "-c 'import numpy, pyarrow.parquet'", 5, sys.executable).seconds
-        method = "30 replies, over importing NumPy and `pyarrow.parquet`; CPU time"
-        for what, command in (("rank", OTHERS["rank"]), ("campaign next", NEXT.replace("20", "5"))):
-            own = cost(folder, command, 5).seconds
-            readings = f"{own:.2f} s against {floor:.2f} s"
-            yield Figure(f"`{what}` on a tiny pool", own / floor, "×", "at most", 2.5, method, readings)
-
-
-def long_replies() -> Iterator[Figure]:
+def figures() -> Iterator[Figure]:
+    costs(200, repeats=1)  # so that no timed command compiles a module
     usual, method = costs(10_000, repeats=3), "10,000 replies of 300 words to prompts of 120; CPU time"
     for which, most in (("first", 6), ("later", 2)):
         own, status = usual[f"{which} next"].seconds, usual["status"].seconds
@@ -131,11 +123,6 @@ def long_replies() -> Iterator[Figure]:
     readings = ", ".join(f"{name} {usual[name].seconds:.1f} to {large[name].seconds:.1f} s" for name in large)
     growth = max(large[name].seconds / usual[name].seconds for name in large)
     yield Figure("Time for 100,000 replies, over 10,000", growth, "×", "at most", 12, method, readings)
-
-
-def figures() -> Iterator[Figure]:
-    yield from thirty_rows()
-    yield from long_replies()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -53,20 +53,17 @@ class Tokens:
             return cls([], np.empty(0, np.int32), np.empty(0, np.int64))
         blocks = pa.chunked_array(blocks).unify_dictionaries().chunks
         lines = plain("\n".join([*blocks[0].dictionary.to_pylist(), ""]))
-        of_pieces = cls._of_lines(re.findall(rf"\n|{word}", lines))
+        found = from_texts(re.findall(rf"\n|{word}", lines)).dictionary_encode()
+        order = pc.array_sort_indices(found.dictionary)  # a line break comes first
+        numbers = np.argsort(to_vector(order)).astype(np.int32)[to_vector(found.indices)] - 1
+        vocabulary, breaks = found.dictionary.take(order[1:]).to_pylist(), np.flatnonzero(numbers < 0)
+        of_pieces = cls(vocabulary, numbers[numbers >= 0], np.diff(breaks, prepend=-1) - 1)
         words, lengths = [], []
         for encoded, offsets in zip(blocks, ends, strict=True):
             taken = of_pieces.take(to_vector(encoded.indices))
             words.append(taken.words)
             lengths.append(np.diff(taken.starts()[offsets]))
-        return cls(of_pieces.vocabulary, np.concatenate(words), np.concatenate(lengths))
-
-    @classmethod
-    def _of_lines(cls, found: list[str]) -> "Tokens":
-        """From words, and a line break after each text."""
-        vocabulary = sorted(set(found) - {"\n"})
-        numbers = np.fromiter(map(_numbered(vocabulary).get, found, repeat(-1)), np.int32)
-        return cls(vocabulary, numbers[numbers >= 0], np.diff(np.flatnonzero(numbers < 0), prepend=-1) - 1)
+        return cls(vocabulary, np.concatenate(words), np.concatenate(lengths))
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -102,7 +99,7 @@ class Tokens:
 
     def followed_by(self, other: "Tokens") -> "Tokens":
         """The texts of both, under one vocabulary."""
-        numbers = _numbered(sorted({*self.vocabulary, *other.vocabulary}))
+        numbers = {word: at for at, word in enumerate(sorted({*self.vocabulary, *other.vocabulary}))}
         words = [np.fromiter(map(numbers.get, one.vocabulary), np.int32)[one.words] for one in (self, other)]
         return Tokens(list(numbers), np.concatenate(words), np.append(self.lengths, other.lengths))
 
@@ -165,7 +162,3 @@ def runs(starts: Ints, lengths: Ints) -> Ints:
 def is_among(values: Ints, rising: Ints) -> Bools:
     """`numpy.isin`, several times faster where both are sorted or nearly so. No value is negative."""
     return np.append(rising, -1)[np.searchsorted(rising, values)] == values
-
-
-def _numbered(words: list[str]) -> dict[str, int]:
-    return {word: number for number, word in enumerate(words)}
