@@ -34,8 +34,8 @@ def payments():
     """One payment in twenty is fraud, and the model overlooks much of it in the app."""
     rows, truths = [], []
     for number in range(4000):
-        fraud, channel = rng.random() < 0.05, rng.choice(["web", "phone", "app"])
-        evidence = rng.gauss((-1.5 if channel == "app" else 2) if fraud else -5, 1.5)
+        fraud, channel = rng.random() < 0.05, rng.choice(["web", "app"])
+        evidence = rng.gauss((-2 if channel == "app" else 2) if fraud else -5, 1.5)
         score = round(1 / (1 + math.exp(-evidence)), 4)
         rows.append(
             {"id": f"p{number}", "channel": channel, "prob_ok": round(1 - score, 4), "prob_fraud": score}
