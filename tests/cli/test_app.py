@@ -1,10 +1,12 @@
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import typer
 
+from benchmarks.startup import COMMANDS, FILES, write_pool
 from faultsift.cli.app import build_app
 from tests.pools import made_up
 
@@ -23,20 +25,35 @@ def test_every_command_has_help_with_an_example(cli, path):
     assert "Example: faultsift" in " ".join(result.out.split())
 
 
-@pytest.mark.parametrize(
-    ("arguments", "unwanted"),
-    [
-        (["--help"], {"numpy", "pydantic"}),
-        (["rank", "pool.parquet"], {"torch", "transformers", "snakemake", "pandas"}),
-    ],
-)
-def test_commands_import_only_what_they_need(tmp_path, arguments, unwanted):
-    made_up().save(tmp_path / "pool.parquet")
+def imported_by(*arguments):
     command = [sys.executable, "-X", "importtime", "-m", "faultsift", *arguments]
-    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
-    assert not imported & unwanted
+    return imported
+
+
+def test_help_imports_not_even_numpy():
+    assert not imported_by("--help") & {"numpy", "pydantic"}
+
+
+@pytest.mark.parametrize("name", ["rank", "gate", "campaign next"])
+@pytest.mark.parametrize("file", FILES)
+def test_a_command_on_a_small_pool_imports_nothing_slow(name, file):
+    write_pool(Path(file))
+    slow = {"pandas", "scipy", "sklearn", "numba", "torch", "pydantic", "rich", "yaml", "importlib.metadata"}
+    assert not imported_by(*COMMANDS[name][0].format(file).split()) & slow
+
+
+def test_nor_do_grades_reasons_and_signals_need_pandas():
+    Path("pool.csv").write_text("input,output,grade,reason,logprob\na,b,pass,fine,-1\nc,d,fail,,\n")
+    assert "pandas" not in imported_by("rank", "pool.csv")
+
+
+@pytest.mark.parametrize("name", ["slices", "report"])
+def test_explaining_a_small_pool_imports_no_learner(name):
+    write_pool(Path(FILES[0]))
+    assert not imported_by(name, FILES[0]) & {"scipy.stats", "sklearn", "numba", "torch", "matplotlib"}
 
 
 def test_the_public_packages_load_on_first_use():
