@@ -38,9 +38,8 @@ def overlap(ones: Sequence[str], others: Sequence[str], inputs: Sequence[str]) -
     count, width = len(inputs), max(1, len(numbers))
 
     def read(part: int) -> Iterator[tuple[Ints, Floats]]:
-        for start in range(0, count, BLOCK):
-            rows = part * count + np.arange(start, min(start + BLOCK, count))
-            yield _prominence(tokens.take(rows), of_word, is_name, width)
+        blocks = tokens.blocks(part * count, (part + 1) * count)
+        return (_prominence(block, of_word, is_name, width) for block in blocks)
 
     holders = sum(np.bincount(keys % width, minlength=len(numbers)) for keys, _ in chain(read(0), read(1)))
     rarity = np.maximum(1 - np.log(np.maximum(holders, 1)) / np.log(2 * count + 1), _RARE_NUMBER * is_number)
