@@ -217,6 +217,8 @@ def joined(parts: Iterable[Content]) -> Content:
 def _rows_of(frame: "pa.Table", rows: Ints) -> "pa.Table":
     from faultsift.outputs.arrow import from_vector
 
+    if len(rows) == 1:  # as every reader asks, and `take` would import pyarrow.compute
+        return frame.slice(rows[0], 1)
     return frame.take(from_vector(rows))
 
 
