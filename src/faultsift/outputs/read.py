@@ -1,7 +1,8 @@
 """Outputs from any supported file or data frame, whole or in chunks."""
 
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, fields, replace
 from itertools import chain
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, Unpack
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath
 from faultsift.core.guard import note_read
+from faultsift.core.progress import progress
 from faultsift.outputs.checks import collected_notes, located, parsing
 from faultsift.outputs.content import FRAMES, TEXTS, VIEWS
 from faultsift.outputs.parquet import read_chunks
@@ -28,6 +30,8 @@ from faultsift.outputs.tasks.base import Task
 from faultsift.outputs.texts import Texts
 
 PARTS = ("probs", "logits", "label", "layers", *VIEWS, *TEXTS, *FRAMES)
+_PATIENCE = 1.0
+"""Seconds of reading before progress is shown."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ def read_resolved(
     """`read_outputs`, and options that state the task and the roles it found, to read this file so again."""
     pieces = iter_pieces(path, options, Needs(labels=need_labels))
     first = next(pieces)
-    pool = Outputs.concatenate((piece.outputs for piece in chain([first], pieces)), check=False)
+    pool = Outputs.concatenate(_tables_of(chain([first], pieces)), check=False)
     for file in filter(is_path, [path, *files_of(path)]):
         pool = pool._with(privacy=pool.content.privacy | note_read(Path(file)))
     options.pop("match", None)
@@ -109,6 +113,21 @@ def read_resolved(
     found = {role: names for role, names in first.roles.items() if role != "attributes"}
     columns = {"id": [], "predicted": [], **parse_columns(options.get("columns")), **found}
     return pool, {**options, "columns": columns, "task": pool.task.name}
+
+
+def _tables_of(pieces: Iterator[Piece]) -> Iterator[Outputs]:
+    """Their outputs, with progress once the file turns out to be long."""
+    started, rows = time.monotonic(), 0
+    with ExitStack() as stack:
+        advance = None
+        for piece in pieces:
+            rows += len(piece.outputs)
+            if advance is None and time.monotonic() - started > _PATIENCE:
+                advance = stack.enter_context(progress(f"Reading {piece.path.name}", None))
+            if advance is not None:
+                advance(rows)
+                rows = 0
+            yield piece.outputs
 
 
 def iter_outputs(
