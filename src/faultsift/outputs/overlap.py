@@ -42,7 +42,9 @@ def overlap(ones: Sequence[str], others: Sequence[str], inputs: Sequence[str]) -
         return (_prominence(block, of_word, is_name, width) for block in blocks)
 
     holders = sum(np.bincount(keys % width, minlength=len(numbers)) for keys, _ in chain(read(0), read(1)))
-    rarity = np.maximum(1 - np.log(np.maximum(holders, 1)) / np.log(2 * count + 1), _RARE_NUMBER * is_number)
+    rarity = np.maximum(
+        1 - np.log(np.maximum(holders, 1)) / np.log(max(2 * count + 1, 2)), _RARE_NUMBER * is_number
+    )
     shares = np.zeros(BLOCK * (count // BLOCK + 1)).reshape(-1, BLOCK)
     for best, one, other, (given, _) in zip(shares, read(0), read(1), read(2), strict=False):
         sizes = np.bincount(given // width, minlength=BLOCK)
