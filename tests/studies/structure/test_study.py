@@ -9,7 +9,9 @@ from faultsift.pipeline.plan import make_plan
 from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Section
 from faultsift.studies.findings import Findings
+from faultsift.studies.structure import paper
 from faultsift.studies.structure.claims import claims, questions
+from faultsift.studies.structure.coverage_blocks import sensitivity_blocks
 from faultsift.studies.structure.params import GenerationParams
 from faultsift.studies.structure.sensitivity import Addition, noise_like, sensitivity_runs
 from faultsift.studies.structure.study import Structure
@@ -165,3 +167,17 @@ def test_the_paper_is_judged_by_its_own_objective_at_its_best(produced, theirs, 
         [found] = [each for each in judged(*made_up(produced=produced)) if "89 %" in each.claim]
         assert found.verdict == expected
         assert "from 88.9% in the starting images" in found.ours
+
+
+def test_coverage_under_all_four_attacks_stands_beside_the_papers():
+    values = {("", ""): 0.5, ("cw", "added=attack,cumulative"): 0.7, ("cw", "added=noise,cumulative"): 0.6}
+    measured = [
+        Measurement("success", 1, "ours", method=name, setting="added=attack") for name in paper.ATTACKS
+    ]
+    measured += [
+        Measurement("mlnc", value + seed / 100, "ours", seed, "test", method, setting)
+        for (method, setting), value in values.items()
+        for seed in (-1, 0, 1)
+    ]
+    beside = next(sensitivity_blocks(Findings(measured), {"ours": "LeNet-1"}))
+    assert beside.rows[-1][1:] == pytest.approx(["MLNC", 0.5, 0.625, 0.7, 0.653, 0.6])

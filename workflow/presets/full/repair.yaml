@@ -12,6 +12,7 @@ subjects:
     model: faultsift.studies.subjects.models:tfidf
     fit: true
     encoder: auto
+    note: &few It first learnt from only 600 inputs.
     pools: &halves {clean: {size: 3000, ranked: false}, held-out: {start: 3000, ranked: false}}
   few-tweets-tfidf: {<<: *few-texts, dataset: few-tweets}
   few-fashion-lenet1: &few-pictures
@@ -19,12 +20,14 @@ subjects:
     architecture: lenet1
     training: &few-training {epochs: 15, batch_size: 32, learning_rate: 0.01, schedule: one-cycle}
     reference: {}
+    note: *few
     pools: *halves
   few-mnist-lenet1: {<<: *few-pictures, dataset: few-mnist}
   few-digits-boosting:
     dataset: few-digits
     model: faultsift.studies.subjects.models:boosting
     fit: true
+    note: It first learnt from only 100 inputs.
     pools: {clean: {size: 800, ranked: false}, held-out: {start: 800, ranked: false}}
 
 repair:

@@ -171,7 +171,7 @@ def _beside_thesis(results: Sequence[Result]) -> Iterator[Table]:
         "times. The thesis names no machine, and their unit is our reading of a cut-off header."
     )
     if rows:
-        options = {"publish": "means", "unpublished": ("ms a run", "ms a run, thesis")}
+        options: dict[str, Any] = {"publish": "means", "unpublished": ("ms a run", "ms a run, thesis")}
         yield table("beside-the-thesis", "Beside the thesis", rows, caption, **options)
 
 

@@ -120,7 +120,7 @@ def in_words(group: Sequence[Entry], budget: str) -> Iterator[str]:
 
 
 def _source_of_gain(group: Sequence[Entry], measure: str, spec: str) -> Iterator[str]:
-    """A source is named if at least half of the gain goes with it."""
+    """A source is named if more than half of the gain goes with it."""
     whole, rule = (mean(group, measure, role) or 0 for role in (WHOLE, RULE))
     if whole - rule < _CLEAR[measure]:
         yield (
@@ -130,7 +130,7 @@ def _source_of_gain(group: Sequence[Entry], measure: str, spec: str) -> Iterator
     aids = [words.removeprefix("a ") for words in _aids(group[0].standing)] or ["opinions"]
     for role, source in {UNANSWERED: "answers", UNENCODED: "encoder", UNAIDED: joined(aids)}.items():
         without = mean(group, measure, role)
-        if without is not None and whole - without >= (whole - rule) / 2:
+        if without is not None and whole - without > (whole - rule) / 2:
             if role != UNANSWERED:
                 yield f"Without the {source} it {'found' if measure == FAULTS else 'was'} {without:{spec}}."
             yield f"So most of the gain depends on the {source}."

@@ -1,6 +1,7 @@
 """The study's section: Sift beside simple rules, rivals and controls, by kind of pool and pool by pool."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
@@ -116,7 +117,7 @@ def _by_pool(entries: Sequence[Entry], measure: str, title: str, spec: str) -> T
         "Data says whether Sift was tuned on the pool's data set, or whether that was held out of its "
         "design. Right is the share of inputs on which the model makes no mistake."
     )
-    options = {"publish": measure == SCORE, "unpublished": ("The rival", "The control")}
+    options: dict[str, Any] = {"publish": measure == SCORE, "unpublished": ("The rival", "The control")}
     return table(f"pools-{measure}", f"{title}, pool by pool", rows, caption, format=spec, **options)
 
 

@@ -104,7 +104,7 @@ def _tree_blocks(trees: Findings, classes: list[str], per_class: int) -> Iterato
         "the first's TSSID. Relevance knows the predicted class, and activation does not. With no edges, "
         "trees are compared as sets of neurons."
     )
-    options = {"publish": "means", "unpublished": ("Nodes", "out of")}
+    options: dict[str, Any] = {"publish": "means", "unpublished": ("Nodes", "out of")}
     yield table("trees", "Do trees tell classes apart?", rows, caption, format=".1f", **options)
     title = "Mean tree edit distance between classes"
     caption = f"The diagonal is TSSID, and the rest TSSOD. The paper's figures are {paper.DISTANCES}."
