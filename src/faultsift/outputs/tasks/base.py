@@ -263,7 +263,7 @@ class Task(ABC):
     def show_outputs(self, pool: Predictions, rows: Any = slice(None)) -> list[str]:
         """What the model said for some rows, as text."""
         said = pool.predicted
-        numbers = np.arange(*rows.indices(len(said))) if isinstance(rows, slice) else np.asarray(rows, np.int64)
+        numbers = np.arange(*rows.indices(len(said))) if isinstance(rows, slice) else np.array(rows, int)
         parts = (self.show_all(said[numbers[span]]) for span in spans(len(numbers), said[:1].size))
         return [text or "" for part in parts for text in part]
 
