@@ -12,7 +12,7 @@ subjects:
     model: faultsift.studies.subjects.models:tfidf
     fit: true
     encoder: auto
-    note: &few It first learnt from only 600 inputs.
+    note: It first learnt from only 600 inputs.
     pools: &halves {clean: {size: 3000, ranked: false}, held-out: {start: 3000, ranked: false}}
   few-tweets-tfidf: {<<: *few-texts, dataset: few-tweets}
   few-fashion-lenet1: &few-pictures
@@ -20,7 +20,7 @@ subjects:
     architecture: lenet1
     training: &few-training {epochs: 15, batch_size: 32, learning_rate: 0.01, schedule: one-cycle}
     reference: {}
-    note: *few
+    note: It first learnt from only 600 inputs.
     pools: *halves
   few-mnist-lenet1: {<<: *few-pictures, dataset: few-mnist}
   few-digits-boosting:

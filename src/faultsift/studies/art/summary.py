@@ -54,7 +54,7 @@ def run(context: JobContext) -> None:
         finding=finding(simulated, mutated),
         source=thesis.SOURCE,
         notes=[
-            "The thesis spells out three of its 18 algorithms, and we found none of its code. A table below "
+            "The thesis spells out three of its 18 algorithms, and we found none of its code. One table "
             "says which of our rules were checked against a source. The others decide none of its claims.",
             "θ is the failure rate: the share of all inputs that fail. They form one cube (a block), a "
             "slanted band (a strip) or 25 small cubes (points), in d dimensions. The way that strips are "
