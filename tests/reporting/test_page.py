@@ -56,7 +56,7 @@ def test_the_page_opens_with_its_findings_and_keeps_markup_as_text(visit):
         "A paper. Of 4 claims in its paper, 2 held, 1 held partly and 1 went untested.",
     ]
     assert page.locator("#findings .plot").bounding_box()["y"] < DESKTOP["height"] / 2
-    assert page.locator(".terms dt").all_text_contents() == ["APFD*", "RAUC"]
+    assert page.locator(".terms dt").all_text_contents() == ["APFD*", "ranker", "RAUC"]
     assert page.locator("#second .terms dt").all_text_contents() == ["RAUC"]
     assert page.locator("h1").text_content() == page.locator("blockquote ins").text_content() == MARKUP
     assert page.locator("blockquote del").text_content() == "good"
