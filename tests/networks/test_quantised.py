@@ -14,7 +14,7 @@ from PIL import Image
 import faultsift as fs
 from faultsift.labelling.drift import find_drift
 from faultsift.networks.hub import DEFAULT_ENCODERS
-from faultsift.networks.inference.encode import encode_inputs
+from faultsift.networks.inference.encode import encode_inputs, sample_chunk
 from faultsift.networks.loading import encoder_names, quantised
 from tests.networks.hub_models import TEXTS, saved, tiny
 from tests.networks.test_encode import pool_of
@@ -130,6 +130,12 @@ def test_the_default_follows_the_language_of_the_whole_pool(defaults):
         np.testing.assert_array_equal(pool.encoded[:6], encode_inputs(TEXTS, pool.provenance["encoder"]))
     captured = fs.capture(lambda texts: [[0.2, 0.8]] * len(texts), GERMAN, encode=True, device="cpu")
     assert captured.provenance["encoder"] == f"{defaults['other']}+int8"
+
+
+@pytest.mark.parametrize("pairs", [400, 600])
+def test_texts_that_alternate_with_their_translations_are_half_foreign(pairs):
+    sample = sample_chunk(pool_of(["a very good film", GERMAN[0]] * pairs)).inputs
+    assert encoder_names.foreign_share(sample, set(KNOWN.split())) == pytest.approx(0.5, abs=0.08)
 
 
 def test_the_command_imports_no_torch(models, tmp_path):

@@ -18,6 +18,7 @@ from faultsift.datasets.feed import TEXTS_A_CHUNK, Chunk, as_texts, in_chunks
 from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice, texts_or_paths
 from faultsift.networks.inference.rows import remembering
+from faultsift.networks.loading.encoder_names import sampled_rows
 from faultsift.outputs.parquet import OutputsWriter
 from faultsift.outputs.preambles import preamble_remover, without_preambles
 from faultsift.outputs.read import iter_outputs, read_outputs
@@ -103,7 +104,7 @@ def inputs_chunk(inputs: Array | Sequence[str]) -> Chunk:
 
 def sample_chunk(pool: Outputs) -> Chunk:
     """What an encoder reads of a sample of `pool`, which decides the default encoder."""
-    sample = pool.take(np.arange(0, len(pool), len(pool) // TEXTS_A_CHUNK + 1))
+    sample = pool.take(sampled_rows(len(pool), TEXTS_A_CHUNK))
     read = sample if sample.input is None else sample.with_columns(input=without_preambles(sample.input))
     return _chunk(read, None, None)
 

@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import read_json
 from faultsift.networks.hub import DEFAULT_ENCODERS, model_file
@@ -32,10 +35,15 @@ def text_encoder(texts: Sequence[str]) -> str:
 
 
 def foreign_share(texts: Sequence[str], vocabulary: set[str]) -> float:
-    """The share of an even sample of `texts` that is not in the language of an English `vocabulary`."""
+    """The share of a sample of `texts` that is not in the language of an English `vocabulary`."""
     filled = [text for text in texts if text]
-    sample = filled[:: len(filled) // _SAMPLE + 1]
+    sample = [filled[row] for row in sampled_rows(len(filled), _SAMPLE)]
     return sum(_is_foreign(text, vocabulary) for text in sample) / max(1, len(sample))
+
+
+def sampled_rows(count: int, most: int) -> Ints:
+    """Drawn at random, since every nth row of texts that come with their translations has one language."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def _is_foreign(text: str, vocabulary: set[str]) -> bool:
