@@ -8,9 +8,10 @@ from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.evaluation.measures import apfd_normalized
 from faultsift.ranking.selector import Selector
-from faultsift.ranking.sift import session
+from faultsift.ranking.sift import arrays, kernel, opinions, session
 from faultsift.ranking.sift.clusters import Clusters
 from faultsift.ranking.sift.opinions import encoder_opinion, explained
+from faultsift.ranking.sift.tasks.multilabel import _heard
 from tests.ranking.sift.pools import apfd_of, blobs, with_blind_spot
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -35,6 +36,32 @@ def test_an_encoder_shows_faults_that_the_model_cannot_see():
 @pytest.mark.parametrize("measure", [apfd_of, unanswered])
 def test_an_encoder_of_noise_costs_little(measure):
     assert measure("sift", POOL.with_columns(encoded=NOISE)) > measure("sift", POOL) - 0.006
+
+
+def test_features_that_are_worked_out_when_read_give_the_same_scores_also_from_the_cache(
+    monkeypatch, tmp_path
+):
+    def scores(campaign):
+        selector = Selector(SIFT, Evidence(pool, campaign=campaign), 0)
+        selector.tell(np.arange(100), pool.labels[:100])
+        return selector.scores()
+
+    pool = blobs(1_000)
+    held = scores(None)
+    monkeypatch.setattr(kernel, "_MOST_HELD", 0)
+    (campaign := tmp_path / "campaign.sqlite").touch()
+    assert scores(campaign) == pytest.approx(held, abs=1e-3)
+    monkeypatch.delattr(kernel.Kernel, "through")
+    assert scores(campaign) == pytest.approx(held, abs=1e-3)
+
+
+def test_a_multilabel_opinion_is_heard_in_pieces_as_it_would_be_whole(monkeypatch):
+    monkeypatch.setattr(opinions, "MOST_EXAMPLES", 300)
+    monkeypatch.setattr(arrays, "_CHUNK_VALUES", 70_000)
+    doubtful, whole = np.argsort(POOL.probs)[:, :2].T, encoder_opinion(TELLING, POOL.probs)
+    said, relevance = _heard(opinions.encoder_pieces(TELLING, POOL.probs, None), POOL.probs, doubtful)
+    assert np.array_equal(said.T, np.take_along_axis(whole, doubtful.T, axis=1))
+    assert relevance == explained(whole, POOL.probs)
 
 
 def test_an_inputs_own_guess_does_not_count_and_noise_explains_nothing():

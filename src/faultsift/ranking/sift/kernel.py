@@ -9,6 +9,8 @@ from faultsift.ranking.sift.arrays import at_candidates, chunks, squared_distanc
 from faultsift.ranking.sift.candidates import Candidates
 
 _LANDMARKS = 320
+_MOST_HELD = 50_000
+"""The most inputs whose features are held. Of a larger pool, a batch reads only a shortlist's."""
 _RESIDUAL_PENALTY = 1.5
 _JITTER = 1e-3
 _BLOCK = 256
@@ -45,13 +47,30 @@ class Kernel:
         return features
 
 
-def kernel_features(points: Floats, doubt: Floats) -> Floats:
+@dataclass(frozen=True)
+class LazyFeatures(Kernel):
+    """Those of some `points`, worked out for the rows that are read. All take several times the room."""
+
+    points: Floats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.points), len(self.landmarks)
+
+    def __getitem__(self, rows: Ints) -> Floats:
+        return self.features(self.points[rows])
+
+
+def kernel_features(points: Floats, doubt: Floats) -> Floats | LazyFeatures:
     """Features whose landmarks favour inputs with more `doubt` (0 to 1), since labels are spent there."""
     appeal = np.sqrt(doubt.clip(0), dtype=np.float64)
     appeal += 0.3 * appeal.mean() + 1e-9
     count = min(len(points), _LANDMARKS)
     chosen = np.random.default_rng(0).choice(len(points), count, False, appeal / appeal.sum())
-    return Kernel.through(points[chosen]).features(points)
+    kernel = Kernel.through(points[chosen])
+    return (
+        kernel.features(points) if len(points) <= _MOST_HELD else LazyFeatures(**vars(kernel), points=points)
+    )
 
 
 class Ridge:
@@ -71,15 +90,16 @@ class Ridge:
 class ResidualRidge:
     """How the model is wrong in each region: predicts each candidate's residual, and that of a fault."""
 
-    def __init__(self, features: Floats, candidates: Candidates) -> None:
+    def __init__(self, features: Floats | LazyFeatures, candidates: Candidates) -> None:
+        count, width = features.shape
         self._features = features
         self._candidates = candidates
         self._summed = 0
-        self._gram: Floats = np.zeros((features.shape[1],) * 2)
-        self._moments: Floats = np.zeros((features.shape[1], candidates.width + 1))
+        self._gram: Floats = np.zeros((width, width))
+        self._moments: Floats = np.zeros((width, candidates.width + 1))
         self._ridge: Ridge | None = None
-        self._fitted = np.zeros(len(features), dtype=bool)
-        self._own = np.zeros((len(candidates.outcomes) + 1, len(features)), dtype=np.float32)
+        self._fitted = np.zeros(count, dtype=bool)
+        self._own = np.zeros((len(candidates.outcomes) + 1, count), dtype=np.float32)
 
     def fit(self, rows: Ints, labels: Array) -> None:
         """`rows` and `labels` are all answers so far, in order."""

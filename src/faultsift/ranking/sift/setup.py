@@ -13,7 +13,7 @@ from faultsift.ranking.base import Evidence, TasksWith
 from faultsift.ranking.sift.arrays import sample, tracked
 from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals
 from faultsift.ranking.sift.clusters import Clusters, Survey
-from faultsift.ranking.sift.kernel import kernel_features
+from faultsift.ranking.sift.kernel import LazyFeatures, kernel_features
 from faultsift.ranking.sift.neighbours import Graph, neighbour_graph, neighbours_probs
 from faultsift.ranking.sift.opinions import dissent
 from faultsift.ranking.sift.sources import Parts, Sources
@@ -36,7 +36,7 @@ _TASKS = {
 class View:
     """One way to tell which inputs are alike, in the three forms through which answers spread."""
 
-    features: Floats | None
+    features: Floats | LazyFeatures | None
     graph: Graph | None
     clusters: Clusters | None
     trust: float
@@ -65,7 +65,7 @@ def set_up(evidence: Evidence, parts: Parts) -> Setup:
     candidates = Candidates(**kept["candidates"], observed=suited.observer(pool))
     views = {
         name: View(
-            view["features"],
+            LazyFeatures(**features) if isinstance(features := view["features"], dict) else features,
             view["graph"] and Graph(**view["graph"]),
             view["clusters"] and Clusters(**view["clusters"]),
             view["trust"],
@@ -156,7 +156,7 @@ def _view(
     if parts.neighbours:  # a model's faint axes show what it has learned to ignore; an encoder's are noise
         graph = neighbour_graph(on_sphere(white if name == "model" else axes.plain(white)))
     points = axes.softened(white)
-    del white  # with the features, which come last, this is the peak of a large pool's memory
+    del white  # of a large pool, each takes much room
     clusters = Clusters.of(points, doubt, survey) if parts.clusters else None
     features = kernel_features(points, doubt) if parts.regions else None
     return View(features, graph, clusters, trust)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from faultsift.core.arrays import Floats
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Evidence
-from faultsift.ranking.sift.opinions import encoder_opinion
+from faultsift.ranking.sift.opinions import Pieces, assembled, encoder_pieces
 from faultsift.ranking.sift.witnesses import Witnesses
 from faultsift.ranking.sift.words import Words
 
@@ -60,11 +62,16 @@ class Sources:
 
         `truths` are the reference's targets, if there is a reference.
         """
-        opinions = {}
-        if self.words:
-            opinions["words"] = self.words.opinion(guesses, truths)
+        found = {name: assembled(each, guesses.shape) for name, each in self.pieces(guesses, truths).items()}
+        return {name: opinion for name, opinion in found.items() if opinion is not None}
+
+    def pieces(self, guesses: Floats, truths: Floats | None) -> dict[str, Pieces]:
+        """Those of the `opinions`. A source with too few examples has none."""
+        pieces: dict[str, Pieces] = {}
+        if self.words and (opinion := self.words.opinion(guesses, truths)) is not None:
+            pieces["words"] = [(np.arange(len(opinion)), opinion)]
         if own := self.encoded(self.pool):
             known = [] if self.reference is None else self.encoded(self.reference, self.pool)
             examples = (known[0][0], truths) if known and truths is not None else None
-            opinions["encoded"] = encoder_opinion(own[0][0], guesses, examples)
-        return {name: opinion for name, opinion in opinions.items() if opinion is not None}
+            pieces["encoded"] = encoder_pieces(own[0][0], guesses, examples)
+        return pieces

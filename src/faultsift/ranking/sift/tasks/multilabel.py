@@ -6,9 +6,9 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.outputs.table import Outputs
-from faultsift.ranking.sift.arrays import at_candidates, chunks, expit, logit, standardised
+from faultsift.ranking.sift.arrays import at_candidates, chunks, expit, logit, sample, standardised
 from faultsift.ranking.sift.candidates import Candidates, Forecast, Observer, for_faults
-from faultsift.ranking.sift.opinions import explained
+from faultsift.ranking.sift.opinions import EXPLAINED, Pieces, squared_correlation
 from faultsift.ranking.sift.sources import Sources
 
 _ERRORS = 6
@@ -54,11 +54,11 @@ def forecast(sources: Sources) -> Forecast:
         "added": _after_zeros(added),
         "error's odds": _after_zeros(log_odds),
     }
-    opinions = sources.opinions(
-        pool.probs, None if reference is None else np.asarray(reference.labels, np.float32)
-    )
-    for name, opinion in opinions.items():
-        by_error[f"{name} shift"] = _after_zeros(towards * (at_candidates(opinion, doubtful) - own))
+    relevance = {}
+    for name, pieces in sources.pieces(pool.probs, None if reference is None else reference.labels).items():
+        if heard := _heard(pieces, pool.probs, doubtful):
+            opinion, relevance[name] = heard
+            by_error[f"{name} shift"] = _after_zeros(towards * (opinion - own))
     all_have_some, sizes = np.quantile(pool.probs.sum(axis=1), 0.05) > _SOME, said.sum(axis=1)
     by_fault = {
         "any error's odds": np.log(-np.expm1(all_right)) - all_right,
@@ -66,10 +66,21 @@ def forecast(sources: Sources) -> Forecast:
         "classes predicted": standardised(sizes),
     }
     by_fault |= sources.witnesses.disputes | sources.witnesses.grades
-    relevance = {name: explained(opinion, pool.probs) for name, opinion in opinions.items()}
     return Forecast(
         Candidates(outcomes, probs, 1 + 2 * classes, observer(pool)), by_error, by_fault, logits, relevance
     )
+
+
+def _heard(pieces: Pieces, probs: Floats, doubtful: Ints) -> tuple[Floats, float] | None:
+    """What an opinion says of each input's `doubtful` classes, and how much of the `probs` it explains."""
+    judged, places = sample(len(probs), EXPLAINED), np.full(len(probs), -1)
+    places[judged] = np.arange(len(judged))
+    of_doubtful, of_judged, said = np.empty(doubtful.shape, np.float32), probs[judged], None
+    for rows, said in pieces:
+        of_doubtful[:, rows] = at_candidates(said, doubtful[:, rows])
+        is_judged = places[rows] >= 0
+        of_judged[places[rows[is_judged]]] = said[is_judged]
+    return None if said is None else (of_doubtful, squared_correlation(of_judged, probs[judged]))
 
 
 def observer(pool: Outputs) -> Observer:
