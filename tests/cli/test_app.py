@@ -72,7 +72,7 @@ def test_a_lack_of_memory_is_a_message(cli, monkeypatch):
     def read(*_, **__):
         raise MemoryError("Unable to allocate 3 TiB")
 
-    monkeypatch.setattr("faultsift.ranking.streaming.read_outputs", read)
+    monkeypatch.setattr("faultsift.ranking.streaming.read_lean", read)
     result = cli("rank", "pool.parquet")
     assert result.code == 1
     assert "not enough memory (Unable to allocate 3 TiB)" in result.err

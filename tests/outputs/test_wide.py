@@ -93,3 +93,13 @@ def test_by_rows_is_the_function_itself(count, width):
 def test_a_negative_number_is_no_row():
     assert mask_of([2, -1, 2], 4).tolist() == [False, False, True, False]
     assert not mask_of([], 4).any()
+
+
+def test_a_pool_from_logits_is_judged_by_its_probabilities_alone(tmp_path):
+    pool = fs.Outputs(task="multilabel", logits=np.random.default_rng(0).normal(size=(50, 4)))
+    pool.save(path := tmp_path / "pool.parquet")
+    with open_campaign(path) as campaign:
+        assert campaign.pool.logits is None
+        assert np.array_equal(campaign.pool.probs, pool.probs)
+        assert identify(campaign.pool) == identify(pool)
+    assert np.array_equal(fs.read_outputs(path).logits, pool.logits)

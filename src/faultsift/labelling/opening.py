@@ -20,7 +20,7 @@ from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import campaign_path
 from faultsift.labelling.storage.readings import options_for, read_pool
 from faultsift.outputs.exchange.labels import read_labelled, read_labels
-from faultsift.outputs.read import per_file, read_outputs
+from faultsift.outputs.read import per_file, read_lean
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.table import Outputs
 
@@ -100,10 +100,10 @@ def open_campaign(
     campaign = Campaign(
         outputs,
         method,
-        read_outputs(reference, **readings["reference"]) if reference else None,
+        read_lean(reference, **readings["reference"]) if reference else None,
         seed,
         path,
-        baseline=read_outputs(baseline, need_labels=False, **readings["baseline"]) if baseline else None,
+        baseline=read_lean(baseline, need_labels=False, **readings["baseline"]) if baseline else None,
         match=match,
         require=require or None,
     )
@@ -130,7 +130,7 @@ def answers_for(
     if path and labels:
         raise FaultsiftError("--labels and --campaign are two sources of answers. Give one.")
     if labels or not (path := find_campaign(pool, path)):
-        yield read_labelled(pool, labels, **as_remembered(pool, reading))
+        yield read_labelled(pool, labels, lean=True, **as_remembered(pool, reading))
         return
     with open_campaign(pool, path, baseline=baseline, ranking=False, remember=False, **reading) as campaign:
         yield campaign
@@ -146,7 +146,7 @@ def assess_files(
     if baseline is None:
         return Assessment.of_labels(source, None)
     reading = as_remembered(pool, reading)
-    old = read_outputs(baseline, need_labels=False, **per_file(reading, pool, baseline, labels)[1])
+    old = read_lean(baseline, need_labels=False, **per_file(reading, pool, baseline, labels)[1])
     return Assessment.of_labels(source, Baseline(old, source, reading.get("match")))
 
 

@@ -98,13 +98,21 @@ def read_outputs(
     return read_resolved(path, need_labels=need_labels, **options)[0]
 
 
+def read_lean(path: Source, *, need_labels: bool = True, **options: Unpack[ReadOptions]) -> Outputs:
+    """`read_outputs` for a pool that will not be saved again: a multi-label one leaves its logits out."""
+    return read_resolved(path, need_labels=need_labels, lean=True, **options)[0]
+
+
 def read_resolved(
-    path: Source, *, need_labels: bool = True, **options: Unpack[ReadOptions]
+    path: Source, *, need_labels: bool = True, lean: bool = False, **options: Unpack[ReadOptions]
 ) -> tuple[Outputs, ReadOptions]:
     """`read_outputs`, and options that state the task and the roles it found, to read this file so again."""
     pieces = iter_pieces(path, options, Needs(labels=need_labels))
     first = next(pieces)
-    pool = Outputs.concatenate(_tables_of(chain([first], pieces)), check=False)
+    tables = _tables_of(chain([first], pieces))
+    if lean:
+        tables = map(_without_logits, tables)
+    pool = Outputs.concatenate(tables, check=False)
     for file in filter(is_path, [path, *files_of(path)]):
         pool = pool._with(privacy=pool.content.privacy | note_read(Path(file)))
     options.pop("match", None)
@@ -113,6 +121,13 @@ def read_resolved(
     found = {role: names for role, names in first.roles.items() if role != "attributes"}
     columns = {"id": [], "predicted": [], **parse_columns(options.get("columns")), **found}
     return pool, {**options, "columns": columns, "task": pool.task.name}
+
+
+def _without_logits(table: Outputs) -> Outputs:
+    if not table.task.many_classes or table.logits is None:
+        return table
+    arrays = {name: each for name, each in table.content.arrays.items() if name != "logits"}
+    return table._with(arrays={**arrays, "probs": table.probs})
 
 
 def _tables_of(pieces: Iterator[Piece]) -> Iterator[Outputs]:

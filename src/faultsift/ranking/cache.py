@@ -88,7 +88,7 @@ def _parts(table: Outputs) -> Iterator[Any]:
             yield from (buffer or b"" for buffer in from_texts(block.tolist()).buffers())
     for name in names[2]:
         yield held.frames[name].schema.serialize()
-        yield from (batch.serialize() for batch in held.frames[name].to_batches())
+        yield from (batch.serialize() for batch in held.frames[name].to_batches(1_000))
 
 
 def _array_parts(array: Array) -> Iterator[Any]:

@@ -12,7 +12,7 @@ from faultsift.core.files import StrPath
 from faultsift.core.progress import note, progress
 from faultsift.outputs.content import Content, joined
 from faultsift.outputs.exchange.labels import read_labels
-from faultsift.outputs.read import Needs, iter_pieces, per_file, read_outputs
+from faultsift.outputs.read import Needs, iter_pieces, per_file, read_lean
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Evidence, Ranker
@@ -92,9 +92,9 @@ def rank_file(
         return scored.top(
             budget, seed=seed, labelled=np.array([scored.row_of[name] for name in known], np.int64)
         )
-    outputs = read_outputs(pool, need_labels=False, **for_pool)
+    outputs = read_lean(pool, need_labels=False, **for_pool)
     known = read_labels(labels, outputs, **for_labels) if labels else {}
-    training = read_outputs(reference, **for_reference) if reference else None
+    training = read_lean(reference, **for_reference) if reference else None
     rows, given = outputs.rows(known), outputs.task.stack(list(known.values()))
     return rank_columns(ranker, outputs, training, rows, given, budget=budget, seed=seed)
 

@@ -55,7 +55,7 @@ def command(
     from faultsift.labelling.opening import as_remembered, find_campaign, open_campaign, read_shared_labels
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.outputs.exchange.seen import pool_seen
-    from faultsift.outputs.read import per_file, read_outputs
+    from faultsift.outputs.read import per_file, read_lean
 
     if out and labels_out and out.resolve() == labels_out.resolve():
         raise FaultsiftError(f"--out and --labels-out are both {out}. Give each a file of its own.")
@@ -63,10 +63,10 @@ def command(
     load_plugins(plugins)
     for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference)
     for_old = as_remembered(new, as_remembered(old, for_old))
-    before, campaign = read_outputs(old, **for_old).as_former(), None
+    before, campaign = read_lean(old, **for_old).as_former(), None
     if file:
         campaign = open_campaign(new, file, no_baseline=True, ranking=False, remember=False, **for_new)
-    after = campaign.pool if campaign else read_outputs(new, **as_remembered(old, for_new))
+    after = campaign.pool if campaign else read_lean(new, **as_remembered(old, for_new))
     if campaign and campaign.given is not None:
         after = after.with_labels(campaign.given, encoded=True)
     result = compare(
@@ -75,7 +75,7 @@ def command(
         read_shared_labels(labels, before, after, **for_labels) if labels else None,
         campaign=campaign,
         method=method,
-        reference=read_outputs(reference, **for_reference) if reference else None,
+        reference=read_lean(reference, **for_reference) if reference else None,
         budget=budget,
         seed=seed,
         confidence=confidence,

@@ -53,15 +53,15 @@ def command(
     """
     from faultsift.core.plugins import load_plugins
     from faultsift.outputs.exchange.labels import read_labelled
-    from faultsift.outputs.read import per_file, read_outputs
+    from faultsift.outputs.read import per_file, read_lean
     from faultsift.ranking.evaluation.compare import create_rankers, evaluate
     from faultsift.ranking.rank import DEFAULT_METHOD
 
     load_plugins(plugins)
     methods = methods or [DEFAULT_METHOD]
     create_rankers(methods)  # a misspelt name need not wait for a large file
-    outputs = read_labelled(pool, labels, **reading)
-    known = read_outputs(reference, **per_file(reading, pool, labels, reference)[2]) if reference else None
+    outputs = read_labelled(pool, labels, lean=True, **reading)
+    known = read_lean(reference, **per_file(reading, pool, labels, reference)[2]) if reference else None
     table = evaluate(outputs, methods, reference=known, repeats=repeats, seed=seed, batch=batch)
     rows = table.astype(object).where(table.notna(), None).to_dict("index")
     measured = {method: _without_blanks(measures) for method, measures in rows.items()}

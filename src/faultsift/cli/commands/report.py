@@ -43,7 +43,7 @@ def command(
     from faultsift.core.wording import counted
     from faultsift.labelling.opening import as_remembered, count_answers, find_campaign, open_campaign
     from faultsift.outputs.exchange.labels import read_labelled
-    from faultsift.outputs.read import per_file, read_outputs
+    from faultsift.outputs.read import per_file, read_lean
     from faultsift.reporting.inspection.report import report
 
     if campaign and labels:
@@ -55,7 +55,7 @@ def command(
     if not campaign and (beside := find_campaign(pool)) and (count := count_answers(beside)):
         notes.append(f"{beside} has {counted(count, 'answer')}, not used here. To use them, give --campaign.")
         note(notes[0])
-    known = read_outputs(reference, **for_reference) if reference else None
+    known = read_lean(reference, **for_reference) if reference else None
     write = partial(
         report,
         reference=known,
@@ -71,5 +71,5 @@ def command(
         with open_campaign(pool, campaign, create=False, ranking=False, remember=False, **for_pool) as opened:
             write(opened.pool, campaign=opened)
     else:
-        write(read_labelled(pool, labels, **reading), notes=notes)
+        write(read_labelled(pool, labels, lean=True, **reading), notes=notes)
     print(f"Report: {out}")

@@ -59,7 +59,7 @@ def read_pool(
 
 
 def _read(pool: Path, options: ReadOptions, roles: Any) -> tuple[Outputs, dict[str, Any]]:
-    outputs, resolved = read_resolved(pool, need_labels=False, **options | roles)
+    outputs, resolved = read_resolved(pool, need_labels=False, lean=True, **options | roles)
     roles = {key: value for key, value in resolved.items() if key in ("columns", "task", "rows")}
     first_label = options.get("first_label", 0)
     return outputs, {

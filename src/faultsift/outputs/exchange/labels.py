@@ -8,7 +8,7 @@ from faultsift.outputs.checks import shown
 from faultsift.outputs.exchange.answers import Answer, read_answers
 from faultsift.outputs.exchange.joining import Labellable
 from faultsift.outputs.matching.own_labels import trusted_labels
-from faultsift.outputs.read import per_file, read_outputs
+from faultsift.outputs.read import per_file, read_resolved
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Label, NoAnswer
@@ -45,10 +45,12 @@ def read_labels(path: StrPath, pool: Labellable, **options: Unpack[ReadOptions])
     return labels
 
 
-def read_labelled(path: StrPath, labels: StrPath | None, **options: Unpack[ReadOptions]) -> Outputs:
-    """The outputs at `path`, with the file `labels` laid over their own labels."""
+def read_labelled(
+    path: StrPath, labels: StrPath | None, *, lean: bool = False, **options: Unpack[ReadOptions]
+) -> Outputs:
+    """The outputs at `path`, with the file `labels` laid over their own labels. See `read_lean`."""
     for_pool, for_labels = per_file(options, path, labels)
-    pool = read_outputs(path, **for_pool)
+    pool = read_resolved(path, lean=lean, **for_pool)[0]
     if labels is None:
         return pool
     own = trusted_labels(pool)
