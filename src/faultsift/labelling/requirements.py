@@ -95,7 +95,9 @@ def segment(pool: Outputs, where: Mapping[str, Any] | None) -> Bools:
 
 def _read(text: str, pool: Outputs) -> Requirement:
     if not (parts := _FORM.fullmatch(text.replace("≥", ">=").replace("≤", "<="))):
-        raise FaultsiftError(f"{text!r} is no requirement. Write one, in quotes, like these: {_EXAMPLES}.")
+        raise FaultsiftError(
+            f"{text!r} is no requirement. Write one with >= or <=, in quotes, like these: {_EXAMPLES}."
+        )
     metric = metric_for(parts["dropped"] or parts["metric"], pool)
     drop, at_least = bool(parts["dropped"]), parts["sign"] == ">="
     bar = float(f"{float(parts['bar']) / (100 if parts['percent'] else 1):.12g}")

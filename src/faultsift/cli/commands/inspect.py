@@ -46,7 +46,8 @@ def command(
         print_json(found)
     elif found["error"]:
         rows = [[each["name"], _cell(", ".join(each["samples"]))] for each in found["columns"][:30]]
-        print_table(["column", "first values"], rows, left=2)
+        if rows:
+            print_table(["column", "first values"], rows, left=2)
     else:
         _show(found)
     if found["error"]:
@@ -65,12 +66,18 @@ def _show(found: dict[str, Any]) -> None:
     roles["ignored"] = [each["name"] for each in found["columns"] if each["role"] == "ignore"]
     print()
     print_table(
-        ["role", "columns"], [[role, listing(names, 10) or "(none)"] for role, names in roles.items()], left=2
+        ["role", "columns"],
+        [
+            [role, listing([name or "(no name)" for name in names], 10) or "(none)"]
+            for role, names in roles.items()
+        ],
+        left=2,
     )
     if rows := found["first_rows"]:
         print()
         print_table(list(rows[0]), [list(map(_cell, row.values())) for row in rows], left=len(rows[0]))
-    print("\nTo state this reading: --columns", printable(shlex.quote(found["option"])))
+    if found["option"]:
+        print("\nTo state this reading: --columns", printable(shlex.quote(found["option"])))
 
 
 def _cell(value: object) -> str:
