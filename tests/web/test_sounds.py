@@ -52,3 +52,9 @@ def test_the_report_holds_the_clip_and_marks_only_the_words_that_count(tmp_path)
     assert 'src="data:audio/mpeg;base64,' in page and "1 clip could not be found" in page
     assert "word error rate is 25.00%, exactly" in page and "above 0%, with the normalisation" in page
     assert "The &lt;b&gt; <del>cat </del>sat." in page and "the &lt;b&gt; <ins>hat </ins>sat" in page
+
+
+def test_clips_are_not_offered_in_a_grid(tmp_path):
+    with client(tmp_path, fs.Outputs(probs=[[0.6, 0.4]], input=["bark.wav"])) as web:
+        assert web.get("/pools/main/grid").status_code == 404
+        assert web.get("/pools/main/suspects").status_code == 200

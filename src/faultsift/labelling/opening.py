@@ -70,6 +70,7 @@ def open_campaign(
     method: str | None = None,
     reference: Path | None = None,
     baseline: Path | None = None,
+    baseline_reading: ReadOptions | None = None,
     no_baseline: bool = False,
     seed: int | None = None,
     require: Sequence[str] | None = None,
@@ -81,7 +82,8 @@ def open_campaign(
     """The campaign on the outputs in `pool`. Options that are left out are those that it was last given.
 
     Without `create` it must exist. Without `ranking` its reference is not read, so hand nothing out. Without
-    `remember`, these files and ways of reading are for this once.
+    `remember`, these files and ways of reading are for this once. A `baseline_reading` takes the place of
+    the pool's for the `baseline`.
     """
     path = campaign_path(pool, path)
     kept = kept_options(path if create else _existing(path))
@@ -90,6 +92,8 @@ def open_campaign(
     files = {role: file for role, file in (("reference", reference), ("baseline", baseline)) if file}
     for_pool, *for_files = per_file(options_for(pool, kept, reading), pool, *files.values())
     given = dict(zip(files, for_files, strict=True))
+    if baseline_reading is not None:
+        given["baseline"] = baseline_reading
     readings = {role: kept.get(f"{role}_reading", for_pool) for role in ("reference", "baseline")} | given
     match = reading.get("match") or (None if baseline else kept.get("baseline_match"))
     if ranking and not reference:

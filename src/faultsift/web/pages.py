@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse
 from faultsift.core.options import option_defaults
 from faultsift.metrics.base import METRICS
 from faultsift.outputs.classes import NO_CLASS_TEXT, UNSURE_TEXT
+from faultsift.outputs.pictures import is_sound
 from faultsift.outputs.readers.options import ROLES
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.web.art.api import Finished, describe_choices
@@ -48,7 +49,8 @@ def pool_page(served: Pool, store: Pools, request: Request, page: str = "label")
         served = served.blinded(store.show)
     pool = {**asdict(served.describe()), "widget": outputs.task.widget, "gives": outputs.task.gives}
     classifies = pool["widget"] == "one-class"
-    suits = {"grid": classifies, "suspects": classifies, "change": pool["baseline"]}
+    at_a_glance = not is_sound(served.text(0) or "")
+    suits = {"grid": classifies and at_a_glance, "suspects": classifies, "change": pool["baseline"]}
     pages = [
         name for name in _POOL_PAGES if suits.get(name, True) and (name in _BLIND_PAGES or not served.blind)
     ]
@@ -77,9 +79,10 @@ def pool_page(served: Pool, store: Pools, request: Request, page: str = "label")
 
 
 @router.get("/uploads/{upload}")
-def reading(store: Pools, upload: str) -> Response:
+def reading(store: Pools, upload: str, baseline_of: str = "") -> Response:
     tasks = {name: " ".join(option_defaults(TASKS.get(name))) for name in TASKS.names()}
-    return render("reading.html", name=store.draft(upload).name, roles=ROLES, tasks=tasks)
+    pool = store.get(baseline_of) if baseline_of else None
+    return render("reading.html", name=store.draft(upload).name, roles=ROLES, tasks=tasks, newer=pool)
 
 
 @router.get("/art")

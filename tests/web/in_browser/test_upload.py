@@ -57,6 +57,12 @@ def test_what_would_stop_labelling_is_said_before_the_start(site, tab, tmp_path)
     expect(page.locator("#warnings")).to_contain_text("2 of 2 clips cannot be played")
 
     page.click("text=Choose another file")
+    choose(
+        page, tmp_path / "cars.json", b'[{"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9], "score": 1}]'
+    )
+    expect(page.locator("#summary")).to_contain_text("Start the server with their folder or their COCO file")
+
+    page.click("text=Choose another file")
     chats = [[{"role": "system", "content": "Be brief. " * 30}, {"role": "user", "content": x}] for x in "AB"]
     Outputs(input=chats, output=["a", "b"]).save(tmp_path / "own.parquet")
     page.set_input_files("#file", tmp_path / "own.parquet")
@@ -73,7 +79,7 @@ def test_a_cure_is_a_button_and_a_file_keeps_its_one_pool(site, tab, tmp_path):
     page.click("button:text-is('Classes are numbered from: 1')")
     expect(page.locator("#warnings")).to_contain_text("2 of 2 pictures cannot be shown")
     page.click("#start")
-    answer(page, "Enter")
+    answer(page, "2")
     address = page.url
 
     page.go_back()
@@ -130,3 +136,22 @@ def test_a_nested_file_is_given_its_rows_and_its_reply(site, tab, tmp_path):
     expect(page.locator("#preview th")).to_have_text(["id", "input", "output"])
     page.click("#start")
     expect(page.locator("#stage")).to_contain_text("Hello.")
+
+
+@on_phone
+def test_a_refused_baseline_gets_a_reading_of_its_own(site, tab, tmp_path):
+    site.serve(tmp_path)
+    page = tab()
+    choose(page, tmp_path / "new.csv", b"id,cat,dog\na,0.9,0.1\nb,0.2,0.8\n")
+    page.click("#start")
+    page.click("text=other pools")
+    page.click("summary")
+    (tmp_path / "old.csv").write_text("pet,cat,dog\nb,0.3,0.7\na,0.4,0.6\nc,0.9,0.1\n")
+    page.set_input_files("[name=baseline]", tmp_path / "old.csv")
+    page.click("text=Set how it is read")
+    page.click("button:text-is('Read “pet” as id')")
+    page.click("text=Use as the baseline")
+    expect(page.locator(".tabs [aria-current]")).to_have_text("Change")
+
+    site.serve(tmp_path)
+    assert site.app.state.store.get(page.url.split("/")[-2]).disputed.tolist() == [True, False]

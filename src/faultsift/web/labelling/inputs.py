@@ -15,7 +15,7 @@ from faultsift.labelling.answers import Label
 from faultsift.outputs.abridging import abridged
 from faultsift.outputs.chats import conversation
 from faultsift.outputs.content import MESSAGES
-from faultsift.outputs.pictures import is_picture, is_sound
+from faultsift.outputs.pictures import is_media, is_picture, is_sound
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import as_text
 from faultsift.reporting.changes import changed_words
@@ -62,6 +62,8 @@ class InputContent:
     note: str
     pieces: list[TextPart] | None = field(default=None, kw_only=True)
     sound: str | None = field(default=None, kw_only=True)
+    missing: bool = field(default=False, kw_only=True)
+    """Whether it names a picture or a clip that is not there."""
 
 
 @dataclass(frozen=True)
@@ -194,13 +196,13 @@ def _content(served: ServedPool, name: str, text: str | None, address: str, long
         if served.blind and served.campaign.pool.content.named("attributes"):
             note += " Blind labelling hides its attributes, unless the server is given --show NAME."
         return InputContent(name, None, None, note)
+    if is_media(text) and not served.pictures.has(text):
+        note = served.pictures.missing.replace("image", "clip" if is_sound(text) else "image")
+        return InputContent(name, text, None, note, missing=True)
     if is_picture(text):
-        found = served.pictures.find(text)
-        return InputContent(name, text, address if found else None, "" if found else served.pictures.missing)
+        return InputContent(name, text, address, "")
     if is_sound(text):
-        sound = address.replace("/images/", "/sounds/") if served.pictures.has(text) else None
-        note = "" if sound else served.pictures.missing.replace("image", "clip")
-        return InputContent(name, text, None, note, sound=sound)
+        return InputContent(name, text, None, "", sound=address.replace("/images/", "/sounds/"))
     return InputContent(name, text[:longest], None, _cut(text, longest))
 
 

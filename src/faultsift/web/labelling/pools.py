@@ -169,8 +169,10 @@ class PoolStore:
             else:
                 shutil.rmtree(table.parent)
 
-    def set_baseline(self, key: str, baseline: Upload, **reading: Unpack[ReadOptions]) -> ServedPool:
-        """The campaign remembers it. One that is refused leaves the pool as it was."""
+    def set_baseline(
+        self, key: str, baseline: Upload, own: ReadOptions | None = None, **reading: Unpack[ReadOptions]
+    ) -> ServedPool:
+        """The campaign remembers it, with its `own` reading. One that is refused changes nothing."""
         with self._opening:
             upload = self._upload(key)
             if filecmp.cmp(upload.table, baseline.table, shallow=False):
@@ -178,7 +180,7 @@ class PoolStore:
             file = upload.table.with_name(f"baseline-{secrets.token_hex(4)}-{baseline.table.name}")
             shutil.copyfile(baseline.table, file)
             try:
-                self._open_pools[key] = self._open(key, upload, file, **reading)
+                self._open_pools[key] = self._open(key, upload, file, own, **reading)
             except FaultsiftError as error:
                 file.unlink()
                 raise FaultsiftError(replace(baseline, table=file).named(str(error))) from error
@@ -206,11 +208,16 @@ class PoolStore:
         return _read_manifest(manifest)
 
     def _open(
-        self, key: str, upload: Upload, baseline: Path | None = None, **reading: Unpack[ReadOptions]
+        self,
+        key: str,
+        upload: Upload,
+        baseline: Path | None = None,
+        own: ReadOptions | None = None,
+        **reading: Unpack[ReadOptions],
     ) -> ServedPool:
-        """A campaign remembers its `reading`."""
+        """A campaign remembers its `reading`, and the baseline's `own`."""
         try:
-            campaign = open_campaign(upload.table, baseline=baseline, **reading)
+            campaign = open_campaign(upload.table, baseline=baseline, baseline_reading=own, **reading)
         except FaultsiftError as error:
             raise FaultsiftError(upload.named(str(error))) from error
         return ServedPool(key, upload.name, upload.table, campaign, upload.pictures(), self._audit_share)

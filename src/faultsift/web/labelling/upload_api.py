@@ -65,6 +65,7 @@ class NameRequest(Params):
 class BaselineRequest(Params):
     upload: str = Field(description="The key of an upload that has not started.")
     match: Literal["id", "content"] | None = Field(None, description="How its inputs are found in the pool.")
+    reading: ReadingRequest | None = Field(None, description="How it is read. By default, as the pool is.")
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,8 @@ def remove_pool(store: Pools, pool: str) -> None:
 @router.post("/pools/{pool}/baseline")
 def set_baseline(store: Pools, pool: str, wanted: BaselineRequest) -> PoolDescription:
     """Compare an uploaded pool with an older model's outputs on the same inputs."""
-    return store.set_baseline(pool, store.draft(wanted.upload), match=wanted.match).describe()
+    own = wanted.reading.options() if wanted.reading else None
+    return store.set_baseline(pool, store.draft(wanted.upload), own, match=wanted.match).describe()
 
 
 def _missing_media(draft: Upload, pool: Outputs) -> str | None:

@@ -85,7 +85,9 @@ export async function showInput(input, { unexpected = false } = {}) {
   $("stage").replaceChildren(entry.view);
   $("answering").classList.remove("idle");
   $("stage").scrollTop = 0;
+  $("confirm").disabled = false;
   keys = task.draw(input);
+  if (entry.view.matches(".unseen") && !input.typed) $("confirm").disabled = true; // until something is changed
   for (const [id, text] of Object.entries(input.typed ?? {})) $(id).value = text;
   if (input.typed?.value) $("value").setSelectionRange(0, input.typed.value.length); // to be typed over, or mended
   $("confirm").hidden = Boolean(input.marked) || (pool.blind && pool.widget === "one-class");
@@ -116,7 +118,11 @@ addEventListener("resize", () => {
 });
 
 // What is typed stays with its input, which comes back if the answer is refused.
-$("answers").addEventListener("input", ({ target }) => seen && target.id !== "search" && ((seen.typed ??= {})[target.id] = target.value));
+$("answers").addEventListener("input", ({ target }) => {
+  if (!seen || target.id === "search") return;
+  (seen.typed ??= {})[target.id] = target.value;
+  $("confirm").disabled = false;
+});
 
 // The second half of a double click would land on the next input. Not every device counts clicks, so the time counts too.
 $("answers").addEventListener("click", (event) => {

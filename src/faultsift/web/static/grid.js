@@ -11,6 +11,7 @@ const GLANCE = 500; // between a screen's arrival and the first confirmation tha
 
 let inputs = [];
 let wrong = new Set();
+const unseen = new WeakSet(); // whose picture is not there to be confirmed
 let saved = []; // the last screen's inputs, with their answers
 let busy = true;
 let since = 0;
@@ -18,11 +19,21 @@ let since = 0;
 // Of two classes, a wrong input has the other. Of more, the labeller is asked.
 const otherClass = ({ agreement }) => pool.classes.length === 2 && pool.classes.find((name) => name !== agreement);
 
+const labelOf = (input) => (wrong.has(input) ? otherClass(input) : unseen.has(input) ? pool.unsure : input.agreement);
+
+function buttonWords() {
+  const skips = inputs.filter((input) => unseen.has(input) && !wrong.has(input)).length;
+  const [right, other] = [inputs.length - wrong.size - skips, otherClass(inputs[0])];
+  const words = [
+    right && `confirm ${right} as ${inputs[0].agreement}`,
+    wrong.size && (other ? `${right ? "" : "save "}${wrong.size} as ${other}` : `correct ${wrong.size}`),
+    skips && `skip ${skips} missing`,
+  ].filter(Boolean).join(", and ");
+  return words[0].toUpperCase() + words.slice(1);
+}
+
 function drawButtons() {
-  const right = inputs.length - wrong.size;
-  const rest = !wrong.size ? "" : otherClass(inputs[0]) ? `, and ${wrong.size} as ${otherClass(inputs[0])}` : `, and correct ${wrong.size}`;
-  const words = () => (right || otherClass(inputs[0]) ? `Confirm ${right} as ${inputs[0].agreement}${rest}` : `Correct ${wrong.size}`);
-  $("accept").firstChild.textContent = inputs.length ? words() : "Confirm";
+  $("accept").firstChild.textContent = inputs.length ? buttonWords() : "Confirm";
   $("accept").disabled = busy || !inputs.length || isAlerting();
   $("back").disabled = busy || !saved.length || isAlerting();
 }
@@ -43,6 +54,7 @@ async function show(screen, marked = []) {
   [inputs, wrong] = [screen, new Set(marked)];
   const tiles = inputs.map(tile);
   await Promise.all(tiles.map(({ loaded }) => loaded));
+  inputs.forEach((input, i) => (input.missing || input.sound || tiles[i].querySelector(".missing")) && unseen.add(input));
   $("question").replaceChildren(...(inputs.length
     ? ["The model says ", element("strong", { dir: "auto" }, inputs[0].agreement), ". Click the ones that are not."]
     : ["No input is free. ", element("a", { href: pages }, "See what is left")]));
@@ -70,7 +82,6 @@ async function whileBusy(work) {
 }
 
 async function accept() {
-  const labelOf = (input) => (wrong.has(input) ? otherClass(input) : input.agreement);
   const answers = inputs.filter(labelOf).map((input) => ({ id: input.id, version: input.version, label: labelOf(input) }));
   const results = answers.length ? await save(answers) : [];
   if (!results) return;
@@ -84,9 +95,11 @@ async function accept() {
   }
   saved = kept(results);
   const faults = saved.filter(({ answer }) => answer.fault).length;
+  const skips = saved.filter(({ answer }) => answer.value === null).length;
   const refused = results.length - saved.length;
   $("saved").textContent = [
-    `Saved ${plural(saved.length, "answer")}, with ${plural(faults, "fault")}.`,
+    `Saved ${plural(saved.length - skips, "answer")}, with ${plural(faults, "fault")}.`,
+    skips && `Skipped ${skips}.`,
     refused && `${plural(refused, "answer was", "answers were")} refused.`,
     unasked.length && `${plural(unasked.length, "marked input still needs its", "marked inputs still need their")} class.`,
   ].filter(Boolean).join(" ");

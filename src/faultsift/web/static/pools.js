@@ -1,7 +1,7 @@
 // The list of pools, and the upload of another.
 import { notify, press, raise } from "./alerts.js";
-import { $, button, moment } from "./common.js";
-import { cures, inPageTerms } from "./cures.js";
+import { $, element, moment } from "./common.js";
+import { inPageTerms, matchButtons } from "./cures.js";
 import { LONG_PATIENCE, SLOW, UNREACHABLE, attempt } from "./requests.js";
 
 const PATIENCE = 15000; // with no sign of life
@@ -45,13 +45,6 @@ function upload(file, received = (key) => location.assign(`/uploads/${key}`)) {
   watch();
 }
 
-// A baseline has no settings of its own, so advice to change one is of no use.
-function asBaseline(message) {
-  const sentences = message.split(/(?<=\.) |\n/);
-  const kept = sentences.filter((one, i) => !i || !/--(?!match)|Say so:/.test(one));
-  return kept.length < sentences.length ? `${kept.join(" ")} A baseline is read as its pool is, so save it in the same form.` : message;
-}
-
 // Renaming, removing and the baseline of an uploaded pool.
 function manage(row) {
   const [form, { key }] = [row.querySelector("form"), row.dataset];
@@ -62,9 +55,9 @@ function manage(row) {
       await post("baseline", { upload, match });
       location.assign(`/pools/${key}/change`);
     } catch ({ message }) {
-      const offers = cures(message).filter(({ option }) => option === "match");
-      const refusal = Object.assign(row.querySelector(".alert"), { hidden: false, textContent: inPageTerms(asBaseline(message)) });
-      refusal.append(...offers.map(({ words, value }) => button({ onclick: () => compare(upload, value) }, words)));
+      const refusal = Object.assign(row.querySelector(".alert"), { hidden: false, textContent: inPageTerms(message) });
+      const settings = element("a", { className: "button", href: `/uploads/${upload}?baseline_of=${key}` }, "Set how it is read");
+      refusal.append(settings, ...matchButtons(message, (value) => compare(upload, value)));
     }
   }
   form.onsubmit = (event) => {

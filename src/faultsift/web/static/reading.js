@@ -1,7 +1,6 @@
 // How an upload was read, with a say in it. Labelling starts only from a reading that was shown.
-import { notify } from "./alerts.js";
 import { $, button, coalesced, element, percent, plural } from "./common.js";
-import { cures, inPageTerms } from "./cures.js";
+import { cures, inPageTerms, matchButtons } from "./cures.js";
 import { LONG_PATIENCE, request } from "./requests.js";
 
 const ROLES = JSON.parse($("roles").textContent);
@@ -11,6 +10,7 @@ const PREAMBLE = 20; // characters
 
 const form = $("form");
 const address = `/api${location.pathname}`;
+const newer = new URLSearchParams(location.search).get("baseline_of"); // the pool whose baseline this is to be
 let roles = new Map(); // by column
 let columns = null; // as the user has said them
 
@@ -21,7 +21,7 @@ function options() {
 
 // From the first change on, every role on the page is stated.
 function assign(name, role) {
-  if (SINGLE.includes(role)) for (const [other, its] of roles) if (its === role) roles.set(other, "attributes");
+  if (SINGLE.includes(role)) for (const [other, its] of roles) if (its === role) roles.set(other, other ? "attributes" : "ignore");
   roles.set(name, role);
   const stated = Map.groupBy([...roles.keys()].filter((one) => roles.get(one)), (one) => roles.get(one));
   columns = Object.fromEntries(stated);
@@ -87,7 +87,7 @@ function draw(reading) {
   const offers = reading.readings.map((one) => button({ onclick: () => reread(one.columns) }, one.meaning));
   $("readings").replaceChildren(...offers, ...cures(reading.error ?? "").map(cureButton));
   $("notes").replaceChildren(...reading.notes.map((note) => element("li", {}, inPageTerms(note), " ", ...cures(note).map(cureButton))));
-  $("warnings").replaceChildren(...[reading.warning && element("p", { className: "alert" }, reading.warning), ...reading.pools.map(twinLine)].filter(Boolean));
+  $("warnings").replaceChildren(...[reading.warning && element("p", { className: "alert" }, reading.warning), ...reading.pools.map(twinLine)].filter((line) => line && !newer));
   $("preview").replaceChildren(preview(telling(reading.first_rows)));
   $("preview").hidden = !reading.first_rows.length;
   if (reading.columns.length) drawColumns(reading.columns, reading.has_own_roles);
@@ -117,17 +117,24 @@ $("reset").onclick = () => {
   history.replaceState(null, "");
   location.reload();
 };
-$("start").onclick = async () => {
+
+async function start(match) {
+  const [path, body, page] = newer
+    ? [`/api/pools/${newer}/baseline`, { upload: address.split("/").at(-1), reading: options(), match }, "/change"]
+    : [`${address}/start`, options(), ""];
   $("start").disabled = true;
   try {
-    const { key } = await request(`${address}/start`, { body: options(), patience: LONG_PATIENCE });
-    location.assign(`/pools/${key}`);
-  } catch (error) {
-    notify(inPageTerms(error.message));
+    const { key } = await request(path, { body, patience: LONG_PATIENCE });
+    location.assign(`/pools/${key}${page}`);
+  } catch ({ message }) {
+    Object.assign($("summary"), { textContent: inPageTerms(message), className: "alert" }).scrollIntoView({ block: "center" });
+    $("readings").replaceChildren(...matchButtons(message, start));
   } finally {
     $("start").disabled = false;
   }
-};
+}
+
+$("start").onclick = () => start();
 columns = history.state?.columns ?? null;
 for (const [name, value] of history.state?.fields ?? []) form.elements[name].value = value;
 read();

@@ -6,6 +6,7 @@ import { request } from "./requests.js";
 const SHORT_TEXT = 200;
 const [FOLDED_FROM, GLIMPSE] = [400, 120];
 const TINY_PICTURE = 128;
+const UNSEEN = "This input is missing, so there is nothing to confirm. Skip it, or look it up and give your own answer.";
 
 const titled = (title, content) => element("div", { className: "part" }, element("small", { className: "title" }, title), content);
 
@@ -51,16 +52,18 @@ async function wholeClip(address) {
 }
 
 // A picture that the network dropped is fetched again. One that the server cannot read is replaced by the reason.
-async function content({ text, image, sound, note, pieces }) {
+async function content({ text, image, sound, note, pieces, missing }) {
   const plain = [{ text: text ?? "", mark: null }];
-  if (sound) return wholeClip(sound).catch((error) => textView(plain, error.message));
+  const absent = (why) => element("div", { className: "missing" }, textView(plain, why));
+  if (missing) return absent(note);
+  if (sound) return wholeClip(sound).catch((error) => absent(error.message));
   if (!image) return textView(pieces ?? plain, note);
   const picture = element("img", { alt: text, title: text });
   try {
     picture.src = URL.createObjectURL(await request(signed(image), { as: "blob", doing: "A picture did not arrive." }));
     await new Promise((onload, onerror) => Object.assign(picture, { onload, onerror }));
   } catch (error) {
-    return textView(plain, error.message ?? "This picture cannot be shown.");
+    return absent(error.message ?? "This picture cannot be shown.");
   } finally {
     URL.revokeObjectURL(picture.src);
   }
@@ -84,8 +87,10 @@ export async function fullView(input) {
   ];
   const bare = input.text === null && facts.length;
   const repeated = output?.map((one) => one.text).join("") === input.text; // a tagger's output holds the input
+  const unseen = own.matches(".missing");
   return element(
-    "div", { className: `view${bare ? " bare" : ""}` },
+    "div", { className: `view${bare ? " bare" : ""}${unseen ? " unseen" : ""}` },
+    unseen && element("p", { className: "notice" }, UNSEEN),
     input.remark && element("p", { className: "notice" }, input.remark),
     !bare && !(repeated && !source) && shown,
     facts.length && element("dl", { className: "attributes" }, ...facts),
