@@ -4,9 +4,6 @@ import importlib.util
 import time
 from pathlib import Path
 
-import numpy as np
-import soundfile
-
 import faultsift as fs
 from benchmarks.pools import MAKERS, made_up
 from tests.web.serving import client
@@ -29,7 +26,6 @@ def use(task):
     assert "plotly.js v" in fs.report(pool).read_text()
 
     Path(task).mkdir()
-    soundfile.write(f"{task}/0.wav", np.sin(np.arange(800)), 8000)
     app = client(Path(task), pool)
     (shown,) = app.post("/api/pools/main/next", json={"count": 1, "holder": "me"}).json()
     label = pool.task.show(pool.content.labels[pool.row_of[shown["id"]]])
@@ -41,7 +37,8 @@ def use(task):
 
 
 app = {task: use(task) for task in MAKERS}["transcript"]
-app.get("/api/pools/main/sounds/0").raise_for_status()
+Path("transcript", "0.wav").touch()
+print(app.get("/api/pools/main/sounds/0").json()["error"])
 app.get("/art").raise_for_status()
 assert importlib.util.find_spec("torch") is None  # as other libraries ask
 print(error_of(lambda: fs.capture))

@@ -55,7 +55,7 @@ def installed_in(venv):
 def test_it_has_at_most_60_distributions_and_700_megabytes(venv):
     installed = installed_in(venv)
     assert installed["faultsift-slim"].version == fs.__version__
-    assert len(installed) <= 60, sorted(installed)
+    assert len({*installed, "pip", "setuptools"}) <= 60, sorted(installed)
     assert sum(file.size or 0 for each in installed.values() for file in each.files) <= 0.7e9
 
 
@@ -96,7 +96,7 @@ def test_it_goes_from_a_csv_to_a_gate(slim):
 
 def test_every_task_works_and_is_ranked_as_in_the_full_install(slim):
     errors = slim("python", "-m", "tests.slim.journey").stdout.splitlines()
-    assert errors == [f"This needs {name}, {CURE}" for name in ("torch", "numba", "numba")]
+    assert errors == [f"This needs {name}, {CURE}" for name in ("soundfile", "torch", "numba", "numba")]
     for task in MAKERS:
         assert Path(f"{task}.order").read_text() == fs.rank(made_up(task, 60, classes=3))["id"].to_csv()
 

@@ -19,10 +19,10 @@ def open_sound(path: Path, rate: int | None = None, seconds: float | None = None
 
     It is resampled to any `rate`, and cut after any `seconds`.
     """
-    import soundfile
-
     if not path.is_file():
         raise OSError("there is no such file")
+    import soundfile
+
     try:
         with path.open("rb") as raw, soundfile.SoundFile(raw) as file:
             own, rate = file.samplerate, rate or file.samplerate
@@ -46,8 +46,8 @@ def _resampled(samples: Floats, ratio: Fraction) -> Floats:
 
 def playable(path: Path, form: str, seconds: float | None = None) -> bytes:
     """A clip as ``wav`` or ``mp3``. It is encoded anew, so only its sound leaves the machine."""
+    samples, rate = open_sound(path, 24_000, seconds)
     import soundfile
 
-    samples, rate = open_sound(path, 24_000, seconds)
     soundfile.write(file := io.BytesIO(), samples.clip(-1, 1), rate, format=form)
     return file.getvalue()

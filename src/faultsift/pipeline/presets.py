@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 
 from faultsift.core import yaml_files
 from faultsift.core.errors import FaultsiftError, suggest
@@ -20,7 +20,7 @@ _SHARED_BLOCKS = ("datasets", "subjects")
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file, with its comments and line numbers."""
-    return yaml_files.read_yaml(path, _yaml().load, YAMLError)
+    return yaml_files.read_yaml(path, _yaml())
 
 
 def preset_files(preset: str) -> list[Path]:
