@@ -7,7 +7,8 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Floats
 from faultsift.labelling.assessment import Assessment
-from faultsift.labelling.audit.ratios import Ratio, Terms
+from faultsift.labelling.audit.ratios import Ratio
+from faultsift.labelling.audit.terms import Cells, Terms
 from faultsift.metrics.base import ClassMetric
 from faultsift.metrics.recall import Recall
 from faultsift.outputs.table import Outputs
@@ -39,22 +40,22 @@ def find_collapses(now: Assessment, tail: float) -> Iterator[Collapse]:
     pool, old = now.pool, now.earlier()
     models, said = [(pool, now.labels), (old.outputs, old.labels)], {}
     for name in set(pool.classes) & set(old.outputs.classes) if ClassMetric.suits(pool) else ():
-        before, after = np.zeros((2, len(pool)))
-        before[old.rows] = _has(old.outputs, old.outputs.predicted, name)
-        after[old.rows] = _has(pool, pool.predicted, name)[old.rows]
+        before = _has(old.outputs, old.outputs.predicted, name)
+        after = _has(pool, pool.predicted, name)[old.rows]
         if np.count_nonzero(before > after) >= _FEWEST_LOST:
-            said[name] = before, after
-    for name, (before, after) in sorted(said.items()):
-        chances, before_chances = (Recall(name).cases(*each)[1].chance[:, 0] for each in models)
-        chances[old.rows] = (chances[old.rows] + before_chances) / 2
-        hits = np.array([after, after + before])[:, None, None]
-        actual, usual = _has(pool, now.labels, name), np.where(before == after, 1, chances)
+            places = np.flatnonzero(before + after)
+            said[name] = places, before[places], after[places]
+    for name, (places, before, after) in sorted(said.items()):
+        rows = old.rows[places]
+        ours, theirs = (Recall(name).cases(*each)[1].chance[:, 0] for each in models)
+        chances, hits = (ours[rows] + theirs[places]) / 2, np.array([after, after + before])[:, None]
         terms = Terms(
+            Cells(np.zeros_like(rows), rows, (1, len(pool))),
             now.audit.known,
-            hits * actual,
-            hits * usual,
+            hits * _has(pool, now.labels, name)[rows],
+            hits * np.where(before == after, 1, chances),
             np.array([0 * hits, hits]),
-            np.array([1 - chances, chances])[:, None],
+            np.array([1 - chances, chances]),
         )
         if (ratio := Ratio(terms, now.audit, change=True)).value < _KEPT - 1e-9:
             yield Collapse(name, ratio.proves(1, _KEPT, tail / len(said)), ratio)

@@ -10,7 +10,8 @@ from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.explain.modes import find_modes
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audit, tail_of
-from faultsift.labelling.audit.ratios import Ratio, Terms
+from faultsift.labelling.audit.ratios import Ratio
+from faultsift.labelling.audit.terms import Cells, Terms
 from faultsift.outputs.table import Outputs
 
 if TYPE_CHECKING:
@@ -98,8 +99,8 @@ def _reasons(pool: Outputs, rows: Ints) -> list[str]:
 
 def _share(members: Bools, among: Bools, doubts: Floats, audit: Audit) -> Ratio:
     """An input with no label is one of the `members`, another of those they are `among`, or neither."""
-    shape = (1, 1, len(members))
-    cases = np.broadcast_to(np.reshape([[0.0, 0], [0, 1], [1, 1]], (3, 2, 1, 1, 1)), (3, 2, *shape))
+    shape = (1, len(members))
+    cases = np.broadcast_to(np.reshape([[0.0, 0], [0, 1], [1, 1]], (3, 2, 1, 1)), (3, 2, *shape))
     actual = np.reshape([members, among], (2, *shape)) * 1.0
-    chances = np.array([1 - doubts, doubts / 2, doubts / 2])[:, None]
-    return Ratio(Terms(audit.known, actual, cases[0], cases, chances), audit)
+    chances = np.array([1 - doubts, doubts / 2, doubts / 2])
+    return Ratio(Terms(Cells.of_rows(len(members)), audit.known, actual, cases[0], cases, chances), audit)

@@ -10,9 +10,12 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.audit.accuracy import Audit, Audited, tail_of
-from faultsift.labelling.audit.ratios import Ratio, Terms
+from faultsift.labelling.audit.ratios import Ratio
 from faultsift.labelling.audit.sampling import Aim
+from faultsift.labelling.audit.terms import Cells, Rest, Terms
 from faultsift.metrics.base import Case, Metric, metric_for
+from faultsift.metrics.class_means import ClassMean, Listing
+from faultsift.outputs.rows import mask_of, taken
 from faultsift.outputs.table import Outputs
 
 _ENOUGH_FOR_A_LIMIT = 100
@@ -98,39 +101,30 @@ class Measure:
 
     def _all_terms(self) -> Terms:
         metric, pool, old = self._metric, self._pool, self._old
-        rows = slice(None) if old is None else old.rows
-        models = [(pool if old is None else pool.take(rows), self._labels[rows])]
-        cases: Sequence[Sequence[Case]]
-        if old is None:
-            cases = [[case] for case in metric.cases(pool, self._labels)]
-        else:
-            cases = metric.pairs(models[0][0], old.outputs, models[0][1])
-            models.append((old.outputs, old.labels))
-        actual = [metric.terms(model, labels) for model, labels in models]
-        shape = np.size(actual[0][0]) // len(models[0][0]), len(pool)
-
-        def laid_out(values: Any) -> Floats:
-            """By ratio, and by row of the pool."""
-            whole = np.zeros(shape)
-            whole[:, rows] = np.transpose(values)
-            return whole
+        rows = np.arange(len(pool)) if old is None else old.rows
+        models = [(pool.take(rows), taken(self._labels, rows)), *([(old.outputs, old.labels)] if old else [])]
 
         def stacked(terms: Sequence[Sequence[Any]]) -> Floats:
-            return np.array(
-                [[self._sign * laid_out(one[0]) for one in terms], [laid_out(one[1]) for one in terms]]
-            )
+            return np.array([[self._sign * one[0] for one in terms], [one[1] for one in terms]], np.float64)
 
+        rest = None
+        if isinstance(metric, ClassMean) and metric.is_wide(pool):
+            found, miss = metric.listing(models), metric.ratio(np.zeros(1), np.ones(1), np.zeros(1))
+            rest = Rest(mask_of(rows, len(pool)), stacked([miss] * len(models)))
+        else:
+            found = _listing(metric, models)
+        cells = Cells(found.ratios, rows[found.rows], (int(found.ratios.max(initial=0)) + 1, len(pool)))
         known = np.ones(len(pool), dtype=bool)
         known[rows] = np.all([model.task.labelled(labels) for model, labels in models], axis=0)
-        chances = np.array([sum(laid_out(one.chance) for one in case) for case in cases]) + 1e-12
+        chances = np.array([sum(one.chance for one in case) for case in found.cases]) + 1e-12
         chances /= chances.sum(axis=0)
-        limits = np.array([stacked(case) for case in cases])
-        usual = stacked([metric.usual(model) for model, _ in models])
+        limits, usual = np.array([stacked(case) for case in found.cases]), stacked(found.usual)
         if old is not None:  # where the two differ, both cannot be right
-            differ = np.zeros(len(pool), dtype=bool)
-            differ[rows] = old.disputed
-            usual[..., differ] = np.einsum("otskn,okn->tskn", limits[..., differ], chances[..., differ])
-        return Terms(known, stacked(actual), usual, limits, chances, exclusive=pool.task.one_class).merged()
+            differ = old.disputed[found.rows]
+            usual[..., differ] = np.einsum("otsc,oc->tsc", limits[..., differ], chances[..., differ])
+        return Terms(
+            cells, known, stacked(found.actual), usual, limits, chances, pool.task.one_class, rest
+        ).merged()
 
     def _slope(self, scope: Bools, change: float) -> float:
         """Turns a change of the ratio into one of the figure, which may be its root."""
@@ -138,7 +132,7 @@ class Measure:
             return 1
         alone = Measure(self._metric, self._pool, self._labels, self._audit)
         new = self._sign * alone._ratio(scope).value
-        step = self._sign * change or 1e-9
+        step = self._sign * change if abs(change) > 1e-9 else 1e-9
         return (finish(new) - finish(new - step)) / step
 
     def _once_complete(self, scope: Bools, confidence: float, *, anytime: bool) -> Estimate:
@@ -159,6 +153,25 @@ class Measure:
     ) -> Estimate:
         found = Audited(float(value), float(low), float(high), confidence, anytime, low == high, 0, 0, 0, 0.0)
         return Estimate(**vars(found), metric=str(self._metric), form=self._form, defined=defined)
+
+
+def _listing(metric: Metric, models: Sequence[tuple[Outputs, Array]]) -> Listing:
+    """Every pair of a ratio and a row."""
+    (new, labels), *others = models
+    cases: Sequence[Sequence[Case]]
+    cases = (
+        metric.pairs(new, others[0][0], labels) if others else [[one] for one in metric.cases(new, labels)]
+    )
+    actual, usual = [metric.terms(*each) for each in models], [metric.usual(model) for model, _ in models]
+    ratios, rows = np.indices(shape := (np.size(actual[0][0]) // len(new), len(new))).reshape(2, -1)
+
+    def flat(terms: Sequence[Any]) -> Any:
+        return [
+            np.broadcast_to(np.transpose(each), shape).astype(np.float64, order="C").ravel() for each in terms
+        ]
+
+    cases = [[Case(*flat(one)) for one in case] for case in cases]
+    return Listing(ratios, rows, cases, list(map(flat, actual)), list(map(flat, usual)))
 
 
 def check_change(metric: Metric, new: Outputs, old: Outputs) -> None:

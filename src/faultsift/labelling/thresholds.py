@@ -8,7 +8,8 @@ from faultsift.core.arrays import Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audited, tail_of
-from faultsift.labelling.audit.ratios import Ratio, Terms
+from faultsift.labelling.audit.ratios import Ratio
+from faultsift.labelling.audit.terms import Cells, Terms
 from faultsift.labelling.requirements import Requirement, read_requirements
 from faultsift.metrics.base import ClassMetric
 from faultsift.metrics.precision import Precision
@@ -95,11 +96,13 @@ class Curves:
     def _ratio(self, metric: ClassMetric, count: int) -> Ratio:
         said = (self._scores >= self._scores[self._order[count - 1]]) * 1.0
         actual, usual, *cases = (
-            np.array(metric.ratio(said * truth, (1 - said) * truth, said * (1 - truth)))[:, None, None]
+            np.array(metric.ratio(said * truth, (1 - said) * truth, said * (1 - truth)))[:, None]
             for truth in (self._actual, said * self._usual, 0, 1)
         )
-        chances, audit = np.array([1 - self._chances, self._chances])[:, None], self._now.audit
-        return Ratio(Terms(audit.known, actual, usual, np.array(cases), chances), audit)
+        chances, audit = np.array([1 - self._chances, self._chances]), self._now.audit
+        return Ratio(
+            Terms(Cells.of_rows(len(said)), audit.known, actual, usual, np.array(cases), chances), audit
+        )
 
     def _at(self, count: int, confidence: float, *, anytime: bool) -> Threshold:
         """Its value is a short number between the scores on either side."""

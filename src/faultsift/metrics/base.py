@@ -135,7 +135,7 @@ class ClassMetric(Metric):
     def cases(self, pool: Outputs, labels: Array) -> Sequence[Case]:
         """The input is not of the class, or it is."""
         said, probs = self._counts(pool, pool.predicted)[0], pool.probs[:, self._numbers(pool)]
-        none, chances = np.zeros_like(said), np.array(list(map(_chances, probs.T, said.T > 0))).T
+        none, chances = np.zeros_like(said), np.array(list(map(class_chances, probs.T, said.T > 0))).T
         return [
             Case(*self.ratio(none, none, said), 1 - chances),
             Case(*self.ratio(said, 1 - said, none), chances),
@@ -147,8 +147,7 @@ class ClassMetric(Metric):
     def usual(self, pool: Outputs) -> tuple[Floats, Floats]:
         """The model is right, but for what only a low threshold made it say."""
         said = self._counts(pool, pool.predicted)[0]
-        least = pool.probs.max(axis=1, keepdims=True) if pool.task.one_class else 0.5
-        hits = said * (pool.probs[:, self._numbers(pool)] >= least)
+        hits = said * (pool.probs[:, self._numbers(pool)] >= least_trusted(pool))
         return self.ratio(hits, 0 * said, said - hits)
 
     def _numbers(self, pool: Outputs) -> list[int]:
@@ -196,7 +195,12 @@ def tempered(chances: Floats) -> Floats:
     return chances**_TEMPER / (chances**_TEMPER + (1 - chances) ** _TEMPER)
 
 
-def _chances(probs: Floats, said: Bools) -> Floats:
+def least_trusted(pool: Outputs) -> Floats:
+    """Rows × 1: a class that is predicted at a lower probability is owed to a low threshold."""
+    return pool.probs.max(axis=1, keepdims=True) if pool.task.one_class else np.full((len(pool), 1), 0.5)
+
+
+def class_chances(probs: Floats, said: Bools) -> Floats:
     """That each input is of a class. Mistakes thin out with a power of the distance from the threshold."""
     chances = tempered(probs.clip(0, 1).astype(np.float64))
     wrong, scale = np.where(said, 1 - chances, chances), max(said.sum(), chances.sum(), 10) / 10

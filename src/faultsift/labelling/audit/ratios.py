@@ -11,7 +11,7 @@ small, a bound takes its weights from where the totals would be if the truth lay
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ from faultsift.core.arrays import Bools, Floats
 from faultsift.labelling.audit.accuracy import Audit, Audited, Interval, Reading, tail_of
 from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.audit.sampling import Aim
+from faultsift.labelling.audit.terms import Cells, Terms
 
 _LABELS_A_RATIO = 10
 """Until each of several ratios has about this many audit labels, their weights lean on the guesses."""
@@ -31,65 +32,37 @@ _PRECISION = 1e-5
 """Of a bound, as a share of the range that is certain."""
 
 
-@dataclass(frozen=True)
-class Terms:
-    """A metric's rows. The last four axes are numerator or denominator, model, ratio and row.
-
-    The metric is the first model's mean ratio, less the second's if there are two. Higher is better.
-    """
-
-    known: Bools
-    actual: Floats
-    """Read where `known`."""
-    usual: Floats
-    """See `Metric.usual`."""
-    cases: Floats
-    chances: Floats
-    """By case, ratio and row."""
-    exclusive: bool = False
-    """Whether a row leaves the first case in one ratio at most, as an input has only one class."""
-
-    def within(self, scope: Bools) -> "Terms":
-        if scope.all():
-            return self
-        actual, usual, cases = (np.where(scope, each, 0) for each in (self.actual, self.usual, self.cases))
-        return replace(self, actual=actual, usual=usual, cases=cases)
-
-    def merged(self) -> "Terms":
-        """Two models' ratios over the same denominators are one ratio, whose bounds are tighter."""
-        if len(self.usual[0]) == 1 or (self.cases[:, 1, 0] != self.cases[:, 1, 1]).any():
-            return self
-        actual, usual, cases = (
-            np.stack([each[..., 0, :1, :, :] - each[..., 0, 1:, :, :], each[..., 1, :1, :, :]], axis=-4)
-            for each in (self.actual, self.usual, self.cases)
-        )
-        return replace(self, actual=actual, usual=usual, cases=cases)
-
-
 class Ratio:
     """What an `audit` says of some `terms`. Its rounds of disputes count only for a `change`."""
 
     def __init__(self, terms: Terms, audit: Audit, *, change: bool = False) -> None:
-        self._terms, self._audit, self._change = terms, audit, change
-        self.live = (terms.cases != terms.cases[0]).any(axis=(0, 1, 2, 3))
+        self._audit, self._change, cells = audit, change, terms.cells
+        self._known, self._exclusive, self._rest = terms.known, terms.exclusive, terms.rest
+        varies = (terms.cases != terms.cases[0]).any(axis=(0, 1, 2))
+        self.live = (cells.by_row(varies * 1.0) > 0) | (terms.rest.rows if terms.rest else False)
         """The rows whose label can matter."""
         self.open = self.live & ~terms.known
         """Those of them that have none."""
+        live, open_ = self.live[cells.rows], self.open[cells.rows]
         self._signs = np.array([1.0, -1.0])[: len(terms.usual[0]), None]
-        self._settled = np.where(self.live, terms.actual, terms.cases[0]).sum(axis=-1, where=~self.open)
-        self._base = np.where(self.live, terms.usual, terms.cases[0]).sum(axis=-1)
+        self._base = cells.by_ratio(np.where(live, terms.usual, terms.cases[0]))
+        settled = cells.by_ratio(np.where(open_, 0, np.where(live, terms.actual, terms.cases[0])))
+        self._groups, self._cases = _grouped(terms, self.open, settled)
         # From here on, only how far the live rows lie from the usual.
-        self._known, self._chances = terms.known[self.live], terms.chances.compress(self.live, -1)
-        self._limits, self._actual = (
-            (each - terms.usual).compress(self.live, -1) for each in (terms.cases, terms.actual)
+        self._cells, self._varies = cells.among(live), varies[live]
+        self._chances, known = terms.chances.compress(live, -1), terms.known[self._cells.rows]
+        self._limits, actual = (
+            (each - terms.usual).compress(live, -1) for each in (terms.cases, terms.actual)
         )
-        self._expected = np.einsum("otskn,okn->tskn", self._limits, self._chances)
-        self._guess = np.where(self._known, self._actual, self._expected)
+        self._actual = np.where(known, actual, 0)
+        self._expected = np.einsum("otsc,oc->tsc", self._limits, self._chances)
+        self._guess = np.where(known, actual, self._expected)
 
     @cached_property
     def certain(self) -> tuple[float, float]:
         """The bounds that hold whatever the missing labels are. Both are NaN if nothing is counted."""
-        low, high = (side * _least_ratios(side * self._cases[:, 0], self._cases[:, 1]) for side in (1, -1))
+        above, below = self._cases[:, 0], self._cases[:, 1]
+        low, high = (side * _least_ratios(side * above, below, self._groups) for side in (1, -1))
         sure = self._kinds[1]
         if np.isnan(low).all(axis=1).any():
             return math.nan, math.nan
@@ -132,50 +105,51 @@ class Ratio:
         return self._aim(self._weights(float(middle)), floor)
 
     @cached_property
-    def _cases(self) -> Floats:
-        """Those of the open rows, and as one more row the totals of all others."""
-        cases = self._terms.cases.compress(self.open, -1)
-        return np.concatenate([cases, np.broadcast_to(self._settled, cases.shape[:-1])[..., None]], axis=-1)
-
-    @cached_property
     def _kinds(self) -> tuple[Bools, Bools, Bools]:
         """Which of several ratios have a numerator of 0, which surely count some input, and which may."""
         above, below = self._cases[:, 0], self._cases[:, 1]
-        zero = ~above.any(axis=(0, -1)) & (self._base[0].size > 1)
-        return zero, below.min(axis=0).max(axis=-1) > 0, below.max(axis=(0, -1)) > 0
+        sizes = np.array([np.abs(above).max(axis=0), below.min(axis=0), below.max(axis=0)])
+        some, sure, possible = self._groups.by_ratio(sizes) > 0
+        return ~some & (self._base[0].size > 1), sure, possible
+
+    @cached_property
+    def _guessed(self) -> Floats:
+        """The totals by the labels, and by the guesses where there are none."""
+        return self._base + self._cells.by_ratio(self._guess)
 
     @cached_property
     def _reading(self) -> Reading:
-        spread = self._aim(self._tangent(self._base + self._guess.sum(axis=-1)), 0.01).spread
+        spread = self._aim(self._tangent(self._guessed), 0.01).spread
         return Reading(self._audit, self.live, disputes=self._change, spread=spread)
 
     @property
     def _audited(self) -> int:
-        return int(np.count_nonzero(self._terms.known[self._reading.drawn]))
+        return int(np.count_nonzero(self._known[self._reading.drawn]))
 
     @cached_property
     def _totals(self) -> Floats:
         """Near enough to weigh several ratios by. With few labels for each, they stay near the guesses."""
-        totals, sample = self._base + self._guess.sum(axis=-1), self._reading.sample
+        totals, sample = self._guessed, self._reading.sample
         weights = sample.counted + np.bincount(sample.rows.clip(min=0), sample.weights, len(self.live))
         trust = self._audited / (self._audited + _LABELS_A_RATIO * totals.shape[-1])
-        totals += trust * (self._guess - self._expected) @ (weights[self.live] - 1).clip(min=0)
-        return self._possible(totals)
+        surprises = (self._guess - self._expected) * (weights[self._cells.rows] - 1).clip(min=0)
+        return self._possible(totals + trust * self._cells.by_ratio(surprises))
 
     def _pilots(self, side: int) -> list[Floats]:
         """The totals with as many losses as a lower bound allows for, or as few. A change tries both."""
         if self._totals[0].size == 1:
             return [self._totals]
-        sample, sizes = self._reading.sample, np.zeros(len(self.live))
-        sizes[self.live] = np.abs(np.where(self._known, self._actual[1], 0)).sum(axis=(0, 1))
+        sample, sizes = self._reading.sample, self._cells.by_row(np.abs(self._actual[1]).sum(axis=0))
         drawn = (sample.weights - 1).clip(min=0) * sizes[sample.rows]
         error = np.sqrt(drawn @ drawn + 1) / (drawn.sum() + 1)
-        unseen = self._totals - self._base - self._guess.sum(axis=-1, where=self._known)
+        unseen = self._totals - self._base - self._cells.by_ratio(self._actual)
         ways = (-1, 1) if len(self._signs) > 1 else (-side,)
         return [self._possible(self._totals + np.expm1(way * _PLAUSIBLE * error) * unseen) for way in ways]
 
     def _possible(self, totals: Floats) -> Floats:
-        return totals.clip(self._cases.min(axis=0).sum(axis=-1), self._cases.max(axis=0).sum(axis=-1))
+        return totals.clip(
+            *self._groups.by_ratio(np.array([self._cases.min(axis=0), self._cases.max(axis=0)]))
+        )
 
     def _tangent(self, totals: Floats, value: float | None = None, side: int = 0) -> Floats:
         """Weights under which the terms total 0 if the metric is `value`, by default that of the `totals`.
@@ -196,34 +170,36 @@ class Ratio:
 
     def _losses(self, weights: Floats) -> tuple[Quantity, Floats, float]:
         """The rows' losses, their guesses, and the total at which the weighted terms come to 0."""
-        cases = -np.einsum("otskn,tsk->okn", self._limits, weights)
-        actual, guess = (-np.einsum("tskn,tsk->n", each, weights) for each in (self._actual, self._guess))
-        least, most = self._extremes(cases)
+        cases, actual, guess = self._weighed(weights, self._limits, self._actual, self._guess)
+        (least, most), actual = self._extremes(cases, weights), self._cells.by_row(actual)
         low, high = np.where(self._known, actual, least), np.where(self._known, actual, most)
-        columns = np.zeros((5, len(self.live)))
-        columns[:, self.live] = (
-            low,
-            high,
-            np.minimum(least, low).clip(max=0),
-            np.maximum(most, high).clip(min=0),
-            guess,
-        )
-        return Quantity(*columns[:4]), columns[4], float((weights * self._base).sum())
+        loss = Quantity(low, high, np.minimum(least, low).clip(max=0), np.maximum(most, high).clip(min=0))
+        return loss, self._cells.by_row(guess), float((weights * self._base).sum())
 
-    def _extremes(self, cases: Floats) -> tuple[Floats, Floats]:
-        if not self._terms.exclusive:
-            return cases.min(axis=0).sum(axis=0), cases.max(axis=0).sum(axis=0)
-        first, moves = cases[0].sum(axis=0), cases - cases[0]
-        return first + moves.min(axis=(0, 1)), first + moves.max(axis=(0, 1))
+    def _weighed(self, weights: Floats, *terms: Floats) -> list[Floats]:
+        """Each cell's loss."""
+        by_cell = (-weights).take(self._cells.ratios, axis=-1)
+        return [np.einsum("...tsc,tsc->...c", each, by_cell) for each in terms]
+
+    def _extremes(self, cases: Floats, weights: Floats) -> list[Floats]:
+        """Each row's least and greatest loss."""
+        cells, rest, found = self._cells, self._rest, []
+        misses = -(weights * rest.miss).sum(axis=(0, 1)) if rest else np.zeros(cells.shape[0])
+        for pick in (np.minimum, np.maximum):
+            own, unlisted = pick.reduce(cases), pick(misses, 0)
+            if self._exclusive:
+                move = pick(cells.by_row(own - cases[0], pick), pick.reduce(unlisted) * self.live)
+                found.append(cells.by_row(cases[0]) + move)
+            else:
+                own = own - unlisted[cells.ratios] * self._varies if rest else own
+                found.append(cells.by_row(own) + unlisted.sum() * self.live)
+        return found
 
     def _aim(self, weights: Floats, floor: float) -> Aim:
-        cases = -np.einsum("otskn,tsk->okn", self._limits, weights)
-        means, (least, most) = (cases * self._chances).sum(axis=0), self._extremes(cases)
-        variances = ((cases - means) ** 2 * self._chances).sum(axis=(0, 1)) + floor * (most - least) ** 2
-        risks, spread = np.zeros((2, len(self.live)))
-        risks[self.live] = means.sum(axis=0)
-        spread[self.live] = np.sqrt(variances + 1e-6 * variances.max(initial=0)) + 1e-100
-        return Aim(risks, spread)
+        (cases,), by_row = self._weighed(weights, self._limits), self._cells.by_row
+        means, (least, most) = (cases * self._chances).sum(axis=0), self._extremes(cases, weights)
+        variances = by_row(((cases - means) ** 2 * self._chances).sum(axis=0)) + floor * (most - least) ** 2
+        return Aim(by_row(means), self.live * (np.sqrt(variances + 1e-6 * variances.max()) + 1e-100))
 
     def _solve(self, totals: Floats, total: Callable[[Quantity, Floats], float], side: int = 0) -> float:
         """The value at which a `total` of the losses is just what it allows. A bound errs to its `side`."""
@@ -235,7 +211,8 @@ class Ratio:
             loss, guess, allowed = self._losses(self._tangent(totals, value, side))
             return allowed - total(loss, guess)
 
-        if not self._limits[:, 1].any():  # no label moves a denominator, so `spare` falls as the value rises
+        # If no label moves a denominator, `spare` falls as the value rises.
+        if not (self._limits[:, 1].any() or (self._rest and self._rest.miss[1].any())):
             return float(np.clip(low + spare(low), low, high))
         if spare(low) <= 1e-12:
             return low
@@ -249,18 +226,31 @@ class Ratio:
         return float(np.clip(root + side * step, low, high))
 
 
-def _least_ratios(numerators: Floats, denominators: Floats) -> Floats:
+def _grouped(terms: Terms, open_rows: Bools, settled: Floats) -> tuple[Cells, Floats]:
+    """The open cells and their cases. Each ratio has one more for all `settled`, and one for the rest."""
+    kept = open_rows[terms.cells.rows]
+    cells, count = terms.cells.among(kept), settled.shape[-1]
+    parts = [terms.cases.compress(kept, -1), np.broadcast_to(settled, (len(terms.cases), *settled.shape))]
+    if terms.rest:
+        unlisted = open_rows.sum() - np.bincount(cells.ratios, minlength=count)
+        parts.append(np.multiply.outer([0, 1], terms.rest.miss * unlisted))
+    ratios = np.append(cells.ratios, np.tile(np.arange(count), len(parts) - 1))
+    return Cells(ratios, np.full(len(ratios), -1), cells.shape), np.concatenate(parts, axis=-1)
+
+
+def _least_ratios(numerators: Floats, denominators: Floats, cells: Cells) -> Floats:
     """The least that each ratio can be, whichever case each row has, by Dinkelbach's iteration."""
-    chosen, ratios = denominators.argmax(axis=0), np.full(numerators.shape[1:-1], np.inf)
+    chosen, ratios = denominators.argmax(axis=0), np.full((numerators.shape[1], cells.shape[0]), np.inf)
     while True:
         above, below = (
-            np.take_along_axis(each, chosen[None], 0)[0].sum(axis=-1) for each in (numerators, denominators)
+            cells.by_ratio(np.take_along_axis(each, chosen[None], 0)[0])
+            for each in (numerators, denominators)
         )
         found = np.divide(above, below, out=ratios.copy(), where=below > 0)
         if not (found < ratios).any():
             return np.where(np.isinf(ratios), np.nan, ratios)
         ratios = np.minimum(ratios, found)
-        chosen = (numerators - np.nan_to_num(ratios, posinf=0)[..., None] * denominators).argmin(axis=0)
+        chosen = (numerators - np.nan_to_num(ratios, posinf=0)[:, cells.ratios] * denominators).argmin(axis=0)
 
 
 def _least_mean(ratios: Floats, sure: Bools) -> float:
