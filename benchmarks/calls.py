@@ -143,6 +143,11 @@ CALLS = {
         lambda campaign: campaign.decide(require=[REQUIRED]),
         "decision",
     ),
+    "macro-f1": Call(
+        f"gate {POOL} --require 'macro-f1 >= 0.5'",
+        lambda campaign: campaign.decide(require=["macro-f1 >= 0.5"]),
+        suits=lambda task: task.one_class or task.many_classes,
+    ),
     "threshold": Call(
         None,
         lambda campaign: campaign.threshold("precision:1 >= 0.8"),

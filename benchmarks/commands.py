@@ -15,7 +15,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -31,10 +31,23 @@ from faultsift.outputs.tasks.base import TASKS
 
 TINY, CLASSES = 30, 10
 WIDE_ROWS, WIDE_CLASSES = 100_000, 1_000
-WIDE_CALLS = ("rank", "status", "next", "import", "gate", "carry", "compare", "report", "slices", "export")
+WIDE_CALLS = (
+    "rank",
+    "status",
+    "next",
+    "import",
+    "gate",
+    "macro-f1",
+    "carry",
+    "compare",
+    "report",
+    "slices",
+    "export",
+)
 UNFELT, NOTICED = 0.02, 0.5
 """Seconds. A smaller time counts as the first in a growth, and as the second in what is usual for a call."""
 LIBRARIES = ("pandas", "scipy.optimize", "scipy.sparse", "scipy.stats", "sklearn.linear_model", "rich.table")
+"""They are loaded before their threads are limited, and only a large pool would ask for some."""
 
 Times = dict[tuple[str, str, str], list[float]]
 """By task, call and way, the CPU seconds on each size of pool."""
@@ -66,29 +79,36 @@ def copy_of(folder: Path) -> Iterator[None]:
         yield
 
 
-def timed(call: str, way: str) -> float:
+def timed(folder: Path, call: str, way: str) -> float:
+    """A case that had to import something is run again, once that is imported here for all later ones."""
+    for _ in range(2):
+        with copy_of(folder):
+            taken, modules = forked(_run, call, way)
+        if not (new := [name for name in modules if name not in sys.modules]):
+            break
+        for name in new:
+            with suppress(ImportError):  # it was made up by another
+                importlib.import_module(name)
+        gc.freeze()  # or a fork's first collection copies every page
+    return float(taken)
+
+
+def _run(call: str, way: str) -> tuple[float, list[str]]:
     for stream in (sys.stdout, sys.stderr):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    return seconds(CALLS[call].prepared(way))
+    return seconds(CALLS[call].prepared(way)), list(sys.modules)
 
 
 def time_task(task: str, calls: Sequence[str], sizes: Sequence[int]) -> Times:
-    times = Times()
+    times, kind = Times(), made_up(task, TINY).task
     with ExitStack() as stack:
         folders = [stack.enter_context(files(task, rows, CLASSES)) for rows in sizes]
-        for call in (call for call in calls if forked(_suits, call, task)):
+        for call in (call for call in calls if CALLS[call].suits(kind)):
             for way in CALLS[call].ways():
-                times[task, call, way] = found = []
-                for folder in folders:
-                    with copy_of(folder):
-                        found.append(forked(timed, call, way))
+                times[task, call, way] = found = [timed(folder, call, way) for folder in folders]
                 cells = "".join(f"{each:9.2f}" for each in found)
                 print(f"  {f'{task} {call} {way}':<36}{cells}{growth(found):9.1f}", flush=True)
     return times
-
-
-def _suits(call: str, task: str) -> bool:
-    return CALLS[call].suits(made_up(task, TINY).task)
 
 
 def growth(times: Sequence[float]) -> float:
@@ -159,7 +179,6 @@ def figures(wanted: argparse.Namespace) -> Iterator[Figure]:
         importlib.import_module(name)
     logger.disabled = True
     threadpool_limits(1)
-    gc.freeze()  # or a fork's first collection copies every page
     tasks, calls = wanted.task or list(MAKERS), wanted.call or list(CALLS)
     if wanted.only != "memory":
         yield from speed(tasks, calls, wanted.rows)
