@@ -14,7 +14,7 @@ from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.failure_modes import OTHER, failure_modes
-from faultsift.labelling.goals import Texts
+from faultsift.labelling.goals import Texts, checked_requirements
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.needs import usable_reference
@@ -71,12 +71,14 @@ def examine(
     labels = pool.content.labels
     known = np.flatnonzero(pool.task.labelled(labels))
     now = campaign.assess() if campaign else Assessment.of_labels(pool, None)
-    measures = measure(now, require if require is not None else campaign.requirements if campaign else [])
+    require = require if require is not None else campaign.requirements if campaign else []
+    requirements = checked_requirements(require, now.pool, now.baseline.outputs if now.baseline else None)
     selector = Selector(RANKERS.create(method), Evidence(pool, usable, campaign=path), seed)
     if len(known) < len(pool):
         selector.tell(known, labels[known])
     rows, scores = selector.next(budget), selector.scores()
-    del selector  # its set-up may be as large as the pool
+    del selector  # its set-up may be as large as the pool, and so may the measures
+    measures = measure(now, requirements)
     slices = doubted = pd.DataFrame()
     if pool.faults.any():
         slices = (

@@ -10,7 +10,6 @@ from faultsift.core.wording import counted
 from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audited
 from faultsift.labelling.decision import Check, Decision, Goal, decide
-from faultsift.labelling.goals import Texts, checked_requirements
 from faultsift.labelling.judging import Agreement, agreements
 from faultsift.labelling.measuring import Estimate
 from faultsift.labelling.proof import check_not_echoed, check_whole
@@ -86,8 +85,7 @@ class Measures:
             yield self.curves
 
 
-def measure(now: Assessment, require: Texts) -> Measures:
-    requirements = checked_requirements(require, now.pool, now.baseline.outputs if now.baseline else None)
+def measure(now: Assessment, requirements: Sequence[Requirement]) -> Measures:
     decision = _decision(now, Goal(requirements)) if requirements else None
     graders = agreements(now, 0.95) if now.audit.known.any() else []
     pool, everything = now.pool, np.ones(len(now.pool), dtype=bool)
