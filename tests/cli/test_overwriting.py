@@ -52,7 +52,7 @@ def writers(command=None, words=()):
     for name, inner in getattr(command, "commands", {}).items():
         yield from writers(inner, (*words, name))
     for option in command.params:
-        if "Path" in str(option.type_descriptor.annotation) and re.search(
+        if option.type.name == "path" and re.search(
             "^(out|.*_out|output|stages) |[wW]rite", f"{option.name} {option.help}"
         ):
             yield " ".join((*words, option.opts[0]))
