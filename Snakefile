@@ -50,15 +50,15 @@ for rules_file in sorted(Path(str(workflow.current_basedir), "workflow/rules").g
 
 if workflow.is_main_process:  # not a cluster's job, which reads this file again
     pipeline.prepare(workflow.rules)
-    # Under a limit on the rate, each finished job leaves Snakemake a timer that wakes its scheduler every
-    # second, which slows a long run. The default limit, 100 jobs a second, holds nothing back here.
-    rate = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
-    if rate and rate.max_jobs / rate.timespan >= 100:
-        workflow.scheduling_settings.max_jobs_per_timespan = None
 
 
 onstart:
     pipeline.start()
+    # Under a limit on the rate, each finished job leaves Snakemake a timer that wakes its scheduler every
+    # second, which slows a long run. The default limit, 100 jobs a second, holds nothing back here.
+    rate = workflow.scheduling_settings.max_jobs_per_timespan
+    if rate and rate.max_jobs / rate.timespan >= 100:
+        workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:
