@@ -28,7 +28,7 @@ export function verdictWords({ verdict, refused, labels_needed: needed, checks, 
   if (refused) return ["No verdict", withoutFlags(refused)];
   if (verdict === "pass") return ["Pass", `The model meets every requirement, ${surely}.`];
   if (verdict === "fail") return ["Fail", `The model misses ${plural(failed, "requirement")}, ${surely}.`];
-  if (verdict) return ["Undecided", `It needs about ${plural(needed, "more label")}, if they go as those so far have.`];
+  if (verdict) return ["Undecided", `It needs about ${plural(needed, "more label")}. That is a guess, which each answer improves.`];
   return ["Is the model good enough?", "Add what it must reach. The labels then go where they settle that soonest."];
 }
 

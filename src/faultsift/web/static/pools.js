@@ -78,6 +78,7 @@ function manage(row) {
 
 document.querySelectorAll("li[data-key]").forEach(manage);
 $("file").onchange = () => upload($("file").files[0]);
+upload($("file").files[0]); // one that was chosen while the page loaded
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
     event.preventDefault();
