@@ -18,6 +18,7 @@ from faultsift.labelling.audit.sampling import Sampler, round_generator
 from faultsift.labelling.campaign import Campaign
 from faultsift.metrics.doubt import doubt
 from faultsift.outputs.read import read_outputs
+from faultsift.outputs.rows import mask_of
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.selector import Selector
@@ -73,7 +74,10 @@ class Trial:
             rounds.append(self.sampler.draw(self.frame, free, size, round_generator(seed, number)))
             free[rounds[-1].rows] = False
         known = ~free & ~self.faults if self.plan.unanswered else ~free
-        audit = Audit(rounds, known, ~self.frame, ~self.frame)
+        # A campaign takes it that nobody has come to the draws after the last one that was answered.
+        drawn = rounds[-1].drawn
+        unseen = mask_of(drawn[np.flatnonzero(known[drawn])[-1] + 1 :], len(known))
+        audit = Audit(rounds, known, ~self.frame, ~self.frame, unseen)
         return audit.accuracy(known & self.faults, self.doubts, 0.95, anytime=False)
 
     def check(self) -> None:
