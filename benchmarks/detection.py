@@ -51,8 +51,16 @@ def sift(pools: dict[str, fs.Outputs], drives: str, rows: np.ndarray) -> Iterato
             [fs.evaluate(one, ["product", "sift"], repeats=1)["apfd_normalized"] for one in both]
         )
         readings = (f"{n} {a:.3f} to {b:.3f}" for n, a, b in zip(pools, rule, ours, strict=True))
-        closed, method = np.mean((ours - rule) / (1 - rule)), f"APFD*, one seed: {', '.join(readings)}."
-        yield Figure(f"Sift {name}, {drives}", float(closed), "of the gap", "at least", target, method)
+        closed = np.mean((ours - rule) / (1 - rule))
+        method = f"APFD* of the simple rule and of Sift, one seed: {', '.join(readings)}."
+        yield Figure(
+            f"Sift {name}, {drives}",
+            float(closed),
+            "of the way to a perfect order",
+            "at least",
+            target,
+            method,
+        )
 
 
 def recall(name: str, pool: fs.Outputs, runs: int) -> Iterator[Figure]:
@@ -70,9 +78,14 @@ def recall(name: str, pool: fs.Outputs, runs: int) -> Iterator[Figure]:
     plain = hits[plain].sum(axis=1) / (hits + misses)[plain].sum(axis=1)
     method = f"{runs} audits of {FRAMES} frames. Recall {exact:.3f}, mean width {np.mean(high - low):.3f}."
     held, error = np.mean((low <= exact) & (exact <= high)), np.mean((value - exact) ** 2)
-    yield Figure(f"{name}: the interval holds", 100 * held, "%", "at least", 94, method)
+    yield Figure(f"{name}: intervals that hold the recall", 100 * held, "%", "at least", 94, method)
     yield Figure(
-        f"{name}: squared error", error / np.mean((plain - exact) ** 2), "× plain", "at most", 0.5, method
+        f"{name}: squared error in recall",
+        error / np.mean((plain - exact) ** 2),
+        "× a plain sample's",
+        "at most",
+        0.5,
+        method,
     )
 
 
@@ -80,7 +93,10 @@ def figures() -> Iterator[Figure]:
     yield speed(100_000)
     pools = {name: Kitti().detector(name, STORE) for name in Kitti.systems}
     drive = pools["rrc"].attributes["drive"].to_numpy()
-    for drives, rows in {"drives 0-4": drive < 5, "drives 5-10": drive >= 5}.items():
+    for drives, rows in {
+        "on the KITTI drives that shaped it": drive < 5,
+        "on the other drives": drive >= 5,
+    }.items():
         yield from sift(pools, drives, rows)
     for name, pool in pools.items():
         yield from recall(name, pool, 150)
