@@ -44,7 +44,10 @@ def test_sift_is_far_ahead_of_chance_in_each_tasks_example(name, capsys):
 
 @pytest.mark.parametrize(
     ("name", "shown"),
-    [("language_model", r"did they meet\?.* fail"), ("tagger", r"^We watched \[Casablanca\]\([A-Z]+\)")],
+    [
+        ("language_model", r"^.*\n.*did they meet\?.* 0\.0\n"),
+        ("tagger", r"^We watched \[Casablanca\]\([A-Z]+\)"),
+    ],
 )
 def test_an_example_with_a_hub_model_lists_its_most_doubtful_output(name, shown, capsys):
     example = runpy.run_path(str(EXAMPLES / f"{name}.py"))
