@@ -7,6 +7,7 @@ import numpy as np
 
 from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.outputs.pictures import is_media
+from faultsift.outputs.rows import sampled_rows
 from faultsift.outputs.table import Outputs
 
 FEWEST = 20
@@ -30,7 +31,8 @@ def find_drift(old: Outputs, new: Outputs) -> list[str]:
 
 def sampled(pool: Outputs, among: Bools) -> Outputs:
     """As many rows `among` some as `find_drift` reads."""
-    return pool.take(np.sort(np.random.default_rng(0).permutation(np.flatnonzero(among))[:_LARGEST_SAMPLE]))
+    rows = np.flatnonzero(among)
+    return pool.take(rows[sampled_rows(len(rows), _LARGEST_SAMPLE)])
 
 
 def _tests(old: Outputs, new: Outputs) -> Iterator[tuple[str, float, float]]:

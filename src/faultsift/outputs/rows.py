@@ -49,3 +49,8 @@ def mask_of(rows: Any, size: int) -> Bools:
     numbers, mask = np.asarray(rows, np.int64), np.zeros(size, dtype=bool)
     mask[numbers[numbers >= 0]] = True
     return mask
+
+
+def sampled_rows(count: int, most: int) -> Ints:
+    """Up to `most` of `count` rows, in order and always the same. Every nth row could follow a pattern."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])

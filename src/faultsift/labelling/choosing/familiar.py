@@ -10,6 +10,7 @@ import numpy as np
 
 from faultsift.core.arrays import Bools, Ints
 from faultsift.labelling.storage.state import State
+from faultsift.outputs.rows import mask_of
 from faultsift.ranking.base import Evidence
 from faultsift.ranking.sift.words import tokens_of
 
@@ -38,7 +39,7 @@ class Familiar:
         holders = np.bincount(words)
         counts = np.bincount(words[noted[rows]], minlength=len(holders))
         marks = (counts >= _ENOUGH_NOTES) & (counts > _TELLING * holders / len(pool) * noted.sum())
-        return np.bincount(rows[marks[words]], minlength=len(pool)) > 0
+        return mask_of(rows[marks[words]], len(pool))
 
     @cached_property
     def _held(self) -> tuple[Ints, Ints]:

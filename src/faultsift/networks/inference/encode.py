@@ -18,10 +18,10 @@ from faultsift.datasets.feed import TEXTS_A_CHUNK, Chunk, as_texts, in_chunks
 from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.encoder import Encoder, EncoderChoice, texts_or_paths
 from faultsift.networks.inference.rows import remembering
-from faultsift.networks.loading.encoder_names import sampled_rows
 from faultsift.outputs.parquet import OutputsWriter
 from faultsift.outputs.preambles import preamble_remover, without_preambles
 from faultsift.outputs.read import iter_outputs, read_outputs
+from faultsift.outputs.rows import sampled_rows
 from faultsift.outputs.storage.format import parquet_path
 from faultsift.outputs.table import Outputs
 

@@ -8,12 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import read_json
 from faultsift.networks.hub import DEFAULT_ENCODERS, model_file
+from faultsift.outputs.rows import sampled_rows
 
 INT8 = "+int8"
 """Ends the name of a model that runs in ONNX Runtime, with 8-bit weights. Without it, torch runs it."""
@@ -39,11 +37,6 @@ def foreign_share(texts: Sequence[str], vocabulary: set[str]) -> float:
     filled = [text for text in texts if text]
     sample = [filled[row] for row in sampled_rows(len(filled), _SAMPLE)]
     return sum(_is_foreign(text, vocabulary) for text in sample) / max(1, len(sample))
-
-
-def sampled_rows(count: int, most: int) -> Ints:
-    """Drawn at random, since every nth row of texts that come with their translations has one language."""
-    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def _is_foreign(text: str, vocabulary: set[str]) -> bool:
