@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 import faultsift as fs
 from benchmarks.harness import ROOT, STORE, Figure, report
 from faultsift.datasets.base import DATASETS
+from faultsift.networks.inference.encode import encode_inputs
 
 DRAWS = range(100, 110)
 """The score was designed on lower seeds."""
@@ -64,7 +65,7 @@ def text_pool(name: str, *, only: int | None = None, weights: str | None = None)
 
 @cache
 def encoded(texts: tuple[str, ...]) -> np.ndarray:
-    return fs.encode(fs.Outputs(input=list(texts), output=list(texts))).encoded
+    return encode_inputs(texts)
 
 
 def texts() -> Iterator[Figure]:
