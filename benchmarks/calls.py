@@ -13,7 +13,7 @@ from fastapi.testclient import TestClient
 import faultsift as fs
 from benchmarks.pools import made_up
 from faultsift.cli.app import main
-from faultsift.labelling.opening import open_campaign
+from faultsift.labelling.from_files import open_campaign
 from faultsift.outputs.tasks.base import Task
 from faultsift.web.access import Access
 from faultsift.web.app import create_app

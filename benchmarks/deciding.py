@@ -13,13 +13,13 @@ import numpy as np
 
 from benchmarks.audit import plain_sample, pools
 from benchmarks.harness import Figure, report
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audit
 from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.audit.sampling import Sampler, round_generator
 from faultsift.labelling.audit.sequential import lower_bound
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.campaign import Campaign
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.metrics.doubt import doubt
 from faultsift.outputs.table import Outputs
 from tests.labelling.pools import TASKS, answer, holds, judge, two_models

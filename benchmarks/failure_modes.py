@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.harness import Figure, report
 from benchmarks.planted_modes import DESIGN, HELD_OUT, Planted, label, long_words, plant
-from faultsift.labelling.failure_modes import OTHER
+from faultsift.labelling.explanations.failure_modes import OTHER
 
 FIRST_SEED = 1000
 SETTINGS = {  # the modes, how they are planted, the labels, the audit's share of those, and the runs

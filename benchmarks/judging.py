@@ -13,12 +13,12 @@ from benchmarks.audit import plain_sample
 from benchmarks.harness import STORE, Figure, report
 from benchmarks.opinions import SYSTEMS, replies
 from faultsift.datasets.fetch import Downloader
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audit
 from faultsift.labelling.audit.sampling import Sampler, round_generator
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.choosing.live_ranker import LiveRanker
-from faultsift.labelling.judging import agreement
+from faultsift.labelling.estimates.agreement import agreement
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.metrics.doubt import doubt
 from faultsift.ranking.base import Evidence
 from tests.labelling.pools import holds

@@ -18,14 +18,14 @@ import numpy as np
 from benchmarks.audit import plain_sample
 from benchmarks.harness import MIRROR, Figure, report
 from benchmarks.rare_classes import published, rare_classes
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audit
 from faultsift.labelling.audit.sampling import Sampler, round_generator
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.decision import GATE_FLOOR
-from faultsift.labelling.goals import ESTIMATE_FLOOR
-from faultsift.labelling.thresholds import find_threshold
+from faultsift.labelling.estimates.assessment import Assessment
+from faultsift.labelling.gate.decision import GATE_FLOOR
+from faultsift.labelling.gate.memory import ESTIMATE_FLOOR
+from faultsift.labelling.gate.thresholds import find_threshold
 from faultsift.metrics.base import metric_for
 from faultsift.metrics.doubt import doubt
 from faultsift.outputs.table import Outputs

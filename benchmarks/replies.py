@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.harness import Figure, report
 from benchmarks.sift import ONE_THREAD, apart
 from faultsift.core.arrays import Ints
-from faultsift.labelling.opening import open_campaign
+from faultsift.labelling.from_files import open_campaign
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.table import Outputs
 

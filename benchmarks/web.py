@@ -12,7 +12,7 @@ import httpx
 import numpy as np
 
 from benchmarks.harness import Figure, report
-from faultsift.labelling.opening import open_campaign
+from faultsift.labelling.from_files import open_campaign
 from faultsift.outputs.table import Outputs
 from tests.browser import chromium
 from tests.web.serving import server

@@ -16,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import faultsift as fs
 from faultsift.cli.app import main
-from faultsift.labelling.opening import open_log
+from faultsift.labelling.from_files import open_log
 
 SIZE = 24
 CAMPAIGN = ("--campaign", "review.sqlite")

@@ -7,8 +7,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 import faultsift as fs
-from faultsift.labelling import carrying
-from faultsift.labelling.drift import find_drift
+from faultsift.labelling.carry import transfer
+from faultsift.labelling.carry.drift import find_drift
 from tests.labelling.pools import TASKS, holds, judge, reviews, two_models, with_errors
 
 
@@ -28,7 +28,7 @@ def test_five_weeks_and_two_retrainings_with_kills_in_between(tmp_path, monkeypa
         judge(campaign, pool, campaign.next(100, audit_share=0.7), by=f"week {week}")
         before, following = given(campaign), models[model].take(slice(500 * week))
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(carrying, "_hand_on", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+            patch.setattr(transfer, "_hand_on", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
             campaign.carry(following)
         stale = fs.Campaign(pool.without_labels(), path=path)
         assert given(stale) == before

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 import faultsift as fs
-from faultsift.labelling.explaining import describe_sampling
+from faultsift.labelling.explanations.slices import describe_sampling
 from tests.explain.planted import overlap, planted
 from tests.labelling.pools import judge, reviews
 

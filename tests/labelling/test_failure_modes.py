@@ -7,7 +7,7 @@ import faultsift as fs
 from benchmarks.failure_modes import named
 from benchmarks.planted_modes import DESIGN, label, plant
 from faultsift.explain.modes import find_modes
-from faultsift.labelling.failure_modes import OTHER
+from faultsift.labelling.explanations.failure_modes import OTHER
 
 
 def groups(notes, reasons=None, replies=None, usual=("Fine.",) * 100):

@@ -12,7 +12,7 @@ import transformers
 from PIL import Image
 
 import faultsift as fs
-from faultsift.labelling.drift import find_drift
+from faultsift.labelling.carry.drift import find_drift
 from faultsift.networks.hub import DEFAULT_ENCODERS
 from faultsift.networks.inference.encode import encode_inputs, sample_chunk
 from faultsift.networks.loading import encoder_names, quantised

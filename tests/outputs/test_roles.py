@@ -7,7 +7,7 @@ import pytest
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.opening import open_campaign
+from faultsift.labelling.from_files import open_campaign
 from faultsift.outputs import checks
 from faultsift.outputs.inspection import inspect_file
 from faultsift.outputs.read import iter_outputs, read_outputs

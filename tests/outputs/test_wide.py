@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import faultsift as fs
-from faultsift.labelling.opening import carry_campaign, open_campaign, open_log
+from faultsift.labelling.from_files import carry_campaign, open_campaign, open_log
 from faultsift.labelling.storage.identity import identify
 from faultsift.outputs.rows import by_rows, mask_of
 

@@ -13,7 +13,7 @@ import numpy as np
 
 import faultsift as fs
 from examples.shop import review
-from faultsift.labelling.opening import export_campaign
+from faultsift.labelling.from_files import export_campaign
 from tests.docs.runner import commands, examples, first_missing
 from tests.pipeline.project import CHECKOUT, Project
 

@@ -17,7 +17,7 @@ import faultsift.pipeline.weekly.stage
 import faultsift.studies.subjects.capture
 from faultsift.core import keys
 from faultsift.core.errors import FaultsiftError
-from faultsift.labelling.opening import open_campaign
+from faultsift.labelling.from_files import open_campaign
 from faultsift.pipeline import worker
 from faultsift.pipeline.finish import finish
 from faultsift.pipeline.plan import make_plan

@@ -10,7 +10,7 @@ import uvicorn
 from fastapi.testclient import TestClient
 
 from faultsift.cli.campaign.options import AUDIT_SHARE
-from faultsift.labelling.opening import open_campaign
+from faultsift.labelling.from_files import open_campaign
 from faultsift.web.access import Access
 from faultsift.web.app import create_app
 from faultsift.web.labelling.pictures import FolderPictures

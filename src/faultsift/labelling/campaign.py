@@ -19,16 +19,16 @@ from faultsift.labelling.answers import (
     input_state,
 )
 from faultsift.labelling.baseline import Baseline
-from faultsift.labelling.carrying import Carry, carried
+from faultsift.labelling.carry.transfer import Carry, carried
 from faultsift.labelling.choosing.assignment import Assigner
 from faultsift.labelling.choosing.live_ranker import LiveRanker
 from faultsift.labelling.exchange.coco import export_coco, is_coco
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.importing import Imported, import_answers
 from faultsift.labelling.exchange.keeping import CampaignKeeper
-from faultsift.labelling.explaining import SliceFinder
+from faultsift.labelling.explanations.slices import SliceFinder
 from faultsift.labelling.findings import Findings
-from faultsift.labelling.goals import Texts, checked_requirements, metric_aims, remembered_aims
+from faultsift.labelling.gate.memory import Texts, checked_requirements, metric_aims, remembered_aims
 from faultsift.labelling.recording import Recorder, parse_verdicts
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import bind

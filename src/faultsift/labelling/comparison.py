@@ -10,14 +10,14 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.wording import counted
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Change
 from faultsift.labelling.audit.sampling import Round
 from faultsift.labelling.baseline import Baseline, reread, translate
 from faultsift.labelling.campaign import Campaign
+from faultsift.labelling.estimates.assessment import Assessment
+from faultsift.labelling.explanations.worse_groups import Worsening, find_worsenings
 from faultsift.labelling.storage.identity import difference, identify
 from faultsift.labelling.storage.state import fill
-from faultsift.labelling.worsening import Worsening, find_worsenings
 from faultsift.outputs.classes import NO_CLASS
 from faultsift.outputs.layers import read_only
 from faultsift.outputs.matching.own_labels import echoes_predictions

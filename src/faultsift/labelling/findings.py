@@ -12,17 +12,17 @@ from faultsift.labelling.answers import (
     list_fault_types,
     list_labels,
 )
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy, Audited
 from faultsift.labelling.baseline import Baseline
-from faultsift.labelling.decision import Decision
-from faultsift.labelling.explaining import SliceFinder, list_suspects
-from faultsift.labelling.goals import KEEP_FIXED, Asked, Texts, ask, checked_requirements
-from faultsift.labelling.judging import Agreement, agreement
-from faultsift.labelling.requirements import segment
+from faultsift.labelling.estimates.agreement import Agreement, agreement
+from faultsift.labelling.estimates.assessment import Assessment
+from faultsift.labelling.explanations.slices import SliceFinder, list_suspects
+from faultsift.labelling.gate.decision import Decision
+from faultsift.labelling.gate.memory import KEEP_FIXED, Asked, Texts, ask, checked_requirements
+from faultsift.labelling.gate.requirements import segment
+from faultsift.labelling.gate.thresholds import Threshold, find_threshold
 from faultsift.labelling.status import Status, summarise
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.thresholds import Threshold, find_threshold
 from faultsift.metrics.base import metric_for
 from faultsift.outputs.layers import read_only
 from faultsift.outputs.table import Outputs
@@ -173,7 +173,7 @@ class Findings:
         Each row has a ``description``, the ``faults`` found, some ids as ``examples``, and its ``share`` of
         all the pool's faults, from ``low`` to ``high``. The audit corrects that for how labels were chosen.
         """
-        from faultsift.labelling.failure_modes import failure_modes
+        from faultsift.labelling.explanations.failure_modes import failure_modes
 
         with self._log.reading() as state:
             now, notes = self.assess(), {row: each[-1].note or "" for row, each in state.answers.items()}

@@ -9,9 +9,9 @@ import numpy as np
 
 from faultsift.core.errors import listing
 from faultsift.core.wording import counted, written
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy, Audited, Change
-from faultsift.labelling.judging import Agreement, agreements
+from faultsift.labelling.estimates.agreement import Agreement, agreements
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.storage.state import State
 
 _CURVE_POINTS = 200

@@ -23,7 +23,7 @@ def _verdict(plan: RunPlan, name: str) -> str:
 
 def exit_status(plan: RunPlan) -> int:
     """That of ``faultsift gate``, for the worst verdict."""
-    from faultsift.labelling.decision import EXIT_CODES
+    from faultsift.labelling.gate.decision import EXIT_CODES
 
     verdicts = {_verdict(plan, name) for name in plan.campaigns or [_chosen(plan, None)]}
     return EXIT_CODES[min(verdicts, key=("fail", "undecided", "pass").index)]
@@ -51,7 +51,7 @@ def _chosen(plan: RunPlan, name: str | None) -> str:
 
 def pool_to_serve() -> tuple[Path | None, Path | None]:
     """The first campaign's pool, and where its pictures are. The batch is freed: the gate may need it."""
-    from faultsift.labelling.opening import open_campaign
+    from faultsift.labelling.from_files import open_campaign
 
     plan = make_plan()
     if not (job := next(iter(plan.campaigns.values()), None)):

@@ -81,7 +81,7 @@ def next_batch(
     Example: faultsift campaign next pool.parquet --count 100 --out batch.xlsx
     """
     from faultsift.labelling.arguments import labeller
-    from faultsift.labelling.opening import open_campaign
+    from faultsift.labelling.from_files import open_campaign
 
     check_distinct(out, pool, reference, baseline)
     if again + skipped + suspects + bool(within) > 1:
@@ -152,7 +152,7 @@ def import_answers(
 
     Example: faultsift campaign import pool.parquet batch.xlsx --by ana
     """
-    from faultsift.labelling.opening import kept_options, open_campaign
+    from faultsift.labelling.from_files import kept_options, open_campaign
     from faultsift.labelling.storage.places import campaign_path
     from faultsift.outputs.read import per_file
 
@@ -195,7 +195,7 @@ def release(
 
     Example: faultsift campaign release pool.parquet --by ana
     """
-    from faultsift.labelling.opening import open_campaign
+    from faultsift.labelling.from_files import open_campaign
 
     load_plugins(plugins)
     with open_campaign(pool, file, create=False, ranking=False) as campaign:

@@ -67,7 +67,7 @@ AUDIT_SHARE = 0.2
 
 def share_for(campaign: "Campaign", given: float | None) -> float:
     """The audit's share of what is handed out."""
-    from faultsift.labelling.goals import check_kept
+    from faultsift.labelling.gate.memory import check_kept
 
     if given is not None:
         return given

@@ -38,8 +38,8 @@ def status(
 
     Example: faultsift campaign status pool.parquet
     """
-    from faultsift.labelling.goals import check_kept
-    from faultsift.labelling.opening import open_campaign
+    from faultsift.labelling.from_files import open_campaign
+    from faultsift.labelling.gate.memory import check_kept
 
     with open_campaign(
         pool, file, baseline=baseline, no_baseline=no_baseline, create=False, ranking=False, **reading
@@ -106,7 +106,7 @@ def export(
 
     Example: faultsift campaign export pool.parquet --out answers.csv
     """
-    from faultsift.labelling.opening import export_campaign, open_campaign
+    from faultsift.labelling.from_files import export_campaign, open_campaign
 
     load_plugins(plugins)
     check_distinct(out, pool)
@@ -130,7 +130,7 @@ def undo(pool: Pool, ids: Ids = None, by: By = None, file: File = None, plugins:
 
     Example: faultsift campaign undo pool.parquet --by ana
     """
-    from faultsift.labelling.opening import open_campaign
+    from faultsift.labelling.from_files import open_campaign
 
     load_plugins(plugins)
     with open_campaign(pool, file, create=False, ranking=False) as campaign:
@@ -162,7 +162,7 @@ def carry(
 
     Example: faultsift campaign carry november.parquet december.parquet
     """
-    from faultsift.labelling.opening import carry_campaign, open_campaign
+    from faultsift.labelling.from_files import carry_campaign, open_campaign
 
     path = carry_campaign(old, new, file, new_audit=new_audit, allow_missing=allow_missing, **reading)
     with open_campaign(

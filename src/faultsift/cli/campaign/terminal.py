@@ -72,7 +72,7 @@ def label(
 
     Example: faultsift campaign label pool.parquet --reference reference.parquet
     """
-    from faultsift.labelling.opening import open_campaign
+    from faultsift.labelling.from_files import open_campaign
 
     load_plugins(plugins)
     with open_campaign(

@@ -52,7 +52,7 @@ def command(
     """
     from faultsift.core.plugins import load_plugins
     from faultsift.labelling.comparison import compare
-    from faultsift.labelling.opening import as_remembered, find_campaign, open_campaign, read_shared_labels
+    from faultsift.labelling.from_files import as_remembered, find_campaign, open_campaign, read_shared_labels
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.outputs.exchange.seen import pool_seen
     from faultsift.outputs.read import per_file, read_lean

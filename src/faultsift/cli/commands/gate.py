@@ -60,10 +60,10 @@ def command(
     from faultsift.core.files import check_distinct, write_text
     from faultsift.core.plugins import load_plugins
     from faultsift.core.progress import note
-    from faultsift.labelling.decision import EXIT_CODES
-    from faultsift.labelling.goals import ask
-    from faultsift.labelling.opening import assess_files, find_campaign, kept_options
-    from faultsift.labelling.proof import check_not_echoed
+    from faultsift.labelling.from_files import assess_files, find_campaign, kept_options
+    from faultsift.labelling.gate.decision import EXIT_CODES
+    from faultsift.labelling.gate.distrust import check_not_echoed
+    from faultsift.labelling.gate.memory import ask
     from faultsift.labelling.storage.database import Database
 
     campaign = None if labels else find_campaign(pool, file)

@@ -52,7 +52,7 @@ def command(
     if labels is not None:
         raise FaultsiftError("--labels and --campaign are two sources of answers. Give one.")
 
-    from faultsift.labelling.opening import open_campaign
+    from faultsift.labelling.from_files import open_campaign
     from faultsift.outputs.read import per_file, read_outputs
 
     for_pool, for_reference = per_file(reading, pool, reference)
@@ -71,7 +71,7 @@ def _mention_campaign(pool: Path) -> None:
     from faultsift.labelling.storage.places import campaign_path
 
     if (beside := campaign_path(pool)).is_file():
-        from faultsift.labelling.opening import count_answers  # which costs an import of all that labels
+        from faultsift.labelling.from_files import count_answers  # which costs an import of all that labels
 
         if count := count_answers(beside):
             note(f"{beside} has {counted(count, 'answer')}. To rank with its answers, give --campaign.")

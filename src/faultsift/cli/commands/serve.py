@@ -71,7 +71,7 @@ def command(
     Example: faultsift serve pool.parquet --reference reference.parquet
     """
     from faultsift.core.plugins import load_plugins
-    from faultsift.labelling.opening import open_campaign
+    from faultsift.labelling.from_files import open_campaign
     from faultsift.labelling.storage.places import subject_campaign
     from faultsift.web.access import Access
     from faultsift.web.app import create_app

@@ -33,7 +33,7 @@ def command(
     Example: faultsift slices pool.parquet
     """
     from faultsift.explain.slices import slices
-    from faultsift.labelling.opening import answers_for
+    from faultsift.labelling.from_files import answers_for
     from faultsift.outputs.table import Outputs
 
     with answers_for(pool, campaign, labels, **reading) as answers:

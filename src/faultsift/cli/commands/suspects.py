@@ -28,7 +28,7 @@ def command(
     Example: faultsift suspects pool.parquet --budget 50
     """
     from faultsift.explain.suspects import suspects
-    from faultsift.labelling.opening import answers_for
+    from faultsift.labelling.from_files import answers_for
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.outputs.table import Outputs
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling import arguments
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.baseline import Baseline
+from faultsift.labelling.carry.histories import History, applies, find, place
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.exchange.exporting import restore_audit
-from faultsift.labelling.histories import History, applies, find, place
 from faultsift.labelling.recording import is_held, parse_verdicts
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import Reply, State

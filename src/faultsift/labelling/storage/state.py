@@ -94,7 +94,7 @@ class State:
         self.verdicts: dict[str, int] = {}
         """On other models' outputs. See `verdict_key`."""
         self.carried: Mapping[str, Any] = {}
-        """What the last carry handed on, beyond answers and rounds. See `carrying`."""
+        """What the last carry handed on, beyond answers and rounds. See `carry.transfer`."""
         self.is_exposed = False
         """Whether the audit's inputs were exported as training data."""
         self.wanted = np.ones(len(inputs), dtype=bool)

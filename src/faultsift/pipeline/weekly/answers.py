@@ -10,7 +10,7 @@ from faultsift.core.progress import note
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.importing import Imported
-from faultsift.labelling.opening import open_log
+from faultsift.labelling.from_files import open_log
 
 LeftOut = dict[str, list[str]]
 """For the checksum of each file that has been read, why some of its rows did not go in."""

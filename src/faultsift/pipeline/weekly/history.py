@@ -8,8 +8,8 @@ from typing import Any
 
 from faultsift.labelling.audit.accuracy import Audited
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.decision import Decision
-from faultsift.labelling.requirements import read_requirements
+from faultsift.labelling.gate.decision import Decision
+from faultsift.labelling.gate.requirements import read_requirements
 from faultsift.reporting.build import chart, table
 from faultsift.reporting.section import Block, Section, Series
 

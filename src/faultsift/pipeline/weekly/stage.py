@@ -12,10 +12,10 @@ from faultsift.core.files import write_json, write_text
 from faultsift.core.jobs import JobContext
 from faultsift.core.keys import file_digest
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.decision import Check, Decision
 from faultsift.labelling.exchange.importing import baseline_columns
-from faultsift.labelling.opening import carry_campaign, kept_options, open_campaign
-from faultsift.labelling.requirements import read_requirements
+from faultsift.labelling.from_files import carry_campaign, kept_options, open_campaign
+from faultsift.labelling.gate.decision import Check, Decision
+from faultsift.labelling.gate.requirements import read_requirements
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import OtherPool
 from faultsift.labelling.storage.places import LABELS, subject_campaign

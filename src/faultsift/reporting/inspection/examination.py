@@ -10,11 +10,11 @@ from faultsift.core.arrays import Floats, Ints
 from faultsift.coverage.base import CRITERIA, item_criteria
 from faultsift.explain.slices import as_frame, find_slices
 from faultsift.explain.suspects import suspects
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Accuracy
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.failure_modes import OTHER, failure_modes
-from faultsift.labelling.goals import Texts, checked_requirements
+from faultsift.labelling.estimates.assessment import Assessment
+from faultsift.labelling.explanations.failure_modes import OTHER, failure_modes
+from faultsift.labelling.gate.memory import Texts, checked_requirements
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.needs import usable_reference

@@ -7,14 +7,14 @@ import numpy as np
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.wording import counted
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audited
-from faultsift.labelling.decision import Check, Decision, Goal, decide
-from faultsift.labelling.judging import Agreement, agreements
-from faultsift.labelling.measuring import Estimate
-from faultsift.labelling.proof import check_not_echoed, check_whole
-from faultsift.labelling.requirements import Requirement
-from faultsift.labelling.thresholds import Curves
+from faultsift.labelling.estimates.agreement import Agreement, agreements
+from faultsift.labelling.estimates.assessment import Assessment
+from faultsift.labelling.estimates.measure import Estimate
+from faultsift.labelling.gate.decision import Check, Decision, Goal, decide
+from faultsift.labelling.gate.distrust import check_not_echoed, check_whole
+from faultsift.labelling.gate.requirements import Requirement
+from faultsift.labelling.gate.thresholds import Curves
 from faultsift.metrics.base import metric_for
 from faultsift.reporting.build import chart, series, table
 from faultsift.reporting.section import Block, Cell, Chart

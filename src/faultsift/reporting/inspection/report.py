@@ -11,7 +11,7 @@ from faultsift.core.files import StrPath, write_text
 from faultsift.core.guard import working
 from faultsift.core.progress import note
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.goals import Texts
+from faultsift.labelling.gate.memory import Texts
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import check_tables, given_labels, whole
 from faultsift.ranking.rank import DEFAULT_METHOD

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.params import Params
-from faultsift.labelling.decision import Goal, decide
-from faultsift.labelling.goals import KEEP_FIXED, checked_requirements
-from faultsift.labelling.proof import check_whole
-from faultsift.labelling.thresholds import can_promise
+from faultsift.labelling.gate.decision import Goal, decide
+from faultsift.labelling.gate.distrust import check_whole
+from faultsift.labelling.gate.memory import KEEP_FIXED, checked_requirements
+from faultsift.labelling.gate.thresholds import can_promise
 from faultsift.metrics.base import metric_for
 from faultsift.reporting.inspection.measures import leading_class, threshold_chart
 from faultsift.web.labelling.dependencies import Pool

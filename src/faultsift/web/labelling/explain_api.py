@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from faultsift.labelling.worsening import find_worsenings
+from faultsift.labelling.explanations.worse_groups import find_worsenings
 from faultsift.web.labelling.dependencies import SIGHTED, Pool
 from faultsift.web.labelling.inputs import BRIEF_TEXT, Input, show
 

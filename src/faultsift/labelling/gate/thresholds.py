@@ -6,11 +6,11 @@ import numpy as np
 
 from faultsift.core.arrays import Floats, Ints
 from faultsift.core.errors import FaultsiftError
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audited, tail_of
 from faultsift.labelling.audit.ratios import Ratio
 from faultsift.labelling.audit.terms import Cells, Terms
-from faultsift.labelling.requirements import Requirement, read_requirements
+from faultsift.labelling.estimates.assessment import Assessment
+from faultsift.labelling.gate.requirements import Requirement, read_requirements
 from faultsift.metrics.base import ClassMetric
 from faultsift.metrics.precision import Precision
 from faultsift.metrics.recall import Recall

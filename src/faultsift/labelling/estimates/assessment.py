@@ -12,8 +12,8 @@ from faultsift.labelling.audit.accuracy import Accuracy, Audit, Audited, Change,
 from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.audit.sampling import Aim
 from faultsift.labelling.baseline import Baseline
-from faultsift.labelling.measuring import Earlier, Measure
-from faultsift.labelling.slips import slip_rate
+from faultsift.labelling.estimates.measure import Earlier, Measure
+from faultsift.labelling.estimates.slips import slip_rate
 from faultsift.labelling.storage.state import State
 from faultsift.metrics.base import Metric, metric_for
 from faultsift.metrics.doubt import doubt

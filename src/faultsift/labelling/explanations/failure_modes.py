@@ -8,10 +8,10 @@ import numpy as np
 
 from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.explain.modes import find_modes
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audit, tail_of
 from faultsift.labelling.audit.ratios import Ratio
 from faultsift.labelling.audit.terms import Cells, Terms
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.outputs.table import Outputs
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import numpy as np
 
 from faultsift.core.arrays import Bools
 from faultsift.core.errors import FaultsiftError, suggest
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Interval
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.metrics.doubt import grade_columns
 
 _EXAMPLES = 5

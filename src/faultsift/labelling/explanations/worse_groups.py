@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from faultsift.core.arrays import Bools
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.baseline import Baseline
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.outputs.rows import mask_of, taken
 from faultsift.outputs.table import Outputs
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.wording import counted
-from faultsift.labelling.assessment import Assessment
-from faultsift.labelling.decision import Check, Decision, Goal
-from faultsift.labelling.requirements import Requirement
+from faultsift.labelling.estimates.assessment import Assessment
+from faultsift.labelling.gate.decision import Check, Decision, Goal
+from faultsift.labelling.gate.requirements import Requirement
 from faultsift.outputs.matching.own_labels import echoes_predictions
 
 _ON_PURPOSE = "If that is as you meant, add --allow-missing (allow_missing= in Python)."

@@ -29,9 +29,9 @@ from faultsift.core.progress import note
 from faultsift.core.wording import counted
 from faultsift.labelling.arguments import labeller
 from faultsift.labelling.audit.sampling import GONE
-from faultsift.labelling.carried_audit import carried_rounds
-from faultsift.labelling.drift import FEWEST, find_drift, sampled
-from faultsift.labelling.histories import Placed, find, histories, place
+from faultsift.labelling.carry.drift import FEWEST, find_drift, sampled
+from faultsift.labelling.carry.fairness import carried_rounds
+from faultsift.labelling.carry.histories import Placed, find, histories, place
 from faultsift.labelling.same_inputs import check_comparable, left_out, pair_pools
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import OtherPool, bind, difference, identify, keep

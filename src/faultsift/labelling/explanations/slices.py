@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.choosing.assignment import Assigner
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import Lease, State, pack
 from faultsift.outputs.rows import mask_of

@@ -10,11 +10,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from faultsift.core.arrays import Bools
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.wording import counted
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.accuracy import Audited, Change, tail_of
 from faultsift.labelling.audit.sampling import Aim
-from faultsift.labelling.collapse import find_collapses
-from faultsift.labelling.requirements import Requirement
+from faultsift.labelling.estimates.assessment import Assessment
+from faultsift.labelling.gate.collapse import find_collapses
+from faultsift.labelling.gate.requirements import Requirement
 
 Outcome: TypeAlias = Literal["pass", "fail", "undecided"]
 

@@ -9,10 +9,10 @@ from typing import Any, Unpack
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.guard import work
 from faultsift.core.progress import note
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.carrying import Carry, carried
+from faultsift.labelling.carry.transfer import Carry, carried
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.keeping import CampaignKeeper
 from faultsift.labelling.storage.database import Database

@@ -8,13 +8,13 @@ from typing import Any
 from faultsift.core.arrays import Bools
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling import arguments
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.sampling import Aim
 from faultsift.labelling.choosing.assignment import Aims
-from faultsift.labelling.decision import Check, Decision, Goal, decide, open_aims
-from faultsift.labelling.measuring import check_change
-from faultsift.labelling.proof import check_whole
-from faultsift.labelling.requirements import Requirement, read_requirements
+from faultsift.labelling.estimates.assessment import Assessment
+from faultsift.labelling.estimates.measure import check_change
+from faultsift.labelling.gate.decision import Check, Decision, Goal, decide, open_aims
+from faultsift.labelling.gate.distrust import check_whole
+from faultsift.labelling.gate.requirements import Requirement, read_requirements
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.log import EventLog
 from faultsift.metrics.base import Metric, metric_for

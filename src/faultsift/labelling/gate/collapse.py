@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats
-from faultsift.labelling.assessment import Assessment
 from faultsift.labelling.audit.ratios import Ratio
 from faultsift.labelling.audit.terms import Cells, Terms
+from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.metrics.base import ClassMetric
 from faultsift.metrics.recall import Recall
 from faultsift.outputs.table import Outputs

@@ -1,0 +1,1 @@
+"""Take a campaign, with its answers and its audit, to another pool."""

@@ -1,0 +1,1 @@
+"""A campaign's figures: any metric, its change from a baseline, and a grader's mistakes."""
