@@ -33,6 +33,10 @@ def test_both_models_get_a_verdict(site, tab, tmp_path):
     answer(page, "4", "p")
     expect(page.locator("#fixed")).to_have_text("1")
 
+    expect(page.locator("#stage")).to_contain_text("All done")
+    page.keyboard.press("3")  # meant for an input that has gone
+    expect(page.locator("#old button").first).to_have_attribute("aria-pressed", "false")
+
 
 def test_a_text_is_edited_from_the_models_own_beside_a_chat(site, tab, tmp_path, monkeypatch):
     forget_plugins_later(monkeypatch)

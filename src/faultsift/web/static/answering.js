@@ -18,7 +18,7 @@ let since = 0;
 let enterFrom = 0;
 let paused = false;
 let clicked = -Infinity;
-let keys = {};
+let keys = {}; // those of the input on the stage
 let shortcuts = {};
 let answered;
 
@@ -68,6 +68,7 @@ function revealReply() {
 
 export function showMessage(title, sentence, ...more) {
   wanted = seen = null;
+  keys = {};
   $("id").textContent = "";
   $("stage").replaceChildren(element("div", { className: "blank" }, element("h2", {}, title), element("p", {}, sentence), ...more));
   enable();
