@@ -1,7 +1,6 @@
 import pytest
 
-from faultsift.reporting.runs import Measurement
-from faultsift.studies.findings import SHARE, UNLIMITED, Findings
+from faultsift.studies.findings import SHARE, UNLIMITED, Findings, Measurement
 
 FINDINGS = Findings(
     Measurement("apfd", value, subject, seed, setting=setting)

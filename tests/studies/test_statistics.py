@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from faultsift.studies.findings import UNLIMITED
-from faultsift.studies.statistics import across_data_sets, paired_test, related_interval
+from faultsift.studies.findings import UNLIMITED, across_data_sets, paired_test, related_interval
 
 
 def test_each_group_counts_once():

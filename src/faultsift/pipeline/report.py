@@ -11,10 +11,10 @@ from faultsift.core.files import write_json, write_text
 from faultsift.core.jobs import JobContext
 from faultsift.pipeline.layout import REPORT_FILE, SUMMARY_FILE
 from faultsift.reporting.page import render_report
-from faultsift.reporting.runs import RUNS_FILE, SCHEMA
 from faultsift.reporting.section import Chart, Heatmap, Section, Table
 from faultsift.reporting.tables import save_csv, save_plot_csv, to_latex, to_text
 from faultsift.reporting.versions import library_versions
+from faultsift.studies.findings import RUNS_FILE, SCHEMA
 
 FORMAT_VERSION = 1
 

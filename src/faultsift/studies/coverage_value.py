@@ -9,10 +9,8 @@ from faultsift.core.arrays import Ints
 from faultsift.core.wording import counted
 from faultsift.coverage.profiles import Profile
 from faultsift.reporting.build import Row, table
-from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Cell, Table
-from faultsift.studies.findings import COUNTED, UNLIMITED, Findings
-from faultsift.studies.statistics import related_interval
+from faultsift.studies.findings import COUNTED, UNLIMITED, Findings, Measurement, related_interval
 
 METHOD = (
     "Each repeat draws half of the pool. The guided suite takes the inputs that add the most coverage, "

@@ -1,25 +1,31 @@
-"""What a study measured: how its jobs record it, how it is looked up, and how it becomes a section."""
+"""What a study measured, a value to a row: how its jobs record that, and how it is looked up and averaged."""
 
 import json
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from math import inf
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from faultsift.core.arrays import Array
+from faultsift.core.files import atomic_path
 from faultsift.core.jobs import JobContext
 from faultsift.datasets.dataset import load_notes
-from faultsift.reporting.runs import Measurement, load_runs, save_runs
 from faultsift.reporting.section import Block, Cell, Section
 
+RUNS_FILE = "runs.parquet"
+
+SCORE = "apfd_normalized"
+"""The stored name of APFD*."""
 COUNTED = {"faults": "Faults", "kinds": "Fault types"}
 """What is counted among chosen inputs, by its stored name."""
 
@@ -29,6 +35,23 @@ UNLIMITED, SHARE, SIZE, SHARE_GAINED, POINTS = (-inf, inf), (0, 1), (0, inf), (-
 
 _BLOCKS_FILE = "blocks.json"
 _BLOCKS = TypeAdapter(list[Block])
+
+
+class Measurement(NamedTuple):
+    measure: str
+    value: float | None
+    subject: str = ""
+    seed: int | None = None
+    """The training seed."""
+    pool: str = ""
+    method: str = ""
+    setting: str = ""
+    """Whatever else varied, as ``k=20,rates=fixed``. Each name there can be looked up like a field."""
+    repeat: int | None = None
+
+
+_TYPES = {"value": pa.float64(), "seed": pa.int64(), "repeat": pa.int64()}
+SCHEMA = pa.schema([(name, _TYPES.get(name, pa.string())) for name in Measurement._fields])
 
 
 class Findings:
@@ -78,6 +101,21 @@ class Findings:
         groups = self.where(measure=measure, **fields).by(field)
         return {key: mean for key, found in groups.items() if (mean := found.mean(measure)) is not None}
 
+    def overall(self, measure: str, **fields: object) -> float | None:
+        """The mean in which each subject counts once."""
+        return mean_of(self.each("subject", measure, **fields).values())
+
+
+def save_runs(folder: Path, runs: Iterable[Measurement]) -> None:
+    """Write `runs` beside a section."""
+    with atomic_path(folder / RUNS_FILE) as partial:
+        pq.write_table(pa.Table.from_pylist([run._asdict() for run in runs], schema=SCHEMA), partial)
+
+
+def load_runs(folder: Path) -> list[Measurement]:
+    """The runs that `save_runs` wrote."""
+    return [Measurement(**row) for row in pq.ParquetFile(folder / RUNS_FILE).read().to_pylist()]
+
 
 def record(context: JobContext, measurements: Iterable[Measurement], blocks: Iterable[Block] = ()) -> None:
     """Save what a job measured and drew. Where the job is about one trained model, each value says which."""
@@ -122,6 +160,35 @@ def mean_interval(values: Iterable[float | None] | Array, limits: Limits) -> Cel
         return Cell(value=defined[0]) if len(defined) else Cell(status="undefined")
     mean, half = defined.mean(), stdtrit(len(defined) - 1, 0.975) * defined.std(ddof=1) / len(defined) ** 0.5
     return Cell(value=mean, low=max(mean - half, limits[0]), high=min(mean + half, limits[1]))
+
+
+def related_interval(values: Iterable[float], groups: Iterable[Hashable], limits: Limits) -> Cell:
+    """The `mean_interval` of figures that come in related groups, such as the pools of one data set.
+
+    Each group counts once, by its mean, so adding seeds or pools of the same data narrows nothing falsely.
+    """
+    return mean_interval(_group_means(values, groups), limits)
+
+
+def across_data_sets(values: Iterable[float], sources: Sequence[str], limits: Limits) -> Cell:
+    """`related_interval`, but the mean alone for two data sets, which give one of ±13 standard errors."""
+    mean = related_interval(values, sources, limits)
+    return Cell(value=mean.value) if len(set(sources)) == 2 else mean
+
+
+def paired_test(differences: Iterable[float], groups: Iterable[Hashable]) -> float | None:
+    """The two-sided p of the t-test that goes with `related_interval`. None unless the groups differ."""
+    from scipy.stats import ttest_1samp
+
+    means = _group_means(differences, groups)
+    return float(ttest_1samp(means, 0).pvalue) if len(set(means)) > 1 else None
+
+
+def _group_means(values: Iterable[float], groups: Iterable[Hashable]) -> list[float]:
+    members = defaultdict(list)
+    for value, group in zip(values, groups, strict=True):
+        members[group].append(value)
+    return [fmean(each) for each in members.values()]
 
 
 def _job_folders(context: JobContext) -> list[Path]:

@@ -2,12 +2,10 @@ from typing import get_args
 
 import pytest
 
-from faultsift.reporting.runs import Measurement
 from faultsift.studies.deeprank import paper
-from faultsift.studies.deeprank.claims import claims, questions
-from faultsift.studies.deeprank.leads import leads_table
+from faultsift.studies.deeprank.claims import claims, leads_table, questions
 from faultsift.studies.deeprank.summary import rauc_table
-from faultsift.studies.findings import Findings
+from faultsift.studies.findings import Findings, Measurement
 
 
 def test_the_papers_own_figures_get_the_verdicts_that_it_gives_them():

@@ -5,16 +5,14 @@ import pytest
 
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Evidence
-from faultsift.reporting.runs import Measurement
-from faultsift.studies.drt.claims import box, claims, questions
-from faultsift.studies.drt.design import DYNAMIC, METHODS, ON_SUBSET, SCORE, SWEPT, Design, DrtParams, Setting
+from faultsift.studies.drt.claims import Scores, box, claims, questions
+from faultsift.studies.drt.design import DYNAMIC, METHODS, ON_SUBSET, SWEPT, Design, DrtParams, Setting
 from faultsift.studies.drt.diagnosis import diagnosis, diagnosis_questions, diagnosis_tables
 from faultsift.studies.drt.experiments import comparison, on_subsets, profile_map, sample_rows, sweep, trials
-from faultsift.studies.drt.paired import Scores
 from faultsift.studies.drt.paper import REPORTED
-from faultsift.studies.drt.passes import LabelledPool
 from faultsift.studies.drt.summary import section
-from faultsift.studies.findings import Findings
+from faultsift.studies.findings import SCORE, Findings, Measurement
+from faultsift.studies.leaderboard.evidence import LabelledPool
 from tests.ranking.drt.plain import calibrated_pool
 
 DESIGN = DrtParams(

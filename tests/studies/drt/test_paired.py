@@ -1,10 +1,8 @@
 import pytest
 
-from faultsift.reporting.runs import Measurement
-from faultsift.studies.drt.claims import finding, questions
-from faultsift.studies.drt.design import METHODS, SCORE
-from faultsift.studies.drt.paired import Scores
-from faultsift.studies.findings import Findings
+from faultsift.studies.drt.claims import Scores, finding, questions
+from faultsift.studies.drt.design import METHODS
+from faultsift.studies.findings import SCORE, Findings, Measurement
 
 
 def scores(gains):

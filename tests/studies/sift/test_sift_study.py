@@ -8,13 +8,13 @@ from faultsift.outputs.layers import Layers
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.evaluation.simulate import simulate
-from faultsift.reporting.runs import Measurement, load_runs
 from faultsift.reporting.section import Section
-from faultsift.studies.leaderboard.roles import TRACE_ONLY
-from faultsift.studies.leaderboard.standings import SCORE, Standing
-from faultsift.studies.sift.headline import SIFTS, headline, headline_table
-from faultsift.studies.sift.stress_tests import opening, with_near_duplicates, with_wrong_answers
+from faultsift.studies.findings import SCORE, Measurement, load_runs
+from faultsift.studies.leaderboard.roles import SIFTS, TRACE_ONLY
+from faultsift.studies.leaderboard.standings import Standing
 from faultsift.studies.sift.study import SiftStudy
+from faultsift.studies.sift.summary import headline, headline_table
+from faultsift.studies.sift.trials import opening, with_near_duplicates, with_wrong_answers
 from faultsift.studies.subjects.params import DatasetParams, SubjectParams
 from faultsift.studies.subjects.plan import Subjects
 from tests.ranking.sift.pools import blobs

@@ -6,14 +6,13 @@ from faultsift.coverage import profile
 from faultsift.coverage.base import item_criteria
 from faultsift.outputs.read import read_outputs
 from faultsift.pipeline.plan import make_plan
-from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Section
-from faultsift.studies.findings import Findings
+from faultsift.studies.findings import Findings, Measurement
 from faultsift.studies.structure import paper
 from faultsift.studies.structure.claims import claims, questions
 from faultsift.studies.structure.coverage_blocks import sensitivity_blocks
+from faultsift.studies.structure.growth import Addition, noise_like, sensitivity_runs
 from faultsift.studies.structure.params import GenerationParams
-from faultsift.studies.structure.sensitivity import Addition, noise_like, sensitivity_runs
 from faultsift.studies.structure.study import Structure
 from faultsift.studies.subjects.params import DatasetParams, SubjectParams
 from faultsift.studies.subjects.plan import Subjects

@@ -28,9 +28,9 @@ from faultsift.pipeline.weekly.jobs import BATCH_FILE, GATE_FILE, SEEN_FILE, ans
 from faultsift.reporting.inspection.examination import examine
 from faultsift.reporting.inspection.report import section
 from faultsift.reporting.page import render_report
-from faultsift.reporting.runs import save_runs
 from faultsift.reporting.section import Section
 from faultsift.reporting.versions import library_versions
+from faultsift.studies.findings import save_runs
 from faultsift.studies.subjects.subject import POOL_FILE
 
 _AUDIT_SHARE = 0.2

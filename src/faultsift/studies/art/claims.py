@@ -1,14 +1,15 @@
-"""The thesis's claims and our further questions, each with a verdict computed from our figures."""
+"""The thesis's claims and our further questions, with the mean F-ratios that decide them."""
 
 import math
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
+from faultsift.art.programs.catalogue import PROGRAMS
 from faultsift.reporting.claims import judge, tally
 from faultsift.reporting.section import Cell, Claim
 from faultsift.studies.art import thesis
 from faultsift.studies.art.provenance import CHECKED
-from faultsift.studies.art.ratios import Z, mean_ratio, mutant_ratio, with_interval
-from faultsift.studies.findings import Findings, mean_of
+from faultsift.studies.findings import SIZE, Findings, mean_of, related_interval
 
 Evidence = tuple[str, list[bool]]
 """Our figures in words, and whether each case bears the claim out."""
@@ -19,6 +20,44 @@ _WHEN = {
     "point": "Where the failing inputs are scattered",
 }
 _BELOW_ONE = "The 95% interval of an algorithm's mean F-ratio lies wholly below 1."
+
+Z = 1.96
+
+
+class MeanRatio(NamedTuple):
+    value: float
+    error: float
+
+
+def mean_ratio(findings: Findings, **fields: object) -> MeanRatio | None:
+    """The mean over the matching settings.
+
+    Those of one dimension share sequences, so their errors add as if fully correlated: an upper bound.
+    """
+    if (value := findings.mean("f_ratio", **fields)) is None:
+        return None
+    errors = findings.each("dimension", "f_ratio_se", **fields).values()
+    return MeanRatio(value, math.hypot(*errors) / max(len(errors), 1))
+
+
+def mutant_ratio(findings: Findings, **fields: object) -> Cell:
+    """The mean over the programs that have mutants in the band. One function's domains count as one program.
+
+    The interval is across the programs. Of a single program, it is across its runs.
+    """
+    values = findings.each("subject", "f_ratio", **fields)
+    functions = [PROGRAMS[program].function for program in values]
+    if len(set(functions)) > 1:
+        return related_interval(values.values(), functions, SIZE)
+    return with_interval(mean_ratio(findings, **fields))
+
+
+def with_interval(ratio: MeanRatio | None) -> Cell:
+    if ratio is None:
+        return Cell(status="undefined", reason="No mutant has a failure rate from 0.001 to 0.05.")
+    return Cell(
+        value=ratio.value, low=max(0, ratio.value - Z * ratio.error), high=ratio.value + Z * ratio.error
+    )
 
 
 def claims(simulated: Findings) -> Iterator[Claim]:

@@ -8,8 +8,6 @@ FSCS_F_RATIO = 0.671
 FSCS_MILLISECONDS = 2.374
 """Both for a block of failure rate 0.01 in the plane."""
 
-SETTING = ("dimension", "failure_rate", "pattern")
-
 # By setting, as in its figure 5.
 _DMART_F_RATIOS = """
 0.914 0.982 0.977   0.773 0.959 0.990   0.857 0.922 0.952   0.890 0.972 0.972

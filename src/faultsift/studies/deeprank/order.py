@@ -9,18 +9,15 @@ from faultsift.core.jobs import JobContext
 from faultsift.generation.perturbation.success_rate import success_rate
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS
-from faultsift.ranking.evaluation.evaluate import repeated_orders
 from faultsift.ranking.evaluation.measures import apfd_normalized, rauc
-from faultsift.ranking.evaluation.simulate import simulate
 from faultsift.ranking.scoring.loss_model import cross_entropy
 from faultsift.ranking.selector import Selector
 from faultsift.reporting.build import chart
-from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Chart, Series
-from faultsift.studies.deeprank.methods import ATTACKED, COVERAGE_CAM, DEEPRANK, ORDERS_FILE, PER_CLASS, SIFT
-from faultsift.studies.findings import record
+from faultsift.studies.deeprank.design import ATTACKED, COVERAGE_CAM, DEEPRANK, ORDERS_FILE, PER_CLASS, SIFT
+from faultsift.studies.findings import Measurement, record
 from faultsift.studies.leaderboard.curves import found_curve
-from faultsift.studies.leaderboard.evidence import load_evidence
+from faultsift.studies.leaderboard.evidence import load_pool
 
 _SAMPLED_INPUTS = 200
 _CURVE_POINTS = 61
@@ -32,16 +29,15 @@ def run(context: JobContext) -> None:
     seed = context.params["model"]["seed"] * repeats  # so that training seeds share no random order
     measurements, charts = [], []
     for pool in context.params["pools"]:
-        evidence, labels = load_evidence(context, list(rankers.values()), pool)
-        faults = evidence.pool.task.faults(evidence.pool.predicted, labels)
-        actual = cross_entropy(evidence.pool, labels)
-        predicted = Selector(rankers[DEEPRANK], evidence, 0).scores()
+        test = load_pool(context, pool, rankers.values())
+        faults, actual = test.faults, cross_entropy(test.evidence.pool, test.labels)
+        predicted = Selector(rankers[DEEPRANK], test.evidence, 0).scores()
         assert predicted is not None
         found = [Measurement("inputs", len(faults)), Measurement("accuracy", 1 - faults.mean())]
         found += loss_fit(actual, predicted)
         first = {}
         for method, ranker in rankers.items():
-            orders = repeated_orders(ranker, evidence, labels, repeats=repeats, seed=seed, batch=None)
+            orders = [test.order(ranker, seed + repeat) for repeat in range(repeats)]
             first[method] = orders[0]
             found += [
                 Measurement(measure.__name__, measure(faults[order]), method=method, repeat=repeat)
@@ -49,10 +45,10 @@ def run(context: JobContext) -> None:
                 for measure in (rauc, apfd_normalized)
             ]
         if pool == ATTACKED:
-            found += success_rates(evidence.pool, faults)
+            found += success_rates(test.evidence.pool, faults)
             charts = [_fit_chart(subject, actual, predicted), _found_chart(subject, first, faults)]
             if context.params["sift"]:  # the top of its order owes nothing to any label below it
-                first[SIFT] = simulate(RANKERS.create("sift"), evidence, labels, seed=seed)
+                first[SIFT] = test.order(RANKERS.create("sift"), seed)
             np.savez(context.out / ORDERS_FILE, allow_pickle=False, **first)
         measurements += [each._replace(pool=pool) for each in found]
     record(context, measurements, charts)

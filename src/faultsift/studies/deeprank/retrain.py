@@ -15,10 +15,8 @@ from faultsift.networks.loading.saved import load_network
 from faultsift.networks.modules.network import Network
 from faultsift.networks.training.loop import evaluate, train
 from faultsift.ranking.evaluation.measures import labels_in
-from faultsift.reporting.runs import Measurement
-from faultsift.studies.deeprank.methods import GUESSED, HELD_OUT, NOTHING, ORDERS_FILE
-from faultsift.studies.deeprank.params import Retraining
-from faultsift.studies.findings import record
+from faultsift.studies.deeprank.design import GUESSED, HELD_OUT, NOTHING, ORDERS_FILE, Retraining
+from faultsift.studies.findings import Measurement, record
 from faultsift.studies.subjects.capture import features, fitted
 
 

@@ -12,9 +12,15 @@ from faultsift.generation.attacks.base import ATTACKS
 from faultsift.generation.perturbation.derive import CLEAN, needs_network
 from faultsift.ranking.base import RANKERS
 from faultsift.studies.base import Study, check_known
-from faultsift.studies.deeprank.methods import ATTACKED, CONTROL_POOLS, HELD_OUT, RETRAINED, compared
+from faultsift.studies.deeprank.design import (
+    ATTACKED,
+    CONTROL_POOLS,
+    HELD_OUT,
+    RETRAINED,
+    Retraining,
+    compared,
+)
 from faultsift.studies.deeprank.paper import PaperSubject
-from faultsift.studies.deeprank.params import Retraining
 from faultsift.studies.leaderboard.jobs import steps_for
 from faultsift.studies.subjects.params import PoolParams, SubjectParams
 from faultsift.studies.subjects.plan import Subjects

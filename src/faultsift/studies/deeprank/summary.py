@@ -12,9 +12,8 @@ from faultsift.reporting.build import Row, mark_best, table
 from faultsift.reporting.pictures import picture
 from faultsift.reporting.section import Example, Gallery, Section, Table
 from faultsift.studies.deeprank import paper
-from faultsift.studies.deeprank.claims import claims, questions
-from faultsift.studies.deeprank.leads import leads_table
-from faultsift.studies.deeprank.methods import (
+from faultsift.studies.deeprank.claims import claims, leads_table, questions
+from faultsift.studies.deeprank.design import (
     ATTACKED,
     CONTROL_POOLS,
     DEEPRANK,

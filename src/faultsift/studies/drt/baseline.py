@@ -12,8 +12,7 @@ from faultsift.datasets.dataset import load_split
 from faultsift.datasets.examples import EXAMPLES_FILE, Examples
 from faultsift.networks.loading.saved import load_network
 from faultsift.networks.modules.network import Network
-from faultsift.reporting.runs import Measurement
-from faultsift.studies.findings import record
+from faultsift.studies.findings import Measurement, record
 
 _STRENGTHS = (1.0, 4.0, 16.0)
 _CHUNK = 256

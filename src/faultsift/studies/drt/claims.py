@@ -1,17 +1,17 @@
 """The paper's claims, judged as it judges them, and our further questions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from faultsift.core.arrays import Floats
 from faultsift.reporting.cells import show
 from faultsift.reporting.claims import judge, tally
-from faultsift.reporting.section import Claim
-from faultsift.studies.drt.design import ON_SUBSET, RATES, SWEPT
-from faultsift.studies.drt.paired import Scores
-from faultsift.studies.drt.paper import SWEPT_KS
-from faultsift.studies.findings import Findings
+from faultsift.reporting.section import Cell, Claim
+from faultsift.studies.drt.design import METHODS, ON_SUBSET, RATES, SWEPT
+from faultsift.studies.drt.paper import REPORTED, SWEPT_KS
+from faultsift.studies.findings import SCORE, SHARE_GAINED, Findings, paired_test, related_interval
 
 _Outcome = tuple[str, Iterable[bool]]
 """What we found, in words, and whether each case bears a claim out."""
@@ -25,6 +25,48 @@ _SLIGHT = 0.002
 
 _HIGHER, _NO_LOWER = (f"a subject's APFD* is {how}, at four decimals" for how in ("higher", "no lower"))
 _PEAKED = "a curve's best k is neither its first nor its last"
+
+_DECIMALS = 4
+"""Those of the paper's table. They decide what is a tie, in ours too."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each method's mean APFD* on some subjects, and the data set behind each subject.
+
+    Comparisons are paired. A subject's seeds are averaged, and the subjects of one data set are related.
+    """
+
+    by_method: dict[str, Floats]
+    sources: list[str]
+
+    @classmethod
+    def measured(cls, findings: Findings, sources: Mapping[str, str]) -> "Scores":
+        subjects = findings.where(measure=SCORE).by("subject")
+        rows = [[found.mean(SCORE, method=method) for method in METHODS] for found in subjects.values()]
+        return cls._of(np.array(rows), [sources[name] for name in subjects])
+
+    @classmethod
+    def printed(cls) -> "Scores":
+        """The paper's Table 2."""
+        rows = [row.apfd_normalized for row in REPORTED.values()]
+        return cls._of(np.array(rows), [name.split()[0] for name in REPORTED])
+
+    @classmethod
+    def _of(cls, rows: Floats, sources: list[str]) -> "Scores":
+        return cls(dict(zip(METHODS, rows.round(_DECIMALS).T, strict=True)), sources)
+
+    def lead(self, first: Sequence[str], second: Sequence[str] = ("gini",)) -> Floats:
+        """How far the worst of `first` is ahead of the best of `second`, on each subject."""
+        worst = np.min([self.by_method[method] for method in first], axis=0)
+        return (worst - np.max([self.by_method[method] for method in second], axis=0)).round(_DECIMALS)
+
+    def gain(self, method: str) -> Cell:
+        """The mean lead over Gini, with its 95 % interval across data sets."""
+        return related_interval(self.lead([method]), self.sources, SHARE_GAINED)
+
+    def p(self, method: str) -> float | None:
+        return paired_test(self.lead([method]), self.sources)
 
 
 def claims(findings: Findings, scores: Scores) -> Iterator[Claim]:

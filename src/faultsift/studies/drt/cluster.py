@@ -9,24 +9,25 @@ from faultsift.core.jobs import JobContext
 from faultsift.ranking.base import Arrays, Evidence, Step
 from faultsift.ranking.drt.clustering import Clustering
 from faultsift.studies.drt.design import Setting
-from faultsift.studies.leaderboard.evidence import load_evidence
+from faultsift.studies.leaderboard.evidence import LabelledPool, load_pool
 
 
 def run(context: JobContext) -> None:
     for pool, settings in context.params["pools"].items():
-        evidence, _ = load_evidence(context, (), pool)
+        evidence = load_pool(context, pool).evidence
         for setting in map(Setting._make, settings):
             clusters = Clustering(*setting).compute(evidence)
             np.savez(_file(context.out, pool, setting), allow_pickle=False, **clusters)
 
 
-def with_clusters(evidence: Evidence, folder: Path, pool: str, settings: Iterable[Setting]) -> Evidence:
-    """`evidence`, with the clusterings that this stage left in `folder`."""
+def load_clustered(context: JobContext, pool: str, settings: Iterable[Setting]) -> LabelledPool:
+    """A pool, with the clusterings that this stage left in the input ``clusters``."""
     computed: dict[Step, Arrays] = {}
     for setting in settings:
-        with np.load(_file(folder, pool, setting), allow_pickle=False) as arrays:
+        with np.load(_file(context.inputs["clusters"], pool, setting), allow_pickle=False) as arrays:
             computed[Clustering(*setting)] = dict(arrays)
-    return Evidence(evidence.pool, computed=computed)
+    plain = load_pool(context, pool)
+    return LabelledPool(Evidence(plain.evidence.pool, computed=computed), plain.labels)
 
 
 def _file(folder: Path, pool: str, setting: Setting) -> Path:

@@ -17,8 +17,8 @@ DYNAMIC: dict[str, type[DrtRanker]] = {cls.name: cls for cls in (DrtR, DrtP, Dis
 METHODS = (*STATIC, *DYNAMIC)
 """The columns of the paper's Table 2."""
 RATES = ("fixed", "divided")
-SCORE, SWEPT, ON_SUBSET = "apfd_normalized", "sweep_apfd_normalized", "subset_apfd"
-"""The measures of the three experiments."""
+SWEPT, ON_SUBSET = "sweep_apfd_normalized", "subset_apfd"
+"""The measures of the second and the third experiment."""
 VALIDATED = "validation_apfd_normalized"
 
 _Weight = Annotated[float, Field(ge=0, le=1_000_000)]

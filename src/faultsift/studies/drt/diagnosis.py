@@ -11,12 +11,11 @@ from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Evidence
 from faultsift.reporting.build import Row, table
 from faultsift.reporting.claims import judge, tally
-from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Claim, Table
-from faultsift.studies.drt.design import METHODS, SCORE, STATIC, Design, DrtParams, Setting
+from faultsift.studies.drt.design import METHODS, STATIC, Design, DrtParams, Setting
 from faultsift.studies.drt.paper import REPORTED
-from faultsift.studies.drt.passes import LabelledPool
-from faultsift.studies.findings import Findings, mean_of
+from faultsift.studies.findings import SCORE, Findings, Measurement, mean_of
+from faultsift.studies.leaderboard.evidence import LabelledPool
 
 _MEASURE, _MATCH = "diagnosis_apfd_normalized", "diagnosis_class_match"
 _HEAVY, _SHARPER = 100.0, 30

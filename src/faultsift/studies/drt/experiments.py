@@ -10,27 +10,14 @@ from faultsift.core.jobs import JobContext
 from faultsift.core.progress import track
 from faultsift.ranking.base import Evidence, Ranker
 from faultsift.ranking.evaluation.measures import apfd, apfd_normalized, f_measure, faults_at, labels_in
-from faultsift.ranking.evaluation.simulate import simulate
 from faultsift.ranking.methods.gini import Gini
 from faultsift.reporting.build import heatmap
-from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Heatmap
-from faultsift.studies.drt.cluster import with_clusters
-from faultsift.studies.drt.design import (
-    DYNAMIC,
-    ON_SUBSET,
-    RATES,
-    SCORE,
-    STATIC,
-    SWEPT,
-    VALIDATED,
-    Design,
-    Setting,
-)
+from faultsift.studies.drt.cluster import load_clustered
+from faultsift.studies.drt.design import DYNAMIC, ON_SUBSET, RATES, STATIC, SWEPT, VALIDATED, Design, Setting
 from faultsift.studies.drt.diagnosis import diagnosis
-from faultsift.studies.drt.passes import LabelledPool
-from faultsift.studies.findings import record
-from faultsift.studies.leaderboard.evidence import load_evidence
+from faultsift.studies.findings import SCORE, Measurement, record
+from faultsift.studies.leaderboard.evidence import LabelledPool
 
 _MOMENTS = 50
 _TRIAL_PASSES = 25
@@ -39,22 +26,17 @@ _TRIAL_PASSES = 25
 
 def run(context: JobContext) -> None:
     design, subject = Design(**context.params["design"]), context.params["model"]["subject"]
-    test, validation = (_load(context, pool, design) for pool in (design.pool, design.validation_pool))
+    test, validation = (load_clustered(context, *each) for each in design.clusterings.items())
     found = [Measurement("inputs", len(test.faults)), Measurement("faults", int(test.faults.sum()))]
-    if test.measurable:
+    maps = []
+    if apfd_normalized(test.faults) is not None:
+        maps.append(profile_map(test, design, subject))
         found += comparison(test, validation, design)
         if context.params["in_depth"]:
             found += [*sweep(test, design), *on_subsets(test, design)]
         if context.params["diagnosed"]:
             found += diagnosis(test, design)
-    maps = [profile_map(test, design, subject)] if test.measurable else []
     record(context, (each._replace(pool=each.pool or design.pool) for each in found), maps)
-
-
-def _load(context: JobContext, pool: str, design: Design) -> LabelledPool:
-    evidence, labels = load_evidence(context, (), pool)
-    evidence = with_clusters(evidence, context.inputs["clusters"], pool, design.clusterings[pool])
-    return LabelledPool(evidence, labels)
 
 
 def comparison(test: LabelledPool, validation: LabelledPool, design: Design) -> Iterator[Measurement]:
@@ -119,7 +101,7 @@ def on_subsets(test: LabelledPool, design: Design) -> Iterator[Measurement]:
 def profile_map(test: LabelledPool, design: Design, subject: str) -> Heatmap:
     """The testing profile at even moments of one pass."""
     ranker, pool = design.ranker("d-drt-p", design.usual), test.evidence.pool
-    order = simulate(ranker, test.evidence, test.labels, seed=design.seed)
+    order = test.order(ranker, design.seed)
     session = ranker.start(test.evidence, np.random.default_rng(design.seed))
     profiles, done = {}, 0
     for rows in np.array_split(order, min(_MOMENTS, len(order))):

@@ -7,21 +7,12 @@ from faultsift.core.wording import counted
 from faultsift.ranking.drt.ranker import DrtRanker
 from faultsift.reporting.build import Row, chart, mark_best, series, table
 from faultsift.reporting.section import Block, Cell, Chart, Section, Series, Table
-from faultsift.studies.drt.claims import box, claims, finding, questions
-from faultsift.studies.drt.design import (
-    DYNAMIC,
-    METHODS,
-    ON_SUBSET,
-    RATES,
-    SCORE,
-    SWEPT,
-    VALIDATED,
-    DrtParams,
-)
+from faultsift.studies.drt.claims import Scores, box, claims, finding, questions
+from faultsift.studies.drt.design import DYNAMIC, METHODS, ON_SUBSET, RATES, SWEPT, VALIDATED, DrtParams
 from faultsift.studies.drt.diagnosis import diagnosis_questions, diagnosis_tables
-from faultsift.studies.drt.paired import Scores
 from faultsift.studies.drt.paper import REPORTED
 from faultsift.studies.findings import (
+    SCORE,
     SHARE,
     SHARE_GAINED,
     Findings,
@@ -181,8 +172,7 @@ def _chosen(measured: dict[str, Findings]) -> Table:
 
 def _validation_tables(findings: Findings, study: DrtParams) -> Iterator[Table]:
     rows = [
-        {"Weights": weights}
-        | {f"k = {k}": mean_of(tried.each("subject", VALIDATED, k=k).values()) for k in study.ks}
+        {"Weights": weights} | {f"k = {k}": tried.overall(VALIDATED, k=k) for k in study.ks}
         for weights, tried in findings.where(measure=VALIDATED, method="d-drt-p").by("weights").items()
     ]
     caption = (

@@ -1,15 +1,16 @@
-"""Builds a ranker's evidence from the results of earlier jobs."""
+"""A pool as rankers meet it, built from the results of earlier jobs."""
 
-import importlib
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from functools import lru_cache
+import pkgutil
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from faultsift.core.arrays import Array
+from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.jobs import JobContext, failure
 from faultsift.core.keys import digest
@@ -17,11 +18,39 @@ from faultsift.outputs.read import read_outputs
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Arrays, Evidence, Ranker, Step
 from faultsift.ranking.evaluation.evaluate import labelled_part
+from faultsift.ranking.evaluation.measures import apfd_normalized
+from faultsift.ranking.evaluation.simulate import simulate
 from faultsift.ranking.needs import UnmetNeed, check_task, lacking, offered_by, usable_reference
 
 
-def load_evidence(context: JobContext, rankers: Sequence[Ranker], pool: str) -> tuple[Evidence, Array]:
-    """The evidence on a pool, with the rankers' cached steps, and apart from it the pool's labels."""
+@dataclass(frozen=True)
+class LabelledPool:
+    """What rankers may see of a pool, and apart from it the labels by which their orders are measured."""
+
+    evidence: Evidence
+    labels: Array
+
+    @cached_property
+    def faults(self) -> Bools:
+        pool = self.evidence.pool
+        return pool.task.faults(pool.predicted, self.labels)
+
+    def order(self, ranker: Ranker, seed: int, batch: int | None = None) -> Ints:
+        """The rows, as `ranker` asks for them while it hears their labels."""
+        return simulate(ranker, self.evidence, self.labels, seed=seed, batch=batch)
+
+    def one_pass(self, ranker: Ranker, seed: int) -> Bools:
+        """The faults in that order."""
+        return self.faults[self.order(ranker, seed)]
+
+    def score(self, ranker: Ranker, seeds: Iterable[int]) -> float | None:
+        """The mean APFD* of a pass for each of `seeds`, if the pool has both faults and passes."""
+        scores = [apfd_normalized(self.one_pass(ranker, seed)) for seed in seeds]
+        return None if None in scores else fmean(score or 0 for score in scores)
+
+
+def load_pool(context: JobContext, pool: str, rankers: Collection[Ranker] = ()) -> LabelledPool:
+    """One of the pools of the input ``outputs``, with the cached steps of `rankers`."""
     outputs = read_for_scoring(context.inputs["outputs"] / f"{pool}.parquet")
     reference = load_reference(context.inputs["outputs"])
     if outputs.labels is None:
@@ -35,7 +64,7 @@ def load_evidence(context: JobContext, rankers: Sequence[Ranker], pool: str) -> 
         for step in ranker.steps():
             if folder := context.inputs.get(step_input(step)):
                 computed[step] = _load_step(folder, step, pool)
-    return Evidence(outputs, usable_reference(outputs, reference), computed), labels
+    return LabelledPool(Evidence(outputs, usable_reference(outputs, reference), computed), labels)
 
 
 def read_for_scoring(path: Path) -> Outputs:
@@ -71,11 +100,10 @@ def step_file(folder: Path, step: Step, pool: str) -> Path:
 
 def restore_step(params: Mapping[str, Any]) -> Any:
     """The step that a job's parameters describe."""
-    module, _, name = params["class"].partition(":")
     fields = {
         key: tuple(value) if isinstance(value, list) else value for key, value in params["fields"].items()
     }
-    return getattr(importlib.import_module(module), name)(**fields)
+    return pkgutil.resolve_name(params["class"])(**fields)
 
 
 def _load_step(folder: Path, step: Step, pool: str) -> Arrays:

@@ -4,18 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from faultsift.core.arrays import Array, Ints
+from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError, describe
 from faultsift.core.files import read_json, write_json, write_text
 from faultsift.core.jobs import JobContext, failure
+from faultsift.core.progress import track
 from faultsift.ranking.base import RANKERS, Evidence
-from faultsift.ranking.evaluation.evaluate import repeated_orders
 from faultsift.ranking.evaluation.measures import apfd_normalized
-from faultsift.ranking.evaluation.truth import truth_of
 from faultsift.ranking.needs import UnmetNeed
 from faultsift.ranking.selector import Selector
 from faultsift.reporting.section import Cell
-from faultsift.studies.leaderboard.evidence import load_evidence
+from faultsift.studies.leaderboard.evidence import LabelledPool, load_pool
 
 _SKIPPED_FILE = "skipped.txt"
 _CHOSEN_FILE = "settings.json"
@@ -25,12 +24,12 @@ def run(context: JobContext) -> None:
     method, chosen = context.params["method"], {}
     for pool in context.params["pools"]:
         try:
-            evidence, labels = load_evidence(context, [RANKERS.create(method)], pool)
+            test = load_pool(context, pool, [RANKERS.create(method)])
             if not context.params["opinions"]:
-                evidence = _unaided(evidence)
+                test = LabelledPool(_unaided(test.evidence), test.labels)
             if validation := context.params["validation"].get(pool):
                 chosen[pool] = _best_setting(context, validation)
-            orders = _orders(context, chosen.get(pool, method), evidence, labels)
+            orders = _orders(context, chosen.get(pool, method), test)
         except UnmetNeed as error:  # what a file or a network lacks shows only when it is read
             write_text(context.out / _SKIPPED_FILE, str(error))
             return
@@ -48,22 +47,20 @@ def _unaided(evidence: Evidence) -> Evidence:
     return Evidence(evidence.pool.with_columns(opinions=None, grades=None, reasons=None), evidence.reference)
 
 
-def _orders(context: JobContext, spec: str, evidence: Evidence, labels: Array) -> list[Ints]:
-    ranker = RANKERS.create(spec)
-    repeats, seed, batch = (context.params[name] for name in ("repeats", "seed", "batch"))
-    if context.params["answers"]:
-        return repeated_orders(ranker, evidence, labels, repeats=repeats, seed=seed, batch=batch)
-    return [Selector(ranker, evidence, each).next(len(labels)) for each in range(seed, seed + repeats)]
+def _orders(context: JobContext, spec: str, pool: LabelledPool) -> list[Ints]:
+    ranker, params = RANKERS.create(spec), context.params
+    seeds = track(range(params["seed"], params["seed"] + params["repeats"]), ranker.name)
+    if params["answers"]:
+        return [pool.order(ranker, seed, params["batch"]) for seed in seeds]
+    return [Selector(ranker, pool.evidence, seed).next(len(pool.labels)) for seed in seeds]
 
 
 def _best_setting(context: JobContext, pool: str) -> str:
     """The ranker's setting with the best APFD* on `pool`. Its default wins a tie."""
-    method = context.params["method"]
-    evidence, labels = load_evidence(context, (), pool)
-    faults = truth_of(evidence.pool, labels).faults
+    method, held = context.params["method"], load_pool(context, pool)
 
     def score(spec: str) -> float:
-        return sum(apfd_normalized(faults[order]) or 0 for order in _orders(context, spec, evidence, labels))
+        return sum(apfd_normalized(held.faults[order]) or 0 for order in _orders(context, spec, held))
 
     return max([method, *(f"{method}:{options}" for options in RANKERS.get(method).settings)], key=score)
 

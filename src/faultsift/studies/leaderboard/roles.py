@@ -10,6 +10,14 @@ NO_OPINIONS = SIFT + UNAIDED
 TRACE_ONLY = "sift:layers=false,words=false,encoded=false"
 NO_ENCODER = "sift:encoded=false"
 
+SIFTS = {
+    "Sift, last layer, no answers": TRACE_ONLY + UNANSWERED,
+    "Sift, last layer": TRACE_ONLY,
+    "Sift, everything, no answers": NO_ANSWERS,
+    "Sift, everything": SIFT,
+}
+"""Sift by what it is given, with and without answers."""
+
 CONTROLS = ("stock-reference", "stock-answers")
 """Stock classifiers that are given all that Sift is."""
 

@@ -14,15 +14,12 @@ from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.evaluate import labelled_part
 from faultsift.ranking.evaluation.measures import why_undefined
 from faultsift.ranking.evaluation.truth import truth_of
-from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Cell
-from faultsift.studies.findings import SHARE_GAINED, Findings
+from faultsift.studies.findings import SCORE, SHARE_GAINED, Findings, Measurement, across_data_sets
 from faultsift.studies.leaderboard.evidence import read_for_scoring
 from faultsift.studies.leaderboard.orders import load_orders, load_setting
 from faultsift.studies.leaderboard.roles import NO_OPINIONS, is_sift
-from faultsift.studies.statistics import across_data_sets
 
-SCORE = "apfd_normalized"
 RELATED = (
     "Each data set counts once in a mean, since its pools, models and seeds are related. An interval is "
     "Student's across the data sets, and needs three of them."

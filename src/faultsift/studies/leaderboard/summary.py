@@ -22,10 +22,10 @@ from faultsift.ranking.rank import DEFAULT_METHOD
 from faultsift.reporting.build import DIGITS, Row, chart, heatmap, mark_best, series, table
 from faultsift.reporting.cells import show
 from faultsift.reporting.section import HEADLINE, Block, Cell, Chart, Heatmap, Section, Table
-from faultsift.studies.findings import COUNTED, SHARE, Findings, save_section, subject_notes
+from faultsift.studies.findings import COUNTED, SCORE, SHARE, Findings, save_section, subject_notes
 from faultsift.studies.leaderboard.curves import found_curve
 from faultsift.studies.leaderboard.roles import CONTROLS, is_sift
-from faultsift.studies.leaderboard.standings import RELATED, SCORE, Standing, across, by_pool, standings
+from faultsift.studies.leaderboard.standings import RELATED, Standing, across, by_pool, standings
 from faultsift.studies.subjects.subject import POOL
 
 _COSTS = {"Labels for ½": "labels_for_half", "Labels for 9/10": "labels_for_nine_tenths"}

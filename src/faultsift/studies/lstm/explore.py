@@ -26,10 +26,9 @@ from faultsift.networks.training.loop import evaluate
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.evaluation.fault_types import NO_TYPE, fault_types
 from faultsift.reporting.build import chart, series, table
-from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Chart, Series, Table
 from faultsift.studies.coverage_value import compare_with_random
-from faultsift.studies.findings import record
+from faultsift.studies.findings import Measurement, record
 from faultsift.studies.lstm import paper
 from faultsift.studies.lstm.params import Case
 from faultsift.studies.lstm.views import view

@@ -9,10 +9,9 @@ from faultsift.ranking.base import RANKERS
 from faultsift.ranking.evaluation.measures import labels_in
 from faultsift.ranking.guesses import guess
 from faultsift.ranking.selector import Selector
-from faultsift.reporting.runs import Measurement
-from faultsift.studies.deeprank.methods import GUESSED, HELD_OUT, ORDERS_FILE
-from faultsift.studies.findings import record
-from faultsift.studies.leaderboard.evidence import load_evidence
+from faultsift.studies.deeprank.design import GUESSED, HELD_OUT, ORDERS_FILE
+from faultsift.studies.findings import Measurement, record
+from faultsift.studies.leaderboard.evidence import load_pool
 
 
 def run(context: JobContext) -> None:
@@ -22,7 +21,8 @@ def run(context: JobContext) -> None:
     if chosen_from & held_out:
         raise FaultsiftError(f"The pool {params['pool']} shares inputs with the held-out one. Set `start`.")
     rankers = {method: RANKERS.create(method) for method in params["methods"]}
-    evidence, labels = load_evidence(context, list(rankers.values()), params["pool"])
+    pool = load_pool(context, params["pool"], rankers.values())
+    evidence, labels = pool.evidence, pool.labels
     budget, repeats = labels_in(settings["share"], len(labels)), settings["repeats"]
     chosen = {name: np.empty((repeats, budget), dtype=np.int64) for name in rankers}
     guessed = np.empty((repeats, len(labels)), dtype=np.int64)

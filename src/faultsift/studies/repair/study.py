@@ -9,8 +9,7 @@ from faultsift.core.jobs import Job
 from faultsift.core.params import Params
 from faultsift.ranking.base import RANKERS
 from faultsift.studies.base import Study, check_known
-from faultsift.studies.deeprank.methods import HELD_OUT, RETRAINING
-from faultsift.studies.deeprank.params import Retraining
+from faultsift.studies.deeprank.design import HELD_OUT, RETRAINING, Retraining
 from faultsift.studies.leaderboard.jobs import steps_for, why_skipped
 from faultsift.studies.subjects.params import ReadySubjectParams
 from faultsift.studies.subjects.plan import Subjects

@@ -6,7 +6,7 @@ from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
 from faultsift.reporting.build import Row, mark_best, table
 from faultsift.reporting.section import Section, Table
-from faultsift.studies.deeprank.methods import GUESSED, NOTHING
+from faultsift.studies.deeprank.design import GUESSED, NOTHING
 from faultsift.studies.findings import Findings, save_section, subject_notes
 
 Gains = dict[tuple[str, float | None], dict[str, float]]

@@ -9,8 +9,8 @@ from faultsift.ranking.base import RANKERS
 from faultsift.ranking.evaluation.evaluate import ALL
 from faultsift.studies.base import check_known
 from faultsift.studies.leaderboard.jobs import RankingStudy
-from faultsift.studies.sift.headline import SIFTS
-from faultsift.studies.sift.stress_tests import COMPARED
+from faultsift.studies.leaderboard.roles import SIFTS
+from faultsift.studies.sift.trials import COMPARED
 from faultsift.studies.subjects.plan import Subjects
 from faultsift.studies.subjects.subject import TrainedSubject
 

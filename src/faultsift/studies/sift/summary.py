@@ -1,5 +1,6 @@
 """Sift's section of the report."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -7,20 +8,28 @@ from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
 from faultsift.ranking.evaluation.measures import budget_name
 from faultsift.reporting.build import Row, chart, series, table
-from faultsift.reporting.claims import joined
+from faultsift.reporting.claims import joined, tally
 from faultsift.reporting.section import Chart, Section, Series, Table
-from faultsift.studies.findings import COUNTED, Findings, mean_of, save_section
-from faultsift.studies.leaderboard.roles import NO_ANSWERS, SIFT, TRACE_ONLY, is_sift
+from faultsift.studies.findings import COUNTED, SCORE, Findings, mean_of, paired_test, save_section
+from faultsift.studies.leaderboard.roles import (
+    CONTROLS,
+    NO_ANSWERS,
+    SIFT,
+    SIFTS,
+    TRACE_ONLY,
+    is_rival,
+    is_sift,
+)
 from faultsift.studies.leaderboard.standings import (
-    SCORE,
+    RELATED,
     Standing,
+    across,
     by_pool,
     gap_closed,
     require_sift,
     standings,
 )
-from faultsift.studies.sift.headline import SIFTS, headline, headline_table
-from faultsift.studies.sift.stress_tests import COMPARED, COPIES, DRIFT
+from faultsift.studies.sift.trials import COMPARED, COPIES, DRIFT
 
 
 def run(context: JobContext) -> None:
@@ -54,6 +63,56 @@ def run(context: JobContext) -> None:
         figures = {"gap_closed": _gap_closed(each, SIFT), "over_gini": each.gain(SIFT)}
         section.metrics.setdefault(each.subject, {})[each.pool] = figures
     save_section(context, findings, section)
+
+
+def headline_table(results: Sequence[Standing]) -> Table:
+    caption = (
+        "With the last layer, Sift has the probabilities, the trace and the reference, as most rivals do. "
+        "With everything it also has the earlier layers or the texts, as the controls do. Gini counts as a "
+        f"rival. {RELATED}"
+    )
+    rows = (row for kind, pools in by_pool(results).items() for row in _rows(kind, pools))
+    return table("split", "Sift beside each pool's best rival", rows, caption, unpublished=["p"])
+
+
+def headline(results: Sequence[Standing]) -> str:
+    """How often Sift is ahead, with all that it can use and with less."""
+
+    def ahead(method: str) -> int:
+        return sum(_lead(each, method) > 0 for each in results)
+
+    return (
+        f"Sift found faults sooner than the pool's best rival on {ahead(SIFT)} of "
+        f"{counted(len(results), 'pool')}. With no answers it did so on {ahead(NO_ANSWERS)}. With the "
+        f"answers, but without earlier layers or texts, it did so on {ahead(TRACE_ONLY)}."
+    )
+
+
+def _rows(kind: str, pools: Sequence[Standing]) -> Iterator[Row]:
+    contenders = {"Gini": ["gini"] * len(pools)}
+    for role, among in {"Best rival": is_rival, "Best control": CONTROLS.__contains__}.items():
+        if all(best := [each.best(among) for each in pools]):
+            name, count = Counter(best).most_common(1)[0]
+            contenders[f"{role} ({name} on {count})"] = best
+    contenders |= {title: [method] * len(pools) for title, method in SIFTS.items()}
+    for title, methods in contenders.items():
+        yield {"Pools": kind, "Ranker": title} | _figures(pools, methods)
+
+
+def _figures(pools: Sequence[Standing], methods: Sequence[str]) -> Row:
+    data, pairs = [each.data for each in pools], list(zip(pools, methods, strict=True))
+    row: Row = {"APFD*": across(pools, (each.scores[method] for each, method in pairs)).value}
+    if any(leads := [_lead(each, method) for each, method in pairs]):
+        row |= {
+            "Lead over the best rival": (across(pools, leads), "+.3f"),
+            "p": paired_test(leads, data),
+        }
+        row["Ahead on"] = tally(lead > 0 for lead in leads)
+    return row
+
+
+def _lead(pool: Standing, method: str) -> float:
+    return pool.scores[method] - pool.scores[pool.best(is_rival)]
 
 
 def _best_other(pool: Standing) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from faultsift.generation.joint.settings import JointSettings, Objective
 from faultsift.reporting.claims import judge, tally
 from faultsift.reporting.section import Claim
-from faultsift.studies.findings import Findings, mean_of
+from faultsift.studies.findings import Findings
 from faultsift.studies.structure import paper
 from faultsift.studies.structure.params import (
     GROWTH,
@@ -33,7 +33,7 @@ class _Suite(NamedTuple):
 
     def mean(self, findings: Findings, measure: str) -> float:
         """Over the subjects, as the paper gives its figures."""
-        return mean_of(_each(findings, measure, pool=self.mode, method=self.method)) or 0
+        return findings.overall(measure, pool=self.mode, method=self.method) or 0
 
     def beside_starts(self, findings: Findings, measure: str) -> str:
         ours, start = (each.mean(findings, measure) for each in (self, self.starts))
@@ -78,7 +78,7 @@ def questions(findings: Findings, generation: GenerationParams) -> list[Claim]:
 
 def finding(findings: Findings, generation: GenerationParams) -> str:
     auc, untrained = (
-        mean_of(_each(findings, "auc", pool=TREES, method=rule)) or 0 for rule in ("relevance", "untrained")
+        findings.overall("auc", pool=TREES, method=rule) or 0 for rule in ("relevance", "untrained")
     )
     sentences = [
         "An activation tree records the neurons behind one answer.",
@@ -138,7 +138,7 @@ def _trees(findings: Findings, smaller: bool) -> Iterator[Claim]:
 
 def _training_set(findings: Findings, smaller: bool) -> Iterator[Claim]:
     sizes = findings.where(pool=GROWTH).by("images").values()
-    nc, mlnc = ([mean_of(_each(size, name)) or 0 for size in sizes] for name in ("nac", "mlnc"))
+    nc, mlnc = ([size.overall(name) or 0 for size in sizes] for name in ("nac", "mlnc"))
     growth = "NC {:.1%} to {:.1%}, MLNC {:.1%} to {:.1%}"
     yield judge(
         "MLNC stays below NC as the training set grows.",
@@ -205,7 +205,7 @@ def _generation(
     findings: Findings, suites: Sequence[_Suite], tests: str, judged: str, smaller: bool
 ) -> Iterator[Claim]:
     """The paper's three figures, each against the best of `suites`. The two texts begin sentences."""
-    training = mean_of(_each(findings, "mlnc", pool=LAYERS, method=TOTAL)) or 0
+    training = findings.overall("mlnc", pool=LAYERS, method=TOTAL) or 0
     best = _best(findings, suites, "mlnc")
     yield judge(
         f"{tests} reach a higher MLNC than the whole training set.",

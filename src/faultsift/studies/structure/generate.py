@@ -13,9 +13,8 @@ from faultsift.generation.value_range import ValueRange
 from faultsift.networks.loading.saved import load_network
 from faultsift.outputs.read import read_outputs
 from faultsift.reporting.pictures import picture
-from faultsift.reporting.runs import Measurement
 from faultsift.reporting.section import Example, Gallery
-from faultsift.studies.findings import record
+from faultsift.studies.findings import Measurement, record
 from faultsift.studies.structure.params import MULTI, SINGLE, STARTS
 
 _SHOWN_A_SUBJECT = 3

@@ -14,12 +14,10 @@ from faultsift.coverage.trees import Tree
 from faultsift.outputs.layers import Layers
 from faultsift.outputs.read import read_outputs
 from faultsift.ranking.evaluation.fault_types import fault_types
-from faultsift.reporting.runs import Measurement
 from faultsift.studies.coverage_value import compare_with_random
-from faultsift.studies.findings import record
+from faultsift.studies.findings import Measurement, record
+from faultsift.studies.structure.growth import VERSIONS, Addition, sensitivity_runs, training_set_runs
 from faultsift.studies.structure.params import TREES
-from faultsift.studies.structure.sensitivity import VERSIONS, Addition, sensitivity_runs
-from faultsift.studies.structure.training_set import training_set_runs
 
 
 def run(context: JobContext) -> None:

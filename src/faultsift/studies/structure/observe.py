@@ -22,10 +22,8 @@ from faultsift.networks.loading.saved import build_network, load_network
 from faultsift.networks.modules.network import Network
 from faultsift.outputs.layers import Layers
 from faultsift.outputs.table import Outputs
-from faultsift.reporting.runs import Measurement
-from faultsift.studies.findings import record
-from faultsift.studies.structure.sensitivity import Addition, noise_like, sensitivity_runs
-from faultsift.studies.structure.training_set import rule_runs
+from faultsift.studies.findings import Measurement, record
+from faultsift.studies.structure.growth import Addition, noise_like, rule_runs, sensitivity_runs
 
 
 def run(context: JobContext) -> None:

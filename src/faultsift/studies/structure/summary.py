@@ -12,7 +12,7 @@ from faultsift.reporting.build import Row, heatmap, table
 from faultsift.reporting.claims import judge
 from faultsift.reporting.section import Block, Cell, Claim, Section
 from faultsift.studies.coverage_value import METHOD, answer, comparison_table, criterion_title, suites
-from faultsift.studies.findings import COUNTED, SHARE, SIZE, Findings, mean_of, save_section, subject_notes
+from faultsift.studies.findings import COUNTED, SHARE, SIZE, Findings, save_section, subject_notes
 from faultsift.studies.structure import paper
 from faultsift.studies.structure.claims import claims, finding, is_smaller, questions
 from faultsift.studies.structure.coverage_blocks import limits_of, sensitivity_blocks, training_set_blocks
@@ -121,8 +121,7 @@ def _generation_tables(findings: Findings, tests: int) -> Iterator[Block]:
         mode: found.by("method") for mode in _FAULTS if (found := findings.where(pool=mode)).measurements
     }
     means: list[Row] = [
-        {"Mode": mode, "Method": method}
-        | {title: mean_of(found.each("subject", name).values()) for title, name in _GENERATED.items()}
+        {"Mode": mode, "Method": method} | {title: found.overall(name) for title, name in _GENERATED.items()}
         for mode, methods in modes.items()
         for method, found in methods.items()
     ]

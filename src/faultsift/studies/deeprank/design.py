@@ -1,4 +1,9 @@
-"""The orders that the study compares, and the pools that it needs of a subject."""
+"""The orders that the study compares, the pools that it needs, and the settings of retraining."""
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from faultsift.core.params import Params
+from faultsift.networks.training.params import Training
 
 ATTACKED, HELD_OUT = "attacked", "held-out"
 """The paper's T and V."""
@@ -27,6 +32,18 @@ BASELINES = [*COVERAGE_CTM, *UNCERTAINTY]
 """The other rows of the paper's Tables III and IV."""
 RETRAINED = [*BASELINES, DEEPRANK, PER_CLASS, SIFT, RANDOM]
 """The orders whose top is retrained on."""
+
+
+class Retraining(Params):
+    share: float = Field(default=0.1, gt=0, le=1)
+    """How much of the attacked pool is taken, from the top of each order."""
+    replay: PositiveInt | None = None
+    """How many training inputs are mixed in with the chosen ones; null for all, as in the paper."""
+    reattack: NonNegativeInt = 200
+    """How many clean held-out inputs are attacked afresh after retraining, by that pool's last attack."""
+    repeats: PositiveInt = 1
+    training: Training = Training()
+    """Retraining starts from the subject's weights."""
 
 
 def compared(deeprank: str) -> dict[str, str]:
