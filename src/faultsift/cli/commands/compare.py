@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from faultsift.cli.campaign.options import Confidence, File
-from faultsift.cli.options import Json, Out, Panel, Plugins, Seed, csv_path, reads_tables
+from faultsift.cli.options import Json, Out, Panel, Seed, csv_path, reads_tables
 from faultsift.cli.printing import print_json, printable
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.readers.options import ReadOptions
@@ -38,7 +38,6 @@ def command(
     labels_out: Annotated[
         Path | None, typer.Option(callback=csv_path, help="Write the labels that carry over to NEW.")
     ] = None,
-    plugins: Plugins = None,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -50,7 +49,6 @@ def command(
 
     Example: faultsift compare november.parquet december.parquet --labels labels.csv
     """
-    from faultsift.core.plugins import load_plugins
     from faultsift.labelling.comparison import compare
     from faultsift.labelling.from_files import as_remembered, find_campaign, open_campaign, read_shared_labels
     from faultsift.outputs.exchange.export import write_csv
@@ -60,7 +58,6 @@ def command(
     if out and labels_out and out.resolve() == labels_out.resolve():
         raise FaultsiftError(f"--out and --labels-out are both {out}. Give each a file of its own.")
     file = find_campaign(new, file)
-    load_plugins(plugins)
     for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference)
     for_old = as_remembered(new, as_remembered(old, for_old))
     before, campaign = read_lean(old, **for_old).as_former(), None

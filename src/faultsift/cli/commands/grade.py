@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from faultsift.cli.options import Json, Panel, Plugins, Pool, reads_tables
+from faultsift.cli.options import Json, Panel, Pool, reads_tables
 from faultsift.cli.printing import print_json, printable
 from faultsift.core.wording import counted
 from faultsift.outputs.readers.options import ReadOptions
@@ -32,7 +32,6 @@ def command(
             help="The file to write. By default POOL if faultsift wrote it, else POOL.graded.parquet."
         ),
     ] = None,
-    plugins: Plugins = None,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -43,14 +42,12 @@ def command(
 
     Example: faultsift grade replies.csv --grader contains
     """
-    from faultsift.core.plugins import load_plugins
     from faultsift.core.progress import note
     from faultsift.grading.run import find_grader, grade
     from faultsift.outputs.frames import as_matrix
     from faultsift.outputs.read import read_outputs
     from faultsift.outputs.storage.format import extended_path
 
-    load_plugins(plugins)
     chosen = find_grader(grader, **({"rubric": rubric.read_text("utf-8-sig", "replace")} if rubric else {}))
     outputs, name = read_outputs(pool, need_labels=False, **reading), name or chosen.title
     out = out or extended_path(pool, "graded")

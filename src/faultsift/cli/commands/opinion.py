@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from faultsift.cli.options import Json, Panel, Plugins, Pool, reads_tables
+from faultsift.cli.options import Json, Panel, Pool, reads_tables
 from faultsift.cli.printing import print_json, printable
 from faultsift.outputs.readers.options import ReadOptions
 
@@ -24,7 +24,6 @@ def command(
             help="The file to write. By default POOL if faultsift wrote it, else POOL.opinions.parquet."
         ),
     ] = None,
-    plugins: Plugins = None,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -34,12 +33,10 @@ def command(
     Example: faultsift opinion pool.parquet old.parquet
     """
     from faultsift.core.files import check_distinct
-    from faultsift.core.plugins import load_plugins
     from faultsift.outputs.checks import located
     from faultsift.outputs.read import per_file, read_outputs
     from faultsift.outputs.storage.format import extended_path, parquet_path
 
-    load_plugins(plugins)
     own, *theirs = per_file(reading, pool, *others)
     outputs = read_outputs(pool, need_labels=False, **own)
     check_distinct(out := parquet_path(out or extended_path(pool, "opinions")), *others)
