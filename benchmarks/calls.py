@@ -1,7 +1,9 @@
 """What users call on a pool: each command, its Python function and its route, and the files they work on."""
 
 import csv
+import io
 import shlex
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -49,7 +51,9 @@ class Call:
     """Its parameters are named after `_ARGUMENTS`, which are made before the clock starts."""
     route: str | None = None
     body: Callable[[], Any] | None = None
-    """With one, the route is posted to."""
+    """With one, the route is posted to. Bytes are an upload, and go to a route of the server's own."""
+    typed: str = ""
+    """What the command reads from its terminal."""
     suits: Callable[[Task], bool] = lambda _: True
 
     def ways(self) -> list[str]:
@@ -58,12 +62,16 @@ class Call:
     def prepared(self, way: str) -> Callable[[], object]:
         """The work itself, in a folder from `write_files`."""
         if way == "command":
+            sys.stdin = io.StringIO(self.typed)
             return partial(_run, shlex.split(str(self.command)))
         if way == "function" and self.function:
             names = self.function.__code__.co_varnames[: self.function.__code__.co_argcount]
             return partial(self.function, *(_ARGUMENTS[name]() for name in names))
         method, body = ("POST", self.body()) if self.body else ("GET", None)
-        request = partial(_client().request, method, f"/api/pools/{SERVED}/{self.route}", json=body)
+        if isinstance(body, bytes):
+            request = partial(_client().post, f"/api/{self.route}", content=body)
+        else:
+            request = partial(_client().request, method, f"/api/pools/{SERVED}/{self.route}", json=body)
         return lambda: request().raise_for_status()
 
 
@@ -83,7 +91,7 @@ def _campaign() -> fs.Campaign:
 def _client() -> TestClient:
     """No socket is opened."""
     served = ServedPool(SERVED, POOL, Path(POOL), _campaign(), FolderPictures([Path()]), 0.0)
-    store = PoolStore(Path("uploads"), served, upload_limit=1, audit_share=0.0)
+    store = PoolStore(Path("uploads"), served, upload_limit=10**9, audit_share=0.0)
     return TestClient(create_app(store, Access()), base_url="http://127.0.0.1")
 
 
@@ -114,6 +122,8 @@ CALLS = {
     "start": Call(
         f"campaign next {UNSTARTED} --count 20 --out out.csv", lambda pool: fs.Campaign(pool).next(20)
     ),
+    "upload": Call(None, None, f"pools?name={UNSTARTED}", lambda: Path(UNSTARTED).read_bytes()),
+    "label": Call(f"campaign label {POOL} --count 10", typed="?\n" * 10),
     "next": Call(
         f"campaign next {POOL} --count 20 --out out.csv",
         lambda campaign: campaign.next(20),
