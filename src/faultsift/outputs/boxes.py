@@ -5,6 +5,7 @@ the left and top edges, the width and the height, in pixels.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -43,7 +44,7 @@ class Shapes(NamedTuple):
 
     @classmethod
     def of(cls, pictures: Sequence[Objects] | Array) -> "Shapes":
-        table = np.array([each for objects in pictures for each in objects], object).reshape(-1, 6)
+        table = np.fromiter(chain.from_iterable(chain.from_iterable(pictures)), object).reshape(-1, 6)
         rows = np.repeat(np.arange(len(pictures)), np.fromiter(map(len, pictures), np.int64))
         return cls(rows, table[:, 0], table[:, 1:5].astype(np.float64), table[:, 5].astype(bool))
 

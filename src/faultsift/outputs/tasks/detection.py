@@ -128,14 +128,16 @@ class Detection(ObjectTask):
             return nothing
         if (text := str(answer).strip()).casefold() == NOTHING:
             return ()
-        found = _OBJECT.findall(text)
-        broken = "".join(name for name, *_ in found if ";" in name and name not in self.classes)
-        if rest := _OBJECT.sub("", text) or broken:
+        parts = _OBJECT.split(text)
+        between, names, *places, crowds = (parts[at::7] for at in range(7))
+        broken = "".join(name for name in names if ";" in name and name not in self.classes)
+        if rest := "".join(between) or broken:
             raise FaultsiftError(
                 f"{shown(rest)} is no box. Write each with its top left corner, as in "
                 f"'{self.classes[0]} at 10,20 size 30x40', with semicolons between them, or write {NOTHING}."
             )
-        return tuple((self.spelt(name), *map(float, place), bool(crowd)) for name, *place, crowd in found)
+        numbers = (map(float, each) for each in places)
+        return tuple(zip(map(self.spelt, names), *numbers, map(bool, crowds), strict=True))
 
     def spelt(self, name: str) -> str:
         """A class as the detector spells it. One that it lacks stays as it is, and is always missed."""
