@@ -14,7 +14,7 @@ def groups(notes, reasons=None, replies=None, usual=("Fine.",) * 100):
     none = [""] * len(notes)
     return {
         frozenset(mode.members.tolist())
-        for mode in find_modes(notes, reasons or none, replies or ["Fine."] * len(notes), usual)
+        for mode in find_modes(notes, reasons or none, replies or ["Fine."] * len(notes), usual, usual)
     }
 
 
@@ -39,6 +39,25 @@ def test_a_fault_without_a_note_follows_its_reply():
     )
     found = groups(notes, None, replies)
     assert found == {frozenset({0, 1, 2, 3, 4, 10}), frozenset({5, 6, 7, 8, 9, 11}), frozenset({12, 13, 14})}
+
+
+@pytest.mark.parametrize("topic", [0, 200], ids=["labelled at random", "labelled for their topic"])
+def test_without_notes_only_a_real_mode_is_listed(topic):
+    rng = np.random.default_rng(0)
+    replies = np.array(
+        [" ".join(f"w{word}" for word in rng.zipf(1.3, 40) % 900) + "." for _ in range(1000)], object
+    )
+    replies[:topic] += " It is a song."
+    failed = rng.random(200) < 0.25
+
+    def listed():
+        campaign = fs.Campaign(fs.Outputs(output=replies), "random")
+        campaign.record({str(row): "fail" if failed[row] else "pass" for row in range(200)})
+        return campaign.failure_modes()[["description", "faults"]].to_numpy().tolist()
+
+    assert listed() == [[OTHER, failed.sum()]]
+    replies[np.flatnonzero(failed)[:12]] = "Sorry, I cannot help."
+    assert listed() == [["replies with: sorry i cannot help", 12], [OTHER, failed.sum() - 12]]
 
 
 def test_very_many_faults_are_grouped_through_a_sample(monkeypatch):

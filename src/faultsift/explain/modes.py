@@ -4,7 +4,7 @@ A fault's *remark* is a person's note, or else a grader's reason. Faults are ali
 share rare terms, and are grouped by average linkage. The replies then count through their *odd* words, which
 are far commoner among faults than in the pool. Groups with the same odd words are joined if those words go
 with like remarks, so a stock phrase joins nothing. A fault with no remark goes to the group whose odd words
-it has, or else to a new one.
+it has, or else to a new one. A group that no remark supports stands only if one of its words is *proven*.
 """
 
 import sys
@@ -39,12 +39,20 @@ class Mode(NamedTuple):
 
 
 def find_modes(
-    notes: Sequence[str], reasons: Sequence[str], replies: Sequence[str], usual: Sequence[str]
+    notes: Sequence[str],
+    reasons: Sequence[str],
+    replies: Sequence[str],
+    usual: Sequence[str],
+    passed: Sequence[str],
 ) -> list[Mode]:
-    """Group some faults. One is left out if nothing sets it apart. The `usual` replies are the pool's."""
+    """Group some faults. One is left out if nothing sets it apart.
+
+    The `usual` replies are the pool's, and those that `passed` were labelled beside the faults.
+    """
     (remarks, said), replied = _remarks(notes, reasons), list(map(_marks, replies))
     (has, rarity, vocabulary), (marks, worths, names) = _held(said), _held(replied)
-    noted, is_odd = _unit(_without_filler(has * rarity)), _is_odd(marks, names, usual)
+    noted = _unit(_without_filler(has * rarity))
+    is_odd, proven = _odd_words(marks, names, usual, passed)
     marks, names = marks[:, is_odd], list(compress(names, is_odd))
     odd, groups = _unit(marks * worths[is_odd]), _linked(noted, _SAME_REMARKS)
     telling = _goes_with(marks, noted, _SURE)
@@ -69,7 +77,8 @@ def find_modes(
     for each in _linked(odd[rest], _NEAR):
         group = _typical_first(odd, rest[each])
         shared = {names[at] for at in np.flatnonzero((odd[group] > 0).mean(axis=0) >= 0.5)}
-        if len(group) >= _FEWEST and (typical := [mark for mark in replied[group[0]] if mark in shared]):
+        typical = [mark for mark in replied[group[0]] if mark in shared]
+        if len(group) >= _FEWEST and not proven.isdisjoint(typical):
             modes.append(Mode(f"replies with: {' '.join(typical[:_NAMING_WORDS])}", group))
     return modes
 
@@ -134,12 +143,26 @@ def _without_filler(weights: Floats) -> Floats:
     return weights * np.where(counts >= _FEWEST, (1 - sameness).clip(min=_FILLER), 1)
 
 
-def _is_odd(has: Bools, names: list[str], usual: Sequence[str]) -> Bools:
+def _odd_words(
+    has: Bools, names: list[str], usual: Sequence[str], passed: Sequence[str]
+) -> tuple[Bools, set[str]]:
+    """Which of the faults' words are odd, and those that are proven.
+
+    A proven word is odd even though all were tried. It also sets the faults apart from the passes, since a
+    ranker's liking for long replies, or for one topic, makes words common among both.
+    """
     from scipy.special import bdtrc
 
-    seen, counts = Counter(mark for text in usual for mark in _marks(text)), has.sum(axis=0)
-    rates = (np.array([seen[name] for name in names]) + 1) / (len(usual) + 2)
-    return (bdtrc(counts - 1, len(has), rates) < _CHANCE) & (counts > _ODD * len(has) * rates) & (counts > 1)
+    def holders(texts: Sequence[str]) -> Ints:
+        seen = Counter(mark for text in texts for mark in _marks(text))
+        return np.array([seen[name] for name in names], np.int64)
+
+    counts, rates = has.sum(axis=0), (holders(usual) + 1) / (len(usual) + 2)
+    by_chance = bdtrc(counts - 1, len(has), rates)
+    is_odd = (by_chance < _CHANCE) & (counts > _ODD * len(has) * rates) & (counts > 1)
+    among_labelled = bdtrc(counts - 1, counts + holders(passed), len(has) / max(len(has) + len(passed), 1))
+    is_proven = is_odd & (by_chance * len(names) < _CHANCE) & (among_labelled < _CHANCE)
+    return is_odd, set(compress(names, is_proven))
 
 
 def _goes_with(has: Bools, noted: Floats, sure: float) -> Bools:

@@ -70,10 +70,12 @@ def _groups(now: Assessment, rows: Ints, notes: Mapping[int, str]) -> list[tuple
     """Where outputs are not texts to judge, faults with no remark are grouped by their mistake."""
     pool, task = now.pool, now.pool.task
     texts = np.array(task.show_outputs(pool) if task.judges_output else [""] * len(pool), dtype=object)
-    usual = texts[:: 1 + len(pool) // _USUAL_REPLIES].tolist()
-    modes = find_modes(
-        [notes.get(row, "") for row in rows], _reasons(pool, rows), texts[rows].tolist(), usual
+    usual, passed = (
+        each[:: 1 + len(each) // _USUAL_REPLIES].tolist()
+        for each in (texts, texts[task.labelled(now.labels) & ~now.faults])
     )
+    said = [notes.get(row, "") for row in rows]
+    modes = find_modes(said, _reasons(pool, rows), texts[rows].tolist(), usual, passed)
     groups = [(mode.description, rows[mode.members]) for mode in modes]
     if not task.judges_output:
         rest = np.setdiff1d(rows, np.concatenate([rows[:0], *(group for _, group in groups)]))
