@@ -16,9 +16,8 @@ from faultsift.outputs.arrow import from_texts
 from faultsift.outputs.layers import Layers
 from faultsift.outputs.parquet import OutputsWriter
 from faultsift.outputs.read import Needs, iter_outputs, iter_pieces, read_outputs
-from faultsift.outputs.storage.unique_ids import IdCheck
 from faultsift.outputs.table import NO_CLASS, NO_LABEL, Outputs
-from faultsift.outputs.texts import Texts
+from faultsift.outputs.texts import IdCheck, Texts
 from faultsift.ranking.base import RANKERS
 from faultsift.ranking.rank import rank
 from faultsift.ranking.streaming import rank_file

@@ -122,7 +122,7 @@ def test_refusals(arguments, message):
 )
 def test_labels(classes, labels, first, expected):
     assert Outputs(probs=PROBS, classes=classes, labels=labels, first_label=first).labels.tolist() == expected
-    assert Outputs(probs=PROBS, classes=classes).encode_labels(labels, first).tolist() == expected
+    assert Outputs(probs=PROBS, classes=classes).task.encode(labels, first).tolist() == expected
 
 
 def test_a_label_is_no_index_where_a_name_is_a_number():

@@ -14,7 +14,9 @@ from faultsift.grading.base import GRADERS, Case, Grader
 from faultsift.grading.function import FunctionGrader
 from faultsift.grading.hosted import ServerError
 from faultsift.grading.journal import Graded, Journal
+from faultsift.outputs.arrow import from_texts, from_vector
 from faultsift.outputs.checks import RowError, shown
+from faultsift.outputs.frames import as_grade
 from faultsift.outputs.readers.names import EXPECTED_NAMES
 from faultsift.outputs.storage.format import parquet_path
 from faultsift.outputs.table import Outputs
@@ -122,8 +124,6 @@ def with_grades(
 
 
 def _graded(grader: Grader, cases: Sequence[Case], rows: Sequence[int]) -> Iterator[tuple[int, Graded]]:
-    from faultsift.outputs.frames import as_grade
-
     for start in range(0, len(rows), grader.batch_size):
         batch, results = rows[start : start + grader.batch_size], None
         for row in batch:
@@ -141,8 +141,6 @@ def _graded(grader: Grader, cases: Sequence[Case], rows: Sequence[int]) -> Itera
 
 
 def _with_named(pool: Outputs, name: str, values: Sequence[float], reasons: Sequence[str | None]) -> Outputs:
-    from faultsift.outputs.arrow import from_texts, from_vector
-
     columns = {"grades": from_vector(np.array(values)), "reasons": from_texts(reasons)}
     return pool.with_columns(**{key: pool.content.named(key) | {name: each} for key, each in columns.items()})
 

@@ -14,8 +14,16 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.core.wording import counted
 from faultsift.labelling.storage.inputs import Inputs
-from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Pairing, Sketch, pair
-from faultsift.outputs.matching.two_models import are_reworded, refusing
+from faultsift.outputs.matching.pairing import (
+    UNPAIRED,
+    Match,
+    Mismatch,
+    Pairing,
+    Sketch,
+    are_reworded,
+    pair,
+    refusing,
+)
 from faultsift.outputs.rows import spans
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task

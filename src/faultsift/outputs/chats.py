@@ -8,10 +8,14 @@ from typing import Any
 from faultsift.outputs.texts import as_text
 
 _ROLES = ("role", "from", "type")
-_SPEAKERS = {"system", "developer", "user", "human", "assistant", "ai", "gpt", "model", "tool", "function"}
+_SPEAKERS = {role: role for role in ("system", "developer", "user", "assistant", "tool", "function")}
+_SPEAKERS |= {"human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant"}
+"""Each with its name in OpenAI's protocol."""
 _WORDS = ("content", "value", "text", "parts", "refusal", "output")
 _CONTEXT = ("context", "contexts", "retrieved_contexts", "retrieval_context", "documents")
 _BEFORE = ("system", "tools", *_CONTEXT)
+_PARTS = ("text", "image_url", "input_audio", "file")
+_KEPT = ("name", "tool_calls", "tool_call_id", "function_call")
 
 
 def as_messages(value: object) -> list[dict[str, Any]] | None:
@@ -39,6 +43,31 @@ def conversation(messages: list[dict[str, Any]]) -> str:
 def reply(messages: list[dict[str, Any]]) -> str:
     """A model's output. One message needs no speaker's name."""
     return _said(messages[0]) if len(messages) == 1 else conversation(messages)
+
+
+def standard_messages(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A chat in the form that OpenAI's protocol, chat templates and fine-tuning tools take.
+
+    Retrieved context joins the system prompt, and a speaker who is unknown is the user.
+    """
+    standard: list[dict[str, Any]] = []
+    for message in messages:
+        role, content = str(message.get("role") or message["from"]).lower(), message.get("content")
+        if not isinstance(content, list) or not all(map(_is_standard, content)):
+            content = reply([{key: value for key, value in message.items() if key not in _KEPT}])
+        if role.endswith(("context", "contexts", "documents")):
+            role, content = "system", f"Context:\n{reply([message])}"
+            if standard and standard[-1]["role"] == role:
+                content = f"{reply([standard.pop()])}\n\n{content}"
+        role = _SPEAKERS.get(role, "user")
+        standard.append(
+            {"role": role, "content": content} | {key: message[key] for key in _KEPT if key in message}
+        )
+    return standard
+
+
+def _is_standard(part: Any) -> bool:
+    return isinstance(part, dict) and part.get("type") in _PARTS
 
 
 def _said(message: Mapping[str, Any]) -> str:

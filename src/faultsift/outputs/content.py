@@ -4,22 +4,22 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.guard import Privacy
 from faultsift.outputs import chats, scores
+from faultsift.outputs.arrow import from_vector
 from faultsift.outputs.checks import for_json
+from faultsift.outputs.frames import as_frame, as_grades, as_numbers, concatenate
 from faultsift.outputs.layers import Layers, read_only
 from faultsift.outputs.rows import extended
 from faultsift.outputs.tasks.base import Task
 from faultsift.outputs.texts import Texts, as_text
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ class Content:
     task: Task
     arrays: Mapping[str, Array]
     texts: Mapping[str, Texts]
-    frames: Mapping[str, "pa.Table"] = field(default_factory=dict)
+    frames: Mapping[str, pa.Table] = field(default_factory=dict)
     layers: Layers | None = None
     provenance: Mapping[str, Any] = field(default_factory=dict)
     privacy: Privacy = frozenset()
@@ -74,6 +74,9 @@ class Content:
 
     @property
     def predicted(self) -> Array:
+        if "predicted" in self.arrays:
+            return self.arrays["predicted"]
+
         def predict() -> Array:
             said: Any = self.task.predict(self, self.arrays)
             return read_only(self.task.stack(said) if isinstance(said, list) else said)
@@ -186,6 +189,13 @@ class Content:
         return ", ".join([main, *views, *(["layers"] if self.layers else [])])
 
 
+class Table(Protocol):
+    """An `Outputs` table, for the modules that it uses itself."""
+
+    @property
+    def content(self) -> Content: ...
+
+
 def joined(parts: Iterable[Content]) -> Content:
     """The rows of all `parts`, of which none is held once it is copied. Ids are not checked for repeats."""
     parts = iter(parts)
@@ -199,24 +209,25 @@ def joined(parts: Iterable[Content]) -> Content:
         arrays |= {name: extended(arrays.get(name), array) for name, array in part.arrays.items()}
         bare.append(replace(part, arrays={}))
         held.append(set(part.arrays))
-    layers = [part.layers for part in bare if part.layers]
+    layers, lengths = [part.layers for part in bare if part.layers], list(map(len, bare))
     whole = replace(
         first,
         arrays={name: array for name, array in arrays.items() if all(name in each for each in held)},
         texts={name: _joined_texts(bare, name) for name in _names(part.texts for part in bare)},
-        frames={name: _joined_frames(bare, name) for name in _names(part.frames for part in bare)},
+        frames={
+            name: concatenate([part.frames.get(name) for part in bare], lengths)
+            for name in _names(part.frames for part in bare)
+        },
         layers=Layers.concatenate(layers) if layers else None,
     )
     for name in [name for name in arrays if name not in whole.arrays]:
         filled = np.array(getattr(whole, name), order="C")  # probabilities, predictions or labels
-        filled[np.repeat([name in each for each in held], list(map(len, bare)))] = arrays.pop(name)
+        filled[np.repeat([name in each for each in held], lengths)] = arrays.pop(name)
         whole = replace(whole, arrays={**whole.arrays, name: filled})
     return whole
 
 
-def _rows_of(frame: "pa.Table", rows: Ints) -> "pa.Table":
-    from faultsift.outputs.arrow import from_vector
-
+def _rows_of(frame: pa.Table, rows: Ints) -> pa.Table:
     if len(rows) == 1:  # as every reader asks, and `take` would import pyarrow.compute
         return frame.slice(rows[0], 1)
     return frame.take(from_vector(rows))
@@ -233,12 +244,6 @@ def _joined_texts(parts: Sequence[Content], name: str) -> Texts:
     return Texts(np.concatenate(found))
 
 
-def _joined_frames(parts: Sequence[Content], name: str) -> "pa.Table":
-    from faultsift.outputs.frames import concatenate
-
-    return concatenate([part.frames.get(name) for part in parts], list(map(len, parts)))
-
-
 def _texts(name: str, values: Any, count: int) -> dict[str, Texts]:
     """A column of text. Chats become readable, and those that are inputs are also kept as they came."""
     if name in ("input", "output") and not isinstance(values, str | Texts):
@@ -253,12 +258,10 @@ def _texts(name: str, values: Any, count: int) -> dict[str, Texts]:
     return {name: Texts.of(values, count, name)}
 
 
-def _frame(name: str, values: Any) -> "pa.Table":
-    from faultsift.outputs import frames
-
+def _frame(name: str, values: Any) -> pa.Table:
     if name == "grades":
-        return frames.as_grades(values)
-    return frames.as_numbers(values, name) if name == "signals" else frames.as_frame(values, name)
+        return as_grades(values)
+    return as_numbers(values, name) if name == "signals" else as_frame(values, name)
 
 
 def check_rows(name: str, shape: tuple[int, ...], count: int) -> None:

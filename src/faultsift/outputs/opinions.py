@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
-from faultsift.outputs.content import Content
-from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Sketch, Table, pair
-from faultsift.outputs.matching.two_models import are_reworded, refusing
+from faultsift.outputs.arrow import from_array, from_texts, to_array
+from faultsift.outputs.content import Content, Table
+from faultsift.outputs.matching.pairing import UNPAIRED, Match, Mismatch, Sketch, are_reworded, pair, refusing
 from faultsift.outputs.tasks.base import task_from
 from faultsift.outputs.texts import Texts, writable
 
@@ -21,10 +22,6 @@ _GIVEN = "given"
 
 def add_opinion(pool: Table, opinion: Table, name: str | None, match: Match | None) -> Content:
     """`pool` with the outputs of an `opinion`, which may have more inputs or fewer, in any order."""
-    import pyarrow as pa
-
-    from faultsift.outputs.arrow import from_array, from_texts
-
     content, other = pool.content, _in_class_order(opinion.content, pool.content)
     rows = _rows_in(opinion, pool, match)
     other = other.take(rows.clip(0))
@@ -47,8 +44,6 @@ def add_opinion(pool: Table, opinion: Table, name: str | None, match: Match | No
 def stored_opinions(pool: Content) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each opinion's name, and the arguments of its own `Outputs` for the rows that it covers, if any."""
     for name, column in pool.named("opinions").items():
-        from faultsift.outputs.arrow import to_array
-
         whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which copies
         given = whole.flatten()[whole.type.get_field_index(_GIVEN)].fill_null(False)
         if not len(struct := whole.filter(given) if given.false_count else whole):

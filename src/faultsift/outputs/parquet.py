@@ -15,21 +15,12 @@ from faultsift.outputs.classes import class_names
 from faultsift.outputs.content import FRAMES, MESSAGES, TEXTS, VIEWS
 from faultsift.outputs.storage.format import KEY, LAYERS_KEY, VERSION
 from faultsift.outputs.storage.layers_file import stored_layers
-from faultsift.outputs.storage.writer import ContentWriter
+from faultsift.outputs.storage.writer import OutputsWriter
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task, task_from
 from faultsift.outputs.texts import Texts
 
-
-class OutputsWriter(ContentWriter):
-    """Writes an outputs file from chunks. It appears, whole, when the ``with`` block ends without an error.
-
-    The bytes do not depend on how the rows were cut into chunks. Chunks without ids are numbered through.
-    """
-
-    def write(self, chunk: Outputs) -> None:
-        """Append rows. Every chunk has the same classes and columns."""
-        self.append(chunk.content)
+__all__ = ["OutputsWriter", "read_chunks"]
 
 
 def read_chunks(

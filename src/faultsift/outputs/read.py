@@ -24,10 +24,9 @@ from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.resolver import Roles, select
 from faultsift.outputs.readers.tabular import Source, format_of, is_path, iter_tables, name_of
 from faultsift.outputs.storage.format import has_checked_ids, is_ours, open_parquet
-from faultsift.outputs.storage.unique_ids import IdCheck
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
-from faultsift.outputs.texts import Texts
+from faultsift.outputs.texts import IdCheck, Texts
 
 PARTS = ("probs", "logits", "label", "layers", *VIEWS, *TEXTS, *FRAMES)
 _PATIENCE = 1.0
@@ -172,7 +171,7 @@ def iter_pieces(source: Source, options: ReadOptions, needs: Needs) -> Iterator[
     ids = IdCheck()
     for piece in _pieces(files, options, needs):
         with located(piece.path, piece.place):
-            ids.add(piece.outputs.id_texts)
+            ids.add(piece.outputs.content.texts["ids"])
         yield piece
 
     start = 0
@@ -180,7 +179,7 @@ def iter_pieces(source: Source, options: ReadOptions, needs: Needs) -> Iterator[
     def again() -> Iterator[Texts]:
         nonlocal piece, start
         for piece in _pieces(files, options, Needs(parts=())):
-            yield piece.outputs.id_texts
+            yield piece.outputs.content.texts["ids"]
             start += len(piece.outputs)
 
     def place(row: int) -> str:
@@ -255,7 +254,7 @@ def _pieces(files: Sequence[Source], options: ReadOptions, needs: Needs) -> Iter
     for piece in pieces:
         with located(piece.path):
             first = first or piece.outputs.take(slice(1))
-            first.check_joins(piece.outputs)
+            first.content.check_joins(piece.outputs.content)
         yield replace(piece, outputs=piece.outputs.numbered_from(rows))
         rows += len(piece.outputs)
     if first is None:

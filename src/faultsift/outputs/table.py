@@ -165,12 +165,7 @@ class Outputs:
     @property
     def ids(self) -> Array:
         """N strings."""
-        return self.id_texts.values
-
-    @property
-    def id_texts(self) -> Texts:
-        """The ids as they are held, for code that must not pay for a string per row."""
-        return self._content.texts["ids"]
+        return self._content.texts["ids"].values
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -306,25 +301,19 @@ class Outputs:
     def with_labels(self, labels: Any, *, first_label: int = 0, encoded: bool = False) -> "Outputs":
         """The same table with other labels: one per row, or a mapping from ids.
 
-        They are read as `encode_labels` does, unless they are `encoded` in the task's form already.
+        They are answers, unless they are `encoded` in the task's form already. A class is matched by name
+        first, and by its index only where no name is a number.
         """
         if isinstance(labels, Mapping) and not labels:
             return self.without_labels()
         values = list(labels.values()) if isinstance(labels, Mapping) else labels
-        codes = self.task.checked(values) if encoded else self.encode_labels(values, first_label)
+        codes = self.task.checked(values) if encoded else self.task.encode(values, first_label)
         if isinstance(labels, Mapping):
             codes, known = self.task.unlabelled(len(self)), codes
             codes[self.rows(labels)] = known
         if codes.shape != (len(self), *self.task.stack([]).shape[1:]):
             raise FaultsiftError(f"There are {len(codes):,} labels for {len(self):,} inputs. Give one each.")
         return self._with(arrays={**self._content.arrays, "labels": codes})
-
-    def encode_labels(self, values: Any, first_label: int = 0) -> Array:
-        """Answers in the form of `labels`.
-
-        A class is matched by name first, and by its index only where no name is a number.
-        """
-        return self.task.encode(values, first_label)
 
     def rows(self, ids: Iterable[object]) -> Ints:
         """The row number of each id."""
@@ -347,14 +336,10 @@ class Outputs:
 
     def save(self, path: StrPath) -> None:
         """Write the table as Parquet, and its layers beside it."""
-        from faultsift.outputs.storage.writer import ContentWriter
+        from faultsift.outputs.storage.writer import OutputsWriter
 
-        with working(privacy=self._content.privacy), ContentWriter(path) as writer:
-            writer.append(self._content)
-
-    def check_joins(self, other: "Outputs") -> None:
-        """Refuse `other` as more rows of this table, unless it has the same task, classes and vectors."""
-        self._content.check_joins(other._content)
+        with working(privacy=self._content.privacy), OutputsWriter(path) as writer:
+            writer.write(self)
 
     @classmethod
     def concatenate(cls, parts: Iterable["Outputs"], *, check: bool = True) -> "Outputs":
@@ -367,7 +352,7 @@ class Outputs:
             raise FaultsiftError("There are no rows. Give at least one input.")
         whole = _table(joined(table._content for table in chain([first], tables)))
         if check:
-            check_ids(whole.id_texts)
+            check_ids(whole.content.texts["ids"])
         return whole
 
     def _frame(self, name: str) -> "pd.DataFrame | None":

@@ -3,17 +3,18 @@
 import json
 import math
 from collections import deque
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import filterfalse
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from faultsift.core.arrays import Array, Ints
 from faultsift.core.errors import FaultsiftError
+from faultsift.outputs.arrow import from_vector, is_text, to_vector
 from faultsift.outputs.checks import RowError, for_json, shown
-
-MISSING_ID = "the id is missing. Give every input one."
 
 
 def writable(text: str) -> str:
@@ -83,8 +84,6 @@ class Texts:
             return Texts(self.source[rows])
         if "values" in vars(self):
             return Texts(self.values[rows])
-        from faultsift.outputs.arrow import from_vector
-
         return Texts(self.source.take(from_vector(rows)))
 
 
@@ -96,21 +95,51 @@ def _are_writable(texts: list[Any]) -> bool:
     return True
 
 
+class IdCheck:
+    """Finds a repeated id in a stream, in eight bytes a row. Only ids with equal hashes are read again."""
+
+    def __init__(self) -> None:
+        self._hashes = bytearray()
+
+    def add(self, ids: Texts) -> None:
+        """Take the next rows' ids, refusing one that is missing."""
+        self._hashes += _hashes(ids).data
+
+    def finish(self, again: Callable[[], Iterable[Texts]]) -> None:
+        """Refuse the first id that was repeated. `again` yields the same ids once more."""
+        hashes = np.frombuffer(self._hashes, np.int64)
+        hashes.sort()
+        suspects = hashes[1:][hashes[1:] == hashes[:-1]]
+        if not len(suspects):
+            return
+        seen, start = set(), 0
+        for ids in again():
+            for row in np.flatnonzero(np.isin(_hashes(ids), suspects)).tolist():
+                if (name := ids.values[row]) in seen:
+                    raise RowError(
+                        start + row, f"the id {shown(name)} is a duplicate. Give every input its own."
+                    )
+                seen.add(name)
+            start += len(ids.source)
+
+
 def check_ids(ids: Texts) -> None:
     """Refuse ids that are missing or repeated."""
-    if isinstance(ids.source, range):
-        return
-    distinct = set(ids.values.tolist())
-    if len(distinct) == len(ids.values) and distinct.isdisjoint((None, "")):
-        return
-    seen = set()
-    for row, name in enumerate(ids.values):
-        if not name:
-            raise RowError(row, MISSING_ID)
-        if name in seen:
-            raise repeated_id(row, name)
-        seen.add(name)
+    check = IdCheck()
+    check.add(ids)
+    check.finish(lambda: [ids])
 
 
-def repeated_id(row: int, name: str) -> RowError:
-    return RowError(row, f"the id {shown(name)} is a duplicate. Give every input its own.")
+def _hashes(ids: Texts) -> Ints:
+    """A whole number stands for itself. Strings that are made from Arrow's are not kept."""
+    source = ids.source
+    if isinstance(source, range):
+        return np.arange(source.start, source.stop, dtype=np.int64)
+    if isinstance(source, pa.Array) and pa.types.is_integer(source.type) and not source.null_count:
+        source = to_vector(source)
+    if isinstance(source, np.ndarray) and source.dtype.kind in "iu":
+        return source.astype(np.int64)
+    names = (source if isinstance(source, pa.Array) and is_text(source.type) else ids.values).tolist()
+    if not all(names):
+        raise RowError(list(map(bool, names)).index(False), "the id is missing. Give every input one.")
+    return np.fromiter(map(hash, names), np.int64, len(names))

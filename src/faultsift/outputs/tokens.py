@@ -7,8 +7,10 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
 from faultsift.core.arrays import Bools, Ints
+from faultsift.outputs.arrow import from_texts, to_vector
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -39,10 +41,7 @@ class Tokens:
 
         Arrow cuts the texts at white space, so that the pattern need see each distinct piece only once.
         """
-        import pyarrow as pa
         import pyarrow.compute as pc
-
-        from faultsift.outputs.arrow import from_texts, to_vector
 
         left, blocks, ends = iter(texts), [], []
         while block := list(islice(left, BLOCK)):

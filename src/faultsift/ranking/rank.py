@@ -50,7 +50,7 @@ def rank(
     budget, seed = None if budget is None else whole("budget", budget), whole("seed", seed)
     answers = list(labels.items())
     rows = pool.rows([id_ for id_, _ in answers])
-    known = pool.encode_labels([label for _, label in answers])
+    known = pool.task.encode([label for _, label in answers])
     columns = rank_columns(RANKERS.create(method), pool, reference, rows, known, budget=budget, seed=seed)
     return pd.DataFrame(columns).astype({"id": "str", "predicted": "str", "score": "float64"})
 

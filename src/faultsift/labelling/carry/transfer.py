@@ -40,8 +40,7 @@ from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import Reply, State, pack, round_to_json
 from faultsift.outputs.matching.chance import Concordance
 from faultsift.outputs.matching.own_labels import trusted_labels
-from faultsift.outputs.matching.pairing import Match, pair
-from faultsift.outputs.matching.two_models import refusing
+from faultsift.outputs.matching.pairing import Match, pair, refusing
 from faultsift.outputs.rows import mask_of
 from faultsift.outputs.table import Outputs
 

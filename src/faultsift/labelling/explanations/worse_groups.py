@@ -96,6 +96,6 @@ def _slices(now: Assessment, loss: Quantity, seed: int, pictures: "Pictures") ->
         attributes = attributes.drop(columns=made_from_truth(pool, now.labels))
     changes = Outputs(output=[""] * len(pool), input=pool.input, encoded=pool.encoded, attributes=attributes)
     verdicts = np.where(loss.low == 1, "fail", np.where(loss.high < 1, "pass", ""))
-    for one in find_slices(changes, changes.encode_labels(verdicts), pictures=pictures, seed=seed):
+    for one in find_slices(changes, changes.task.encode(verdicts), pictures=pictures, seed=seed):
         if one.confirmed:
             yield one.description, mask_of(one.rows, len(pool))

@@ -7,7 +7,7 @@ from faultsift.datasets.feed import Chat, Chunk
 from faultsift.grading.hosted import CUT, FAILED, REFUSED, HostedModel, Reply
 from faultsift.networks.pretrained.replies import Decoding, reply_results, word_agreement
 from faultsift.networks.running.runner import Advance, Results
-from faultsift.outputs.chat_protocol import standard_messages
+from faultsift.outputs.chats import standard_messages
 
 
 class HostedPredictor:

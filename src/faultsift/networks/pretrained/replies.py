@@ -18,7 +18,7 @@ from faultsift.datasets.feed import Chat, Pair, as_texts
 from faultsift.networks.pretrained.base import TextModel, encodable
 from faultsift.networks.running.device import own_random_numbers
 from faultsift.networks.running.runner import Results
-from faultsift.outputs.chat_protocol import standard_messages
+from faultsift.outputs.chats import standard_messages
 
 NEW_TOKENS = 128
 

@@ -4,18 +4,17 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pyarrow as pa
 
 from faultsift.core.arrays import Array
+from faultsift.outputs.arrow import is_text, to_vector
 from faultsift.outputs.content import Content
 from faultsift.outputs.pictures import is_media
 from faultsift.outputs.texts import Texts, as_text
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 Marks: TypeAlias = Mapping[str, Array]
 """By name, a checksum for each row, or 0 where the row has no such part.
@@ -53,7 +52,7 @@ def marks_of(content: Content) -> dict[str, Array]:
     return {name: mark for name, mark in marks.items() if mark.any()}
 
 
-def attribute_marks(columns: Mapping[str, "pa.ChunkedArray"]) -> dict[str, Array]:
+def attribute_marks(columns: Mapping[str, pa.ChunkedArray]) -> dict[str, Array]:
     names = sorted(name for name in columns if not _OF_THE_RUN.fullmatch(_plain(name)))
     marks = {OWN + name: _values(columns[name]) for name in names[:_MOST_ATTRIBUTES]}
     if rest := names[_MOST_ATTRIBUTES:]:
@@ -96,12 +95,8 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
-def _values(column: "pa.ChunkedArray") -> Array:
+def _values(column: pa.ChunkedArray) -> Array:
     """A number has one checksum, be it text, whole, or of single or double precision."""
-    import pyarrow as pa
-
-    from faultsift.outputs.arrow import is_text, to_vector
-
     with suppress(pa.ArrowException):
         numbers = to_vector(column.cast(pa.float64(), safe=False).combine_chunks())
         with np.errstate(over="ignore", invalid="ignore"):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from faultsift.core.arrays import Array
-from faultsift.outputs.matching.pairing import Table
+from faultsift.outputs.content import Table
 from faultsift.outputs.rows import by_rows, spans
 
 _FEWEST_EXPECTED = 3.0

@@ -4,18 +4,21 @@ Rows that are paired by id must show no sign of being other inputs. Where the ev
 pairing it is refused, and the user may state a `Match`.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.core.errors import FaultsiftError
-from faultsift.outputs.content import Content
+from faultsift.outputs.content import Table
 from faultsift.outputs.matching.chance import Concordance, chance_stretch
 from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined, marks_of, may_vary
+from faultsift.outputs.pictures import is_media
 from faultsift.outputs.rows import by_rows, spans
 
 Match: TypeAlias = Literal["id", "content"]
@@ -32,17 +35,24 @@ _FEW = 0.05
 _SAME_LABELS = 0.8
 """The kappa below which two files' labels differ by more than corrections."""
 _SEVERAL = 3
+_TEXTS_COMPARED = 200
 
 
 class Mismatch(FaultsiftError):
     """The evidence is against two files' rows being the same inputs."""
 
 
-class Table(Protocol):
-    """An outputs table, which itself uses this package to match an opinion."""
-
-    @property
-    def content(self) -> Content: ...
+@contextmanager
+def refusing(files: str) -> Iterator[None]:
+    """Turn a `Mismatch` between two `files` into a refusal with its cures."""
+    try:
+        yield
+    except Mismatch as error:
+        raise FaultsiftError(
+            f"{files} do not seem to match: {error}. Check that both have the same ids and class names. If "
+            "they are right as they stand, add --match id; to pair only rows of equal content, "
+            "--match content (match= in Python)."
+        ) from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +178,25 @@ def recognised(old: Sketch, new: Sketch, ignored: Collection[str]) -> Ints:
         for name in old.hints.keys() & new.hints.keys() - {"label"}:
             rows[_differ(old.hints[name], new.hints[name][rows])] = UNPAIRED
     return rows
+
+
+def are_reworded(old: Array | None, new: Array | None, rows: Ints) -> bool:
+    """Whether most ids have other texts that are like their own, as under another prompt's template."""
+    if old is None or new is None:
+        return False
+    shared = np.flatnonzero(rows != UNPAIRED)
+    changed = shared[old[shared] != new[rows[shared]]]
+    if 2 * len(changed) <= len(shared) or 2 * len(set(new).intersection(old[changed])) > len(changed):
+        return False
+    tried = changed[:: len(changed) // _TEXTS_COMPARED + 1]
+    before, after = (
+        [set(re.findall(r"\w+", (text or "").casefold())) for text in texts]
+        for texts in (old[tried], new[rows[tried]])
+    )
+    overlaps = np.array([[len(one & other) / (len(one | other) or 1) for other in after] for one in before])
+    own = overlaps.diagonal().copy()
+    np.fill_diagonal(overlaps, 0)
+    return bool(np.mean(own > overlaps.max(axis=1)) > 0.5) and not any(map(is_media, old[tried]))
 
 
 def _names(texts: Sequence[str | None]) -> Array:

@@ -19,7 +19,6 @@ from faultsift.core.files import StrPath
 from faultsift.outputs.checks import parsing
 
 VERSION = 3
-LAYERS_VERSION = 1
 KEY = b"faultsift"
 LAYERS_KEY = b"faultsift.layers"
 CHECKED_KEY = b"faultsift.checked_ids"

@@ -1,6 +1,7 @@
 """The file of all layers' neurons that lies beside an outputs file: Arrow IPC, a column per layer."""
 
 import json
+import zlib
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -14,6 +15,8 @@ from faultsift.outputs.arrow import from_matrix, to_vector
 from faultsift.outputs.checks import parsing
 from faultsift.outputs.layers import Layers
 
+_VERSION = 1
+
 
 def layers_path(outputs_path: Path) -> Path:
     return outputs_path.with_name(f"{outputs_path.stem}.layers.arrow")
@@ -22,16 +25,18 @@ def layers_path(outputs_path: Path) -> Path:
 class LayersWriter:
     """Appends rows. Each batch carries a running checksum, whose last value the outputs file holds too."""
 
-    def __init__(self, path: Path, layers: Layers, version: int) -> None:
-        about = {"version": version, "names": layers.names, "roles": layers.roles}
+    def __init__(self, path: Path, layers: Layers) -> None:
+        self.checksum = 0
+        about = {"version": _VERSION, "names": layers.names, "roles": layers.roles}
         self._schema = self._batch(layers).schema.with_metadata({"faultsift": json.dumps(about)})
         self._writer = pa.ipc.new_file(str(path), self._schema)
 
-    def write(self, layers: Layers, checksum: int) -> None:
+    def write(self, layers: Layers) -> None:
         batch = self._batch(layers)
         if not batch.schema.equals(self._schema):
             raise FaultsiftError("The layers changed their widths between chunks. Capture from one model.")
-        self._writer.write_batch(batch, custom_metadata={"checksum": str(checksum)})
+        self.checksum = zlib.crc32(np.ascontiguousarray(layers.values[-1]).data, self.checksum)
+        self._writer.write_batch(batch, custom_metadata={"checksum": str(self.checksum)})
 
     def close(self) -> None:
         self._writer.close()

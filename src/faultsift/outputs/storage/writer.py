@@ -1,7 +1,6 @@
 """Writes a table's columns in our Parquet format, in row groups of one size."""
 
 import json
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,22 +14,17 @@ import pyarrow.parquet as pq
 from faultsift.core.files import StrPath, atomic_path
 from faultsift.outputs import arrow
 from faultsift.outputs.checks import FileError, chunk_rows, for_json, located
-from faultsift.outputs.content import FRAMES, MESSAGES, TEXTS, VIEWS, Content, joined
-from faultsift.outputs.storage.format import (
-    CHECKED_KEY,
-    KEY,
-    LAYERS_KEY,
-    LAYERS_VERSION,
-    VERSION,
-    open_parquet,
-)
+from faultsift.outputs.content import FRAMES, MESSAGES, TEXTS, VIEWS, Content, Table, joined
+from faultsift.outputs.storage.format import CHECKED_KEY, KEY, LAYERS_KEY, VERSION, open_parquet
 from faultsift.outputs.storage.layers_file import LayersWriter, layers_path
-from faultsift.outputs.storage.unique_ids import IdCheck
-from faultsift.outputs.texts import Texts
+from faultsift.outputs.texts import IdCheck, Texts
 
 
-class ContentWriter:
-    """The file appears, whole, when the ``with`` block ends without an error."""
+class OutputsWriter:
+    """Writes an outputs file from chunks. It appears, whole, when the ``with`` block ends without an error.
+
+    The bytes do not depend on how the rows were cut into chunks. Chunks without ids are numbered through.
+    """
 
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
@@ -39,11 +33,9 @@ class ContentWriter:
         self._stack = ExitStack()
         self._first: Content | None = None
         self._waiting: list[Content] = []
-        self._waiting_rows = 0
         self._ids = IdCheck()
         self._writer: pq.ParquetWriter | None = None
         self._layers: LayersWriter | None = None
-        self._checksum = 0
 
     def __enter__(self) -> Self:
         self._partial = self._stack.enter_context(atomic_path(self.path, extends=True))
@@ -58,39 +50,34 @@ class ContentWriter:
         else:
             self._stack.__exit__(kind, error, traceback)
 
-    def append(self, chunk: Content) -> None:
-        if not len(chunk):
+    def write(self, chunk: Table) -> None:
+        """Append rows. Every chunk has the same classes and columns."""
+        if not len(held := chunk.content):
             return
         if self._first is None:
-            self._first = chunk.take([0])
-            widths = [chunk.arrays[name].shape[1] for name in ("logits", *VIEWS) if name in chunk.arrays]
-            widths += [layer.shape[1] for layer in (chunk.layers.values if chunk.layers else ())]
-            self._group = chunk_rows(len(chunk.task.classes) + sum(widths))
+            self._first = held.take([0])
+            widths = [held.arrays[name].shape[1] for name in ("logits", *VIEWS) if name in held.arrays]
+            widths += [layer.shape[1] for layer in (held.layers.values if held.layers else ())]
+            self._group = chunk_rows(len(held.task.classes) + sum(widths))
         with located(self.path):
-            self._first.check_joins(chunk)
-        chunk = chunk.numbered_from(self.rows)
-        self.rows += len(chunk)
-        start = 0
-        while start < len(chunk):
-            stop = min(len(chunk), start + self._group - self._waiting_rows)
-            self._waiting.append(chunk if stop - start == len(chunk) else chunk.take(slice(start, stop)))
-            self._waiting_rows += stop - start
-            start = stop
-            if self._waiting_rows == self._group:
+            self._first.check_joins(held)
+        held = held.numbered_from(self.rows)
+        for start in range(-(self.rows % self._group), len(held), self._group):
+            self._waiting.append(part := held.take(slice(max(start, 0), start + self._group)))
+            self.rows += len(part)
+            if not self.rows % self._group:
                 self._flush()
 
     def _flush(self) -> None:
-        group = joined(self._waiting)
-        self._waiting, self._waiting_rows = [], 0
+        group, self._waiting = joined(self._waiting), []
         table = _to_arrow(group)
         if self._writer is None:
             self._writer = self._open(table.schema, group)
         self._writer.write_table(_cast(table, self._writer.schema, self.path))
         with located(self.path):
-            self._ids.add(Texts(table.column("id").chunk(0)))
+            self._ids.add(Texts(group.texts["ids"].values))  # as text, which is how they are read again
         if self._layers and group.layers:
-            self._checksum = zlib.crc32(np.ascontiguousarray(group.layers.values[-1]).data, self._checksum)
-            self._layers.write(group.layers, self._checksum)
+            self._layers.write(group.layers)
 
     def _open(self, schema: pa.Schema, group: Content) -> pq.ParquetWriter:
         task = group.task.settings()
@@ -103,7 +90,7 @@ class ContentWriter:
         text = json.dumps(about, sort_keys=True, default=for_json)
         if group.layers:
             partial = self._stack.enter_context(atomic_path(layers_path(self.path)))
-            self._layers = LayersWriter(partial, group.layers, LAYERS_VERSION)
+            self._layers = LayersWriter(partial, group.layers)
             self._stack.callback(self._layers.close)
         writer = pq.ParquetWriter(
             str(self._partial),
@@ -120,7 +107,7 @@ class ContentWriter:
         if self._writer is None:
             raise FileError(f"{self.path}: There are no rows to write. Give at least one input.")
         if self._layers:
-            self._writer.add_key_value_metadata({LAYERS_KEY: str(self._checksum)})
+            self._writer.add_key_value_metadata({LAYERS_KEY: str(self._layers.checksum)})
         self._writer.add_key_value_metadata({CHECKED_KEY: ""})  # or else the file does not appear
         self._writer.close()
         with located(self.path):

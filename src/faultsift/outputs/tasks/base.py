@@ -6,22 +6,21 @@ per input. A table's `predicted` has the same form, so the two can be set side b
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.registry import Registry
+from faultsift.outputs.arrow import from_array, to_array
 from faultsift.outputs.checks import RowError
 from faultsift.outputs.classes import NO_LABEL, UNSURE, UNSURE_TEXT, reserved_word
 from faultsift.outputs.rows import by_rows, spans
 from faultsift.outputs.texts import as_text
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 Label: TypeAlias = int | float | str | tuple[Any, ...]
 """One input's truth: a class's or a verdict's number, a value, a text, or several things such as classes."""
@@ -134,17 +133,13 @@ class Task(ABC):
         """Predictions that the caller states, where the columns would give others."""
         raise FaultsiftError(f"A {self} table works out its own predictions. Leave predicted out.")
 
-    def to_arrow(self, pool: Predictions) -> dict[str, "pa.Array"]:
+    def to_arrow(self, pool: Predictions) -> dict[str, pa.Array]:
         """The columns for its file, which `from_arrow` reads."""
-        from faultsift.outputs.arrow import from_array
-
         held = {name: pool.column(name) for name in self.holds if name != "output"}
         return {name: from_array(array) for name, array in held.items() if array is not None}
 
-    def from_arrow(self, columns: Mapping[str, "pa.Array"]) -> dict[str, Any]:
+    def from_arrow(self, columns: Mapping[str, pa.Array]) -> dict[str, Any]:
         """Arguments of `Outputs`, from some rows of its file."""
-        from faultsift.outputs.arrow import to_array
-
         own = [name for name in self.holds if name in columns and name != "output"]
         return {name: to_array(columns[name], name) for name in own}
 
@@ -162,13 +157,13 @@ class Task(ABC):
         """A label for a caption. It may leave out what `parse` would need."""
         return self.show(label)
 
-    @abstractmethod
     def stack(self, labels: Sequence[Label | NoAnswer | None]) -> Array:
-        """Parsed labels as one array."""
+        """Parsed labels as one array. By default they are whole numbers, with `NO_LABEL` for none."""
+        return np.array(given(labels, NO_LABEL), np.int64)
 
-    @abstractmethod
     def labelled(self, labels: Array) -> Bools:
         """Which rows hold a label."""
+        return labels != NO_LABEL
 
     def encode(self, answers: Any, first_label: int = 0) -> Array:
         """The array of labels for many answers. A wrong one raises `RowError`."""
@@ -289,30 +284,6 @@ class Task(ABC):
 
 
 TASKS: Registry[Task] = Registry("task", "faultsift.outputs.tasks", "tasks")
-
-
-def task_for(task: Task | str | None, columns: Iterable[str]) -> type[Task]:
-    """The task that was stated, or else the usual one for the `columns` that were given."""
-    given = [name for name in columns if name != "output"] or list(
-        columns
-    )  # any model may have words to show
-    for name in [str(task)] if task else ["classification", "regression", "verdict"]:
-        if given and set(given) <= set(TASKS.get(name).holds):
-            return TASKS.get(name)
-    if task:
-        wanted = " or ".join(TASKS.get(str(task)).holds)
-        raise FaultsiftError(f"A {task} table holds {wanted}, not {' and '.join(given) or 'nothing'}.")
-    raise FaultsiftError(
-        "Give a classifier's probs or logits, a regression's value, or any model's output as text."
-    )
-
-
-def make_task(kind: type[Task], **options: Any) -> Task:
-    """A task with those of its `options` that are not None."""
-    options = {key: value for key, value in options.items() if value is not None}
-    for key in sorted(options.keys() - {each.name for each in fields(kind)}):
-        raise FaultsiftError(f"A {kind.name} table takes no {key}. Leave it out.")
-    return kind(**options)
 
 
 def task_from(settings: Mapping[str, Any]) -> Task:

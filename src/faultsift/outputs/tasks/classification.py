@@ -1,21 +1,20 @@
 """The classification task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from faultsift.core.arrays import Array, Bools, Floats, Ints
+from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs import scores
+from faultsift.outputs.arrow import from_matrix, from_vector, to_vector
 from faultsift.outputs.checks import RowError
 from faultsift.outputs.classes import NO_CLASS, NO_CLASS_TEXT, NO_LABEL, UNSURE, label_codec
 from faultsift.outputs.rows import by_rows
-from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Task, given
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Task
 
 
 @TASKS.register("classification")
@@ -70,17 +69,13 @@ class Classification(Task):
             )
         return codes
 
-    def to_arrow(self, pool: Predictions) -> dict[str, "pa.Array"]:
+    def to_arrow(self, pool: Predictions) -> dict[str, pa.Array]:
         """``predicted`` is null where it is the largest score."""
-        from faultsift.outputs.arrow import from_matrix, from_vector
-
         stated = pool.predicted != _largest(pool.probs, pool.column("logits"))
         predicted = from_vector(pool.predicted.astype(np.int32), stated)
         return {"probs": from_matrix(pool.probs), **super().to_arrow(pool), "predicted": predicted}
 
-    def from_arrow(self, columns: Mapping[str, "pa.Array"]) -> dict[str, Any]:
-        from faultsift.outputs.arrow import to_vector
-
+    def from_arrow(self, columns: Mapping[str, pa.Array]) -> dict[str, Any]:
         found = super().from_arrow(columns)
         if (stated := columns.get("predicted")) is not None and stated.null_count < len(stated):
             codes = to_vector(stated, NO_LABEL)
@@ -94,12 +89,6 @@ class Classification(Task):
 
     def show(self, label: Any) -> str:
         return NO_CLASS_TEXT if label == NO_CLASS else self.classes[label]
-
-    def stack(self, labels: Sequence[Label | NoAnswer | None]) -> Ints:
-        return np.array(given(labels, NO_LABEL), np.int64)
-
-    def labelled(self, labels: Array) -> Bools:
-        return labels != NO_LABEL
 
     def encode(self, answers: Any, first_label: int = 0) -> Ints:
         return label_codec(self.classes, first_label).many(answers)
@@ -124,8 +113,6 @@ class Classification(Task):
         return said & true, true & ~said, said & ~true, said != true
 
     def predict(self, pool: Predictions, columns: Mapping[str, Array]) -> Ints:
-        if "predicted" in columns:
-            return columns["predicted"]
         if self.threshold is None:
             return _largest(columns.get("probs"), columns.get("logits"))
         chosen = int(self.threshold[0] is None)

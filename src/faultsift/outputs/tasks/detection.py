@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.core.errors import FaultsiftError
+from faultsift.outputs.arrow import from_matrix, from_vector, to_matrix, to_vector
 from faultsift.outputs.boxes import (
     BOX,
     Meeting,
@@ -27,9 +29,6 @@ from faultsift.outputs.classes import class_names
 from faultsift.outputs.rows import mask_of
 from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, no_answer
 from faultsift.outputs.tasks.objects import ObjectTask
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 NOTHING = "nothing"
 FAULT_TYPES = ("misnamed", "misplaced", "missed", "extra")
@@ -100,20 +99,14 @@ class Detection(ObjectTask):
     def checked_columns(cls, columns: Mapping[str, Any]) -> dict[str, Array]:
         return {"boxes": np.fromiter(columns["boxes"], object), "size": np.array(columns["size"])}
 
-    def to_arrow(self, pool: Predictions) -> dict[str, "pa.Array"]:
-        import pyarrow as pa
-
-        from faultsift.outputs.arrow import from_matrix, from_vector
-
+    def to_arrow(self, pool: Predictions) -> dict[str, pa.Array]:
         (boxes, rows), sizes = flat(boxes_of(pool)), np.asarray(pool.column("size"))
         fields = list(map(from_vector, [*boxes["place"].T, boxes["score"], boxes["class"]]))
         offsets = from_vector(rows.searchsorted(np.arange(len(sizes) + 1)))
         lists = pa.LargeListArray.from_arrays(offsets, pa.StructArray.from_arrays(fields, _FIELDS))
         return {"boxes": lists, "size": from_matrix(sizes)}
 
-    def from_arrow(self, columns: Mapping[str, "pa.Array"]) -> dict[str, Any]:
-        from faultsift.outputs.arrow import to_matrix, to_vector
-
+    def from_arrow(self, columns: Mapping[str, pa.Array]) -> dict[str, Any]:
         *places, scores, numbers = map(to_vector, (lists := columns["boxes"]).flatten().flatten())
         rows = np.repeat(np.arange(len(lists)), np.diff(to_vector(lists.offsets)))
         cells = by_picture(as_boxes(np.column_stack(places), scores, numbers), rows, len(lists))
@@ -188,9 +181,8 @@ class Detection(ObjectTask):
         kept = np.flatnonzero(boxes["score"] >= least)
         kept = kept[np.lexsort((-boxes["score"][kept], rows[kept]))]
         names = np.array(self.classes, object)[boxes["class"][kept]]
-        return Shapes(rows[kept], names, boxes["place"][kept], np.zeros(len(kept), bool)), boxes["score"][
-            kept
-        ]
+        shapes = Shapes(rows[kept], names, boxes["place"][kept], np.zeros(len(kept), bool))
+        return shapes, boxes["score"][kept]
 
     def predict(self, pool: Predictions, columns: Mapping[str, Array]) -> Array:
         said = self.shapes(cells := columns["boxes"], self.threshold)[0]

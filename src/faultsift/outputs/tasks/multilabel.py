@@ -14,6 +14,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.outputs import scores
+from faultsift.outputs.arrow import from_matrix, to_matrix
 from faultsift.outputs.checks import RowError
 from faultsift.outputs.classes import NO_CLASS, NO_CLASS_TEXT, NO_LABEL, label_codec, reserved_word
 from faultsift.outputs.rows import by_rows
@@ -73,17 +74,10 @@ class Multilabel(Task):
         return matrix
 
     def to_arrow(self, pool: Predictions) -> dict[str, Any]:
-        from faultsift.outputs.arrow import from_matrix
-
-        return {
-            "probs": from_matrix(pool.probs),
-            **super().to_arrow(pool),
-            "predicted": from_matrix(pool.predicted),
-        }
+        probs, predicted = from_matrix(pool.probs), from_matrix(pool.predicted)
+        return {"probs": probs, **super().to_arrow(pool), "predicted": predicted}
 
     def from_arrow(self, columns: Mapping[str, Any]) -> dict[str, Any]:
-        from faultsift.outputs.arrow import to_matrix
-
         stated = {"predicted": to_matrix(columns["predicted"], "predicted")} if "predicted" in columns else {}
         return super().from_arrow(columns) | stated
 
@@ -175,8 +169,6 @@ class Multilabel(Task):
         return by_rows(lambda some: np.exp(-np.logaddexp(0, -some)), logits)
 
     def predict(self, pool: Predictions, columns: Mapping[str, Array]) -> Array:
-        if "predicted" in columns:
-            return columns["predicted"]
         return (pool.probs >= np.array(self.threshold, np.float32)).view(np.int8)
 
     def uncertainty(self, pool: Predictions) -> Floats:

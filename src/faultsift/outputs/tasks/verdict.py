@@ -1,6 +1,6 @@
 """The verdict task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,9 @@ import numpy as np
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
-from faultsift.outputs.classes import NO_LABEL
 from faultsift.outputs.overlap import overlap
 from faultsift.outputs.preambles import without_preambles
-from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Task, given, no_answer
+from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, Task, no_answer
 
 PASS, FAIL = 0, 1
 
@@ -51,12 +50,6 @@ class Verdict(Task):
 
     def show(self, label: Any) -> str:
         return self.choices[label]
-
-    def stack(self, labels: Sequence[Label | NoAnswer | None]) -> Ints:
-        return np.array(given(labels, NO_LABEL), np.int64)
-
-    def labelled(self, labels: Array) -> Bools:
-        return labels != NO_LABEL
 
     def name_group(self, group: int) -> str:
         return "failed"
