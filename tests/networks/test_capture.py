@@ -347,3 +347,23 @@ def test_data_that_number_the_classes_in_another_order_are_matched_by_name(net):
 def test_what_cannot_be_captured_is_named(net, inputs, options, message):
     with pytest.raises(fs.FaultsiftError, match=message):
         fs.capture(net, inputs, **options)
+
+
+class Masked(nn.Module):
+    def forward(self, values, mask=None):
+        return values if mask is None else values * mask
+
+
+def test_an_array_that_the_model_names_as_an_argument_reaches_it(tmp_path):
+    x, mask = IMAGES[:, 0, 0, :3], IMAGES[:, 1, 0, :3]
+    np.savez(tmp_path / "data.npz", x=x, mask=mask, weight=mask, y=LABELS)
+    rows = [{"x": a, "mask": b, "weight": b} for a, b in zip(x, mask, strict=True)]
+    for data in (tmp_path / "data.npz", DataLoader(rows, batch_size=5)):
+        assert_close(fs.capture(Masked(), data).logits, x * mask)
+    with pytest.raises(fs.FaultsiftError, match="the texts query, text"):
+        fs.capture(lambda texts: texts, DataLoader([{"query": "a", "text": "b"}]))
+
+
+def test_a_mapped_file_is_read_whole_and_in_order(tmp_path):
+    np.save(tmp_path / "x.npy", x := np.arange(15_000, dtype=">f4").reshape(-1, 3))
+    assert_close(fs.capture(Masked(), tmp_path / "x.npy").logits, x)

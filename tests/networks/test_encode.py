@@ -188,7 +188,7 @@ def test_a_masked_autoencoder_sees_the_whole_picture(tmp_path):
 
 def test_the_paths_of_sounds_are_not_encoded_as_texts():
     paths = ["calls/first call.wav", "calls/2.FLAC"]
-    with pytest.raises(fs.FaultsiftError, match=r"name files, such as calls/first call\.wav"):
+    with pytest.raises(fs.FaultsiftError, match=r"name files, such as calls/"):
         fs.capture(lambda paths: paths, paths, encode=True)
     with pytest.raises(fs.FaultsiftError, match="name files"):
         fs.encode(pool_of(paths))
@@ -208,3 +208,5 @@ def test_an_encoder_reads_past_a_shared_preamble():
     encoded = fs.encode(pool, lambda texts: [[len(text), 1] for text in texts])
     assert encoded.encoded[:, 0].tolist() == list(map(len, asked))
     assert encoded.input.tolist() == pool.input.tolist()
+    captured = fs.capture(lambda texts: [[0.5, 0.5]] * len(texts), list(pool.input), encode=lengths)
+    assert_close(captured.encoded, encoded.encoded)

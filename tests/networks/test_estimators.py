@@ -12,6 +12,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -113,6 +114,8 @@ def test_scores_for_pairs_of_classes_become_scores_for_classes():
     ("model", "reason"),
     [
         (KMeans(2, n_init=1), "is neither"),
+        (GaussianMixture(2), "is neither"),
+        (make_pipeline(BayesianGaussianMixture(n_components=2, tol=1)), "is neither"),
         (ensemble.IsolationForest(n_estimators=2), "is neither"),
         (xgboost.XGBClassifier(n_estimators=9, objective="binary:logitraw"), "gives probabilities outside"),
     ],

@@ -198,3 +198,31 @@ def test_a_function_loses_neither_text_of_a_pair(tmp_path):
     (tmp_path / "b.csv").write_text("text,text_pair\ngood,bad\n")
     assert fs.capture(lambda frame: list(frame.hypothesis), tmp_path / "a.csv").output[0] == "bad"
     assert fs.capture(lambda texts: texts, tmp_path / "b.csv").output[0] == "good\n\nbad"
+
+
+@pytest.mark.parametrize("names", [["query", "text"], ["question", "answer"]])
+def test_a_model_of_pairs_gets_both_texts_of_a_search(names):
+    model, frame = classifier(), pd.DataFrame(PAIRS, columns=names)
+    model.config.sbert_ce_default_activation_function = "torch.nn.Identity"
+    pool = fs.capture(model, frame[names[::-1]], preprocess=tokenizer())
+    expected = scores(pipeline("text-classification", model), as_dicts(PAIRS))
+    np.testing.assert_allclose(pool.probs, expected, atol=1e-4)
+    with pytest.raises(fs.FaultsiftError, match="--text-column text,abstract"):
+        fs.capture(model, pd.DataFrame(PAIRS, columns=["text", "abstract"]), preprocess=tokenizer())
+
+
+@pytest.mark.parametrize("header", ["query,text", "instruction,input", "system,question,context"])
+def test_no_text_that_is_named_as_an_input_is_left_out(tmp_path, header):
+    cells = list("abc"[: header.count(",") + 1])
+    (path := tmp_path / "inputs.csv").write_text(f"{header}\n{','.join(cells)}\n")
+    with pytest.raises(fs.FaultsiftError, match=f"--text-column {header}, or else"):
+        fs.capture(lambda texts: texts, path)
+    assert fs.capture(lambda texts: texts, path, text_column=header).output[0] == "\n\n".join(cells)
+
+
+def test_other_prose_is_mentioned(tmp_path, caplog):
+    (path := tmp_path / "inputs.csv").write_text(
+        "title,text,shop,expected\nA fine film,good,Rome,it is good\n"
+    )
+    assert fs.capture(lambda texts: texts, path).output[0] == "good"
+    assert "reads 'text', and not 'title'. " in caplog.text

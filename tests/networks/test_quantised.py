@@ -132,6 +132,21 @@ def test_the_default_follows_the_language_of_the_whole_pool(defaults):
     assert captured.provenance["encoder"] == f"{defaults['other']}+int8"
 
 
+def test_a_file_that_is_sorted_by_language_is_judged_whole(defaults, tmp_path, monkeypatch):
+    monkeypatch.setattr(quantised.QuantisedBert, "_vector", lambda self, text: np.ones(2, np.float32))
+    texts = ["good film"] * 1100 + GERMAN * 100
+    pool_of(texts).save(path := tmp_path / "pool.parquet")
+    pool = fs.read_outputs(path)
+    parts = [pool.take(slice(1100)), pool.take(slice(1100, None))]
+    monkeypatch.setattr("faultsift.networks.inference.encode.iter_outputs", lambda path: iter(parts))
+    (table := tmp_path / "inputs.csv").write_text("\n".join(["text", *texts]))
+    found = [fs.encode(path, device="cpu")]
+    for data in (table, texts, iter([texts[:1100], texts[1100:]])):
+        found.append(fs.capture(lambda texts: [[0.2, 0.8]] * len(texts), data, encode=True, device="cpu"))
+    for each in found:
+        assert (each.provenance["encoder"], each.input.tolist()) == (f"{defaults['other']}+int8", texts)
+
+
 @pytest.mark.parametrize("pairs", [400, 600])
 def test_texts_that_alternate_with_their_translations_are_half_foreign(pairs):
     sample = sample_chunk(pool_of(["a very good film", GERMAN[0]] * pairs)).inputs

@@ -1,9 +1,9 @@
 """A user's inputs as a stream of chunks, so that no more than one is in memory."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, takewhile
-from typing import Any, Self
+from itertools import chain, groupby, islice, takewhile
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,11 @@ from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError
 from faultsift.datasets.examples import Examples
 from faultsift.outputs.chats import as_messages, conversation
+
+Results: TypeAlias = dict[str, Array]
+"""What a model makes of a chunk: named arrays, each with a row per input."""
+Advance: TypeAlias = Callable[[int], None]
+"""Hears how many more inputs are done."""
 
 TEXTS_A_CHUNK = 1024
 
@@ -105,6 +110,21 @@ class Feed:
     name: str = "the inputs"
     encoder: str | None = None
     """What made the chunks' `encoded`."""
+    reread: Callable[[], Iterator[Chunk]] | None = None
+    """Reads a file's chunks once more."""
+
+    def with_texts(self) -> tuple["Feed", Iterator[str]]:
+        """The feed to go on with, and all its texts beforehand, if it has any."""
+        read = list(islice(self.chunks, 1))
+        if read and read[0].is_text and not self.reread:
+            read += self.chunks
+        ahead = self.reread() if self.reread else read
+        texts = (text for chunk in ahead if chunk.is_text for text in chunk.inputs)
+        return replace(self, chunks=chain(read, self.chunks)), texts
+
+
+def no_progress(count: int) -> None:
+    """An `Advance` that shows nothing."""
 
 
 def are_texts(inputs: Any) -> bool:
@@ -203,9 +223,15 @@ def feed_examples(examples: Examples) -> Feed:
 
 
 def joined_texts(columns: Sequence[Any]) -> Array:
-    """The texts of one column, or the pairs of two."""
-    texts = list(map(as_texts, columns))
-    return texts[0] if len(texts) == 1 else np.fromiter(map(Pair, *texts), object)
+    """The texts of one column, or the pairs of two. Further columns join the second."""
+    first, *rest = map(as_texts, columns)
+    return np.fromiter(map(Pair, first, map("\n\n".join, zip(*rest, strict=True))), object) if rest else first
+
+
+def model_input(name: str, arrays: Mapping[str, Any], arguments: Sequence[str]) -> Any:
+    """The array `name`. If others are named as a model's further `arguments`, all of them by keyword."""
+    further = {key: arrays[key] for key in arguments[1:] if key in arrays and key != name}
+    return {arguments[0]: arrays[name], **further} if further else arrays[name]
 
 
 def is_chat(cell: Any) -> bool:

@@ -1,7 +1,9 @@
 """A user's table, in a file or a data frame: which columns a model reads, and what the others become."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,12 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.keys import digest
 from faultsift.core.progress import note
 from faultsift.datasets.feed import Chunk, Feed, as_texts, in_chunks, joined_texts
+from faultsift.outputs.readers.column import Column, quoted
 from faultsift.outputs.readers.guessed import guessed_rows
 from faultsift.outputs.readers.names import ID_NAMES, LABEL_NAMES
-from faultsift.outputs.readers.options import Columns, parse_columns
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.resolver import Resolver
+from faultsift.outputs.readers.roles.replies import settle_transcripts
 
 LABELS = (*LABEL_NAMES, "targets", "y_test")
 
@@ -30,8 +33,14 @@ _PAIRS = (
     *(("question1", "question2"), ("text1", "text2"), ("text_a", "text_b"), ("sentence_a", "sentence_b")),
     *(("question", "passage"), ("question", "sentence"), ("query", "passage"), ("query", "document")),
 )
+_SEARCHES = tuple((first, second) for first in ("query", "question") for second in (*_TEXTS, "doc", "answer"))
+"""Pairs only for a model that is known to read pairs."""
+TEXT_PARTS = (
+    *(name for name in chain(_TEXTS, *_PAIRS) if name != "comment"),
+    *("instruction", "system", "system_prompt", "claim", "evidence", "contexts", "choices", "options"),
+)
+"""Names that say that a text is meant for the model."""
 _EXPECTED = ("expected", "expected_output", "answer", "answers", "reference")
-_ROLES = {"id": "id_column", "input": "text_column", "label": "label_column"}
 _MOST_CATEGORIES = 32
 _FURTHEST = 5
 
@@ -40,56 +49,79 @@ _FURTHEST = 5
 class TableOptions:
     """What the user and the model say about a table's columns."""
 
-    text_column: str | None = None
-    """One name, or those of a pair with a comma between."""
-    label_column: str | None = None
-    id_column: str | None = None
+    stated: Mapping[str, Any]
+    """The columns of the ``id``, the ``input`` and the ``label``, as far as the user names them."""
     encoding: str | None = None
     rows: str | None = None
     takes_texts: bool | None = None
     """None where the model does not say: then a file gives texts if a column plainly holds them."""
+    reads_pairs: bool = False
     features: Sequence[str] | None = None
     """The columns that the model was fitted on, in order."""
+    arguments: Sequence[str] = ()
+    """The names of a torch module's arguments."""
     judged: bool = False
     """Whether the labels are expected outputs."""
+    transcribed: bool = False
+    """Whether the inputs are the paths of clips or pictures, and the texts their right transcripts."""
     has_ids: bool = False
     """Whether the caller has ids of their own."""
 
-    def with_roles(self, columns: Columns | None) -> "TableOptions":
-        """With the columns that ``id=key,input=review,label=stars`` names."""
-        roles: dict[str, Any] = parse_columns(columns)
-        if isinstance(roles.get("input"), list):
-            roles["input"] = ",".join(roles["input"])
-        if roles.keys() - _ROLES.keys() or not all(isinstance(name, str) for name in roles.values()):
-            raise FaultsiftError(
-                f"A table of inputs has one column each of {listing(_ROLES)}. Name only those."
-            )
-        return replace(self, **{_ROLES[role]: name for role, name in roles.items()})
-
     def resolve(self, table: RawTable) -> Resolver:
-        """The ``id``, the ``label``, and as ``input`` a column of texts or a pair. Features have no role."""
-        stated = {role: getattr(self, option) for role, option in _ROLES.items() if getattr(self, option)}
-        found = Resolver(table, stated, ["input"])
+        """The ``id``, the ``label``, and as ``input`` the columns of texts. Features have no role."""
+        if self.stated.keys() - {"id", "input", "label"}:
+            raise FaultsiftError(
+                "A table of inputs has one column each of id, input, label. Name only those."
+            )
+        found = Resolver(table, self.stated, [] if self.transcribed else ["input"])
+        if self.transcribed:
+            settle_transcripts(found, has_output=False)
+            if not found.one("input"):
+                raise FaultsiftError("No column holds paths of clips or pictures. Add one, such as path.")
+            found.claim("id", ID_NAMES)
+            return found
         found.claim("id", ID_NAMES)
-        unambiguous = self.takes_texts or self.text_column or self.features
+        unambiguous = self.takes_texts or "input" in self.stated or self.features
         labels = LABELS if unambiguous else [name for name in LABELS if name not in ("y", "class")]
         expected = _EXPECTED if self.judged else ()
         found.claim("label", (*expected, *labels), lambda each: each not in (self.features or ()))
-        if self.text_column or self.takes_texts is False:
-            return found
-        pairs = [found.named(pair) for pair in _PAIRS if self.takes_texts or pair[0] in _TEXTS]
-        if not (
-            found.give("input", next((p for p in pairs if len(p) == 2), [])) or found.claim("input", _TEXTS)
-        ):
-            worded = [[each] for each in found.free if not each.is_numeric]
-            if self.takes_texts or len(found.free) == 1:
-                pair = [worded[0] + worded[1]] if len(worded) == 2 else []
-                found.choose("input", worded + pair, "the model's text")
-        if self.takes_texts and not found.roles.get("input"):
-            raise FaultsiftError(
-                "No column holds texts. Name one with --text-column (text_column= in Python)."
-            )
+        if "input" not in self.stated and self.takes_texts is not False:
+            self._find_texts(found)
         return found
+
+    def _find_texts(self, found: Resolver) -> None:
+        known = (*_PAIRS, *_SEARCHES) if self.reads_pairs else _PAIRS
+        pairs = (found.named(pair) for pair in known if self.takes_texts or pair[0] in _TEXTS)
+        if found.give("input", next((p for p in pairs if len(p) == 2), [])) or found.claim("input", _TEXTS):
+            self._check_unread(found, found.roles["input"])
+        elif self.takes_texts or len(found.free) == 1:
+            worded = [[each] for each in found.free if not each.is_numeric]
+            pair = [worded[0] + worded[1]] if len(worded) == 2 else []
+            if not found.choose("input", worded + pair, "the model's text") and self.takes_texts:
+                raise FaultsiftError(
+                    "No column holds texts. Name one with --text-column (text_column= in Python)."
+                )
+
+    def _check_unread(self, found: Resolver, read: list[Column]) -> None:
+        """Refuse to leave out a text that seems meant for the model, and tell of any other prose."""
+        worded = [each for each in found.free if not each.is_numeric and any(found.table.texts(each))]
+        meant = worded if self.reads_pairs and len(read) == 1 else found.named(TEXT_PARTS)
+        if needed := [each for each in worded if each in meant]:
+            whole = [each for each in found.columns if each in (*read, *needed)]
+            raise FaultsiftError(
+                f"It is not clear whether the model reads {quoted(needed)} as well as {quoted(read)}. Name "
+                f"its texts in their order: --text-column {shlex.quote(','.join(whole))}, or else "
+                f"--text-column {shlex.quote(','.join(read))} (text_column= in Python)."
+            )
+        if prose := [each for each in worded if each not in found.named(_EXPECTED) and _is_prose(each)]:
+            found.say(
+                f"The model reads {quoted(read)}, and not {quoted(prose)}. --text-column names several."
+            )
+
+
+def _is_prose(column: Column) -> bool:
+    cells = column.table.cells(column, 100)
+    return 2 * sum(isinstance(cell, str) and len(cell.split()) > 2 for cell in cells) > len(cells)
 
 
 def feed_frame(frame: pd.DataFrame, options: TableOptions, name: str = "the inputs") -> Feed:

@@ -1,6 +1,6 @@
 """A user's inputs in a file: arrays in ``.npz`` or ``.npy``, or a table of texts or of features."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from faultsift.datasets.feed import (
     feed_examples,
     in_chunks,
     joined_texts,
+    model_input,
     rows_a_chunk,
 )
 from faultsift.datasets.tables import LABELS, TableOptions, feed_frame
@@ -26,32 +27,17 @@ from faultsift.outputs.readers.attributes import attribute_columns, attribute_ty
 from faultsift.outputs.readers.formats.arrays import Numpy
 from faultsift.outputs.readers.names import ID_NAMES
 from faultsift.outputs.readers.raw import RawTable
-from faultsift.outputs.readers.resolver import Resolver
-from faultsift.outputs.readers.roles.replies import settle_transcripts
 from faultsift.outputs.readers.tabular import format_of, iter_tables, read_table
 
 _INPUTS = ("inputs", "input", "x", "images", "image", "data", "texts", "text", "x_test", "arr_0")
 _COLUMNS = {"ids": ID_NAMES, "labels": LABELS, **{name: (name,) for name in ("classes", "kind", "source")}}
 
 
-class MediaTable(TableOptions):
-    """A table whose inputs are the paths of clips or pictures, and whose texts are the right transcripts."""
-
-    def resolve(self, table: RawTable) -> Resolver:
-        stated = {"id": self.id_column, "input": self.text_column, "label": self.label_column}
-        found = Resolver(table, {role: name for role, name in stated.items() if name})
-        settle_transcripts(found, has_output=False)
-        if not found.one("input"):
-            raise FaultsiftError("No column holds paths of clips or pictures. Add one, such as path.")
-        found.claim("id", ID_NAMES)
-        return found
-
-
 def feed_file(path: Path, options: TableOptions) -> Feed:
     """The inputs in a file, with its ids and labels where it has them. Features are read whole."""
     form = format_of(path)
     if form == "numpy":
-        return _feed_arrays(path)
+        return _feed_arrays(path, options.arguments)
     if form == "parquet" and Examples.is_file(path):
         return feed_examples(Examples.load(path))
     tables = partial(iter_tables, path, encoding=options.encoding, rows=options.rows)
@@ -75,7 +61,7 @@ def feed_file(path: Path, options: TableOptions) -> Feed:
                 names, labels = (name and _cells(table, name) for name in (ids, label))
             yield from in_chunks(Chunk(inputs, names, labels, attributes=pa.table(held) if held else None))
 
-    return Feed(chunks(), None, name=str(path))
+    return Feed(chunks(), None, name=str(path), reread=chunks)
 
 
 def _cells(table: RawTable, name: str) -> list[Any]:
@@ -88,13 +74,13 @@ def _cells(table: RawTable, name: str) -> list[Any]:
     ]
 
 
-def _feed_arrays(path: Path) -> Feed:
+def _feed_arrays(path: Path, arguments: Sequence[str]) -> Feed:
     with parsing(path, "NumPy"):
         arrays = Numpy().arrays(path)
         held, columns = {name.lower(): name for name in arrays}, {}
         for role, aliases in _COLUMNS.items():
             if name := next((held.pop(alias) for alias in aliases if alias in held), None):
-                columns[role] = arrays[name]
+                columns[role] = name
         member = next((held[a] for a in (*_INPUTS, *(held if len(held) == 1 else ())) if a in held), None)
         if member is None:
             raise FaultsiftError(
@@ -106,16 +92,25 @@ def _feed_arrays(path: Path) -> Feed:
                 f"Its inputs have type {dtype} and shape {shape}. Save one array of numbers or strings, "
                 "with a row per input. Pickled objects are never read."
             )
-        classes = tuple(map(str, columns.pop("classes", ())))
-        for role, column in columns.items():
-            if len(column) != shape[0]:
-                raise FaultsiftError(f"It has {shape[0]:,} inputs and {len(column):,} {role}. Give one each.")
-    return Feed(_array_chunks(arrays[member], columns), shape[0], classes, name=str(path))
+        classes = tuple(map(str, arrays[columns.pop("classes")] if "classes" in columns else ()))
+        for role, name in columns.items():
+            if (count := len(arrays[name])) != shape[0]:
+                raise FaultsiftError(f"It has {shape[0]:,} inputs and {count:,} {role}. Give one each.")
+
+    def chunks() -> Iterator[Chunk]:
+        size = rows_a_chunk(shape[1:])
+        for start in range(0, shape[0], size):
+            # A file is mapped anew each time, or all its pages would stay resident.
+            whole = Numpy().arrays(path) if isinstance(arrays[member], np.memmap) else arrays
+            rows = slice(start, start + size)
+            read = {
+                name: _loaded(whole[name][rows]) for name in held.values() if name in (member, *arguments)
+            }
+            known: dict[str, Any] = {role: whole[name][rows] for role, name in columns.items()}
+            yield from in_chunks(Chunk(model_input(member, read, arguments), **known))
+
+    return Feed(chunks(), shape[0], classes, name=str(path))
 
 
-def _array_chunks(inputs: Array, columns: dict[str, Any]) -> Iterator[Chunk]:
-    size = rows_a_chunk(inputs.shape[1:])
-    for start in range(0, len(inputs), size):
-        rows = inputs[start : start + size]
-        rows = as_texts(rows) if rows.dtype.kind == "U" else np.array(rows, rows.dtype.newbyteorder("="))
-        yield from in_chunks(Chunk(rows, **{role: c[start : start + size] for role, c in columns.items()}))
+def _loaded(rows: Array) -> Array:
+    return as_texts(rows) if rows.dtype.kind == "U" else np.array(rows, rows.dtype.newbyteorder("="))

@@ -18,7 +18,7 @@ from faultsift.core.files import StrPath, check_distinct
 from faultsift.core.guard import working
 from faultsift.core.progress import note, progress
 from faultsift.datasets.digests import input_digests
-from faultsift.datasets.feed import Chunk, Feed
+from faultsift.datasets.feed import Chunk, Feed, no_progress
 from faultsift.grading.base import Grader
 from faultsift.grading.hosted import HostedModel
 from faultsift.grading.journal import Journal
@@ -26,7 +26,7 @@ from faultsift.grading.run import GraderChoice, find_grader
 from faultsift.networks.activations.hooks import ModuleCall, list_calls
 from faultsift.networks.inference.checkpoint import ResumeCache
 from faultsift.networks.inference.detectors import BoxPredictor, detects, stand_in
-from faultsift.networks.inference.encoder import Encoder, EncoderChoice
+from faultsift.networks.inference.encoder import Encoder, EncoderChoice, TextReader
 from faultsift.networks.inference.estimators import plain_predictor
 from faultsift.networks.inference.hosted import HostedPredictor
 from faultsift.networks.inference.predictors import (
@@ -47,7 +47,7 @@ from faultsift.networks.pretrained.replies import Decoding, ReplyModel, TextGene
 from faultsift.networks.pretrained.transcriber import Transcriber
 from faultsift.networks.running.device import evaluating, resolve_device
 from faultsift.networks.running.logits import task_kind
-from faultsift.networks.running.runner import Runner, no_progress
+from faultsift.networks.running.runner import Runner
 from faultsift.outputs.parquet import OutputsWriter
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.options import Columns
@@ -273,9 +273,11 @@ class Capture:
         builder = TableBuilder(predictor, feed, self.meaning, self._judge, journal)
         provenance = {"model": _name(self.model)} | ({"encoder": feed.encoder} if feed.encoder else {})
         encoder = Encoder(None if isinstance(encode, bool) else encode, self.running.device)
-        encodes = encode and not (encode is True and feed.encoder)
-        viewer = remembering(encoder, stores.get("encoder"))
-        running, total = EncodingPredictor(predictor, viewer) if encodes else predictor, 0
+        running, total = predictor, 0
+        if encode and not (encode is True and feed.encoder):
+            feed, texts = feed.with_texts()
+            reader = TextReader(texts)
+            running = EncodingPredictor(predictor, remembering(encoder, stores.get("encoder")), reader)
         with encoder, progress("Capturing", feed.total) as advance:
             for chunk in feed.chunks:
                 digests = input_digests(chunk)

@@ -15,13 +15,12 @@ from faultsift.core.arrays import Array
 from faultsift.core.files import atomic_path
 from faultsift.core.keys import digest
 from faultsift.core.progress import note
-from faultsift.datasets.feed import Chunk
+from faultsift.datasets.feed import Advance, Chunk, Results, no_progress
 
 if TYPE_CHECKING:
     from torch import nn
 
     from faultsift.networks.inference.predictors import Predictor
-    from faultsift.networks.running.runner import Advance, Results
 
 _VERSION = 2
 _ROUNDING = 1e-3
@@ -59,7 +58,7 @@ class ResumeCache:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _check(self, predictor: Predictor, chunk: Chunk, stored: Results) -> bool:
-        self._checked, fresh = True, predictor.run(chunk.head(), lambda count: None)
+        self._checked, fresh = True, predictor.run(chunk.head(), no_progress)
         if list(fresh) == list(stored) and all(self._alike(fresh[name], stored[name][:1]) for name in fresh):
             note(f"Resuming from {self.folder}.")
             return True

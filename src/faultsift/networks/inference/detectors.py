@@ -12,11 +12,10 @@ from torch import nn
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, describe, listing
 from faultsift.datasets.digests import picture_digest
-from faultsift.datasets.feed import Chunk
+from faultsift.datasets.feed import Advance, Chunk, Results
 from faultsift.datasets.pictures import as_bytes, as_planes, eight_bit, open_picture
 from faultsift.networks.pretrained.detector import Detector
 from faultsift.networks.running.device import device_of
-from faultsift.networks.running.runner import Advance, Results
 from faultsift.outputs.checks import for_json
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.outputs.tasks.detection import Detection

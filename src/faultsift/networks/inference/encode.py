@@ -1,8 +1,8 @@
 """The `encoded` column: a view of each input that owes nothing to the model under test."""
 
 import os
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,15 +13,13 @@ from faultsift.core.arrays import Array, Floats
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath
 from faultsift.core.keys import digest
-from faultsift.core.progress import progress
+from faultsift.core.progress import logger, progress
 from faultsift.datasets.feed import TEXTS_A_CHUNK, Chunk, as_texts, in_chunks
 from faultsift.networks.inference.checkpoint import ResumeCache
-from faultsift.networks.inference.encoder import Encoder, EncoderChoice, texts_or_paths
+from faultsift.networks.inference.encoder import Encoder, EncoderChoice, TextReader, texts_or_paths
 from faultsift.networks.inference.rows import remembering
 from faultsift.outputs.parquet import OutputsWriter
-from faultsift.outputs.preambles import preamble_remover, without_preambles
 from faultsift.outputs.read import iter_outputs, read_outputs
-from faultsift.outputs.rows import sampled_rows
 from faultsift.outputs.storage.format import parquet_path
 from faultsift.outputs.table import Outputs
 
@@ -104,26 +102,26 @@ def inputs_chunk(inputs: Array | Sequence[str]) -> Chunk:
 
 def sample_chunk(pool: Outputs) -> Chunk:
     """What an encoder reads of a sample of `pool`, which decides the default encoder."""
-    sample = pool.take(sampled_rows(len(pool), TEXTS_A_CHUNK))
-    read = sample if sample.input is None else sample.with_columns(input=without_preambles(sample.input))
-    return _chunk(read, None, None)
+    return TextReader(_texts(pool)).sample
 
 
 def _encoded(
     pool: Outputs | StrPath, encoder: Encoder, cache: ResumeCache | None, reading: dict[str, Any]
 ) -> Generator[Outputs, None, None]:
-    tables: Iterable[Outputs] = [pool] if isinstance(pool, Outputs) else iter_outputs(pool, **reading)
+    def tables() -> Iterable[Outputs]:
+        return [pool] if isinstance(pool, Outputs) else iter_outputs(pool, **reading)
+
     folder = Path(pool).parent if isinstance(pool, str | os.PathLike) else None
-    pictures = own_part = name = None
+    with _without_notes():  # the second reading gives them
+        reader = TextReader((text for table in tables() for text in _texts(table)), folder)
+    name = encoder.name(reader.sample)
     with progress("Encoding", len(pool) if isinstance(pool, Outputs) else None) as advance:
-        for table in tables:
+        for table in tables():
             for start in range(0, len(table), TEXTS_A_CHUNK):
                 part = table.take(slice(start, start + TEXTS_A_CHUNK))
-                name = name or encoder.name(sample_chunk(table))
-                own_part = own_part or preamble_remover(() if table.input is None else table.input)
-                read = part if part.input is None else part.with_columns(input=map(own_part, part.input))
-                chunk = _chunk(read, folder, pictures)
-                pictures = chunk.paths is not None
+                chunk = Chunk(_texts(part)) if part.input is None else reader.chunk(_texts(part))
+                if part.input is not None and "output" in part.task.holds:
+                    chunk = replace(chunk, outputs=part.output)
                 results = (
                     cache.run(encoder, chunk, [name, *_digests(chunk)], advance)
                     if cache
@@ -132,16 +130,23 @@ def _encoded(
                 yield part.with_columns(**results).with_provenance(encoder=name)
 
 
-def _chunk(pool: Outputs, folder: Path | None, pictures: bool | None) -> Chunk:
-    outputs = pool.output if "output" in pool.task.holds else None
-    if pool.input is not None:
-        return replace(texts_or_paths(as_texts(pool.input), folder, pictures), outputs=outputs)
-    if outputs is None:
+@contextmanager
+def _without_notes() -> Iterator[None]:
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
+
+
+def _texts(pool: Outputs) -> Array:
+    """Its inputs, or else its replies."""
+    if pool.input is None and "output" not in pool.task.holds:
         raise FaultsiftError(
             "The pool has no `input` column, so there is nothing to encode. Add each input's text or the "
             "path of its picture, or capture it again with --encode (encode=True in Python)."
         )
-    return Chunk(as_texts(outputs))
+    return as_texts(pool.output if pool.input is None else pool.input)
 
 
 def _digests(chunk: Chunk) -> list[str]:

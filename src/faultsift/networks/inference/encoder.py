@@ -1,11 +1,13 @@
 """Running an encoder over texts or pictures. Only a model that runs in torch imports it."""
 
+import heapq
 import os
+import random
 import re
 import shutil
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.util import find_spec
@@ -20,18 +22,18 @@ from faultsift.core.errors import FaultsiftError, describe
 from faultsift.core.files import StrPath
 from faultsift.core.functions import FUNCTION_NAME, load_function
 from faultsift.core.progress import note
-from faultsift.datasets.feed import Chunk, are_texts, as_texts
+from faultsift.datasets.feed import TEXTS_A_CHUNK, Advance, Chunk, Results, are_texts, as_texts, no_progress
 from faultsift.datasets.pictures import as_bytes, on_white, open_picture
 from faultsift.networks.hub import DEFAULT_ENCODERS
 from faultsift.networks.loading.encoder_names import INT8, text_encoder
 from faultsift.networks.loading.quantised import load_quantised, thread_count
 from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.preambles import preamble_remover
 from faultsift.outputs.scores import as_matrix
 
 if TYPE_CHECKING:
     import torch
 
-    from faultsift.networks.running.runner import Advance, Results
 
 EncoderChoice: TypeAlias = StrPath | Callable[[Any], Any] | None
 """A model on the hub or in a folder, a function or its name, an object with ``encode``, or None."""
@@ -40,6 +42,7 @@ _PICTURES_AT_ONCE = (64, 256)
 """On the CPU, and on a GPU."""
 _GPU_TOOLS = ("nvidia-smi", "rocm-smi", "xpu-smi")
 _MOST_NAMED = 10
+_SAMPLE = 20_000
 _OTHER_FILE = re.compile(
     r".+\.(wav|mp3|flac|ogg|opus|m4a|aac|aiff?|wma|sph|mp4|mov|avi|mkv|webm|pdf|docx|dcm|nii|nii\.gz|np[yz])",
     re.IGNORECASE,
@@ -75,69 +78,52 @@ class Encoder(ExitStack):
             self._choice = default_model(chunk) + ("" if self._on_gpu else INT8)
         return self._choice
 
-    def load_for(self, chunk: Chunk) -> None:
-        """Load the model that a chunk's inputs need, or say why none will do."""
+    def load_for(self, chunk: Chunk) -> Any:
+        """The model that a chunk's inputs need. If none will do, this says why."""
         if not callable(self._choice):
             _check_kind(chunk)
-            self._model(_modality(chunk), self.name(chunk))
+        return self._model(_modality(chunk), self.name(chunk))
 
-    def run(self, chunk: Chunk, advance: "Advance") -> "Results":
+    def run(self, chunk: Chunk, advance: Advance) -> Results:
         """With `Chunk.outputs`, the input's vector and then the output's, each of length 1."""
-        self.load_for(chunk)
+        model = self.load_for(chunk)
         if chunk.paths or chunk.pictures or not (chunk.is_text or callable(self._choice)):
-            vectors = self._pictures(chunk, advance)
+            vectors = self._pictures(model, chunk, advance)
         else:
-            vectors = self._as_they_are(chunk.inputs, advance)
+            vectors = model(chunk.inputs, advance)
         if chunk.outputs is not None:
-            halves = (vectors, self._as_they_are(as_texts(chunk.outputs), _uncounted))
+            beside_pictures = DEFAULT_ENCODERS["text"] + (INT8 if self.name(chunk).endswith(INT8) else "")
+            halves = vectors, self._model("text", beside_pictures)(as_texts(chunk.outputs), no_progress)
             vectors = np.hstack(
                 [h / np.linalg.norm(h, axis=1, keepdims=True).clip(min=1e-12) for h in halves]
             )
         return {"encoded": vectors}
 
-    def _as_they_are(self, inputs: Array, advance: "Advance") -> Floats:
-        """Texts, or whatever a function takes."""
-        if not callable(self._choice):
-            beside_pictures = DEFAULT_ENCODERS["text"] + (INT8 if self._choice.endswith(INT8) else "")
-            return self._model("text", beside_pictures)(inputs, advance)
-        vectors = self._called(list(inputs) if are_texts(inputs) else inputs)
-        advance(len(vectors))
-        return vectors
-
-    def _pictures(self, chunk: Chunk, advance: "Advance") -> Floats:
+    def _pictures(self, model: Any, chunk: Chunk, advance: Advance) -> Floats:
         """A picture that cannot be read gets zeros, and a note."""
         items = chunk.paths or chunk.pictures or chunk.inputs
         decode: Any = self._open if chunk.paths else on_white if chunk.pictures else _array_picture
         size = self._batch_size or _PICTURES_AT_ONCE[self._on_gpu]
         found: dict[int, Floats] = {}
+
+        def prepared(item: Any) -> Any:
+            return None if (picture := decode(item)) is None else model.prepare_picture(picture)
+
         with ThreadPoolExecutor(thread_count()) as threads:
             for start in range(0, len(items), size):
-                ready = list(
-                    threads.map(lambda item: self._prepared(decode(item)), items[start : start + size])
-                )
                 by_shape: dict[Any, dict[int, Any]] = defaultdict(dict)
-                for row, picture in enumerate(ready, start):
+                for row, picture in enumerate(threads.map(prepared, items[start : start + size]), start):
                     if picture is not None:
                         by_shape[getattr(picture, "shape", None)][row] = picture
                 for alike in by_shape.values():
-                    found.update(zip(alike, self._embedded(list(alike.values())), strict=True))
-                advance(len(ready))
+                    found.update(zip(alike, model(list(alike.values()), no_progress), strict=True))
+                advance(min(size, len(items) - start))
         if not found:
             raise FaultsiftError(
                 f"None of {len(items):,} pictures can be read, from {items[0]} on. Run this where they are."
             )
         blank = np.zeros_like(next(iter(found.values())))
         return np.stack([found.get(row, blank) for row in range(len(items))])
-
-    def _prepared(self, picture: Image.Image | None) -> Any:
-        if picture is None or callable(self._choice):
-            return picture
-        return self._models["image"].prepare_picture(picture)
-
-    def _embedded(self, pictures: list[Any]) -> Floats:
-        if callable(self._choice):
-            return self._called(pictures)
-        return self._models["image"](np.stack(pictures), _uncounted)
 
     def _open(self, path: str) -> Image.Image | None:
         try:
@@ -152,6 +138,8 @@ class Encoder(ExitStack):
 
     def _model(self, modality: str, name: str) -> Any:
         """The model in use for a kind of input, or else the one called `name`."""
+        if callable(self._choice):
+            return _Function(self._choice)
         if modality in self._models:
             return self._models[modality]
         if name.endswith(INT8):
@@ -163,16 +151,44 @@ class Encoder(ExitStack):
         self.enter_context(evaluating(model, self._device))
         return self._models.setdefault(modality, RunningEncoder(model, self._batch_size))
 
-    def _called(self, inputs: Any) -> Floats:
+
+class _Function:
+    """A user's function, which takes texts, PIL images or an array, in the place of a model."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = function
+
+    def prepare_picture(self, picture: Image.Image) -> Image.Image:
+        return picture
+
+    def __call__(self, inputs: Any, advance: Advance) -> Floats:
         try:
-            vectors = as_matrix(self._choice(inputs), "what the encoder returned")
+            returned = self._function(list(inputs) if are_texts(inputs) else inputs)
+            vectors = as_matrix(returned, "what the encoder returned")
         except Exception as error:
             raise FaultsiftError(f"The encoder failed ({describe(error)}). Check its function.") from error
         if len(vectors) != len(inputs):
             raise FaultsiftError(
                 f"The encoder gave {len(vectors)} rows for {len(inputs)} inputs. Give one each."
             )
+        advance(len(vectors))
         return vectors.astype(np.float32)
+
+
+class TextReader:
+    """What an encoder reads of a pool's `texts`. A sample of them all decides, so their order does not."""
+
+    def __init__(self, texts: Iterable[str], folder: Path | None = None) -> None:
+        draw = random.Random(0).random
+        sample = as_texts(heapq.nsmallest(_SAMPLE, texts, key=lambda _: draw()))
+        self._own_part, self._folder = preamble_remover(sample), folder
+        self._are_paths = _mostly(is_picture, sample)
+        self.sample = self.chunk(sample[:TEXTS_A_CHUNK])
+        """What decides the default encoder."""
+
+    def chunk(self, texts: Array) -> Chunk:
+        """Each text without the preamble that it shares, or the pictures that they name."""
+        return texts_or_paths(as_texts(map(self._own_part, texts)), self._folder, self._are_paths)
 
 
 def default_model(chunk: Chunk) -> str:
@@ -231,7 +247,3 @@ def _array_picture(pixels: Array) -> Image.Image:
 
 def _modality(chunk: Chunk) -> str:
     return "text" if chunk.is_text and chunk.paths is None else "image"
-
-
-def _uncounted(count: int) -> None:
-    """For work that another step counts."""

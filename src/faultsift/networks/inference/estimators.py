@@ -10,11 +10,11 @@ import pandas as pd
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
-from faultsift.datasets.feed import Chunk, as_texts, take_rows
+from faultsift.datasets.feed import Advance, Chunk, Results, as_texts, take_rows
 from faultsift.networks.loading.wrappers import innermost, with_categories
 from faultsift.networks.running.batch_size import Batches
 from faultsift.networks.running.logits import classes_of, task_kind
-from faultsift.networks.running.runner import Advance, Results, model_failure
+from faultsift.networks.running.runner import model_failure
 from faultsift.outputs.scores import as_array, recognise
 
 _COLUMNS = ("probs", "logits", "value", "output", "trace", "signals")
@@ -182,15 +182,15 @@ def plain_predictor(
 ) -> FunctionPredictor | EstimatorPredictor:
     """The predictor of a function, a classifier or a regressor."""
     kind = model.__sklearn_tags__().estimator_type if hasattr(model, "__sklearn_tags__") else None
-    classifies = kind == "classifier" or (not kind and hasattr(model, "classes_"))
-    if hasattr(model, "predict") and (classifies or hasattr(model, "predict_proba")):
-        return EstimatorPredictor(model, task, classes)
-    if kind in ("clusterer", "outlier_detector"):
+    if kind not in (None, "classifier", "regressor"):
         raise FaultsiftError(
             f"{type(model).__name__} is neither a classifier nor a regressor, so no label can show its "
             "faults. Capture a function that turns its results into a score for each class."
         )
-    methods = ("predict_proba", "inplace_predict", "predict", "__call__")
+    seems_one = hasattr(model, "classes_") or hasattr(model, "predict_proba")
+    if hasattr(model, "predict") and (kind == "classifier" or (not kind and seems_one)):
+        return EstimatorPredictor(model, task, classes)
+    methods = (*(() if kind == "regressor" else ["predict_proba"]), "inplace_predict", "predict", "__call__")
     if (method := next((name for name in methods if hasattr(model, name)), None)) is None:
         raise FaultsiftError(
             f"A {type(model).__name__} is not a torch module or a function, and has no predict. Run it "

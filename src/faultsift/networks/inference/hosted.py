@@ -3,10 +3,9 @@
 import numpy as np
 
 from faultsift.core.errors import FaultsiftError
-from faultsift.datasets.feed import Chat, Chunk
+from faultsift.datasets.feed import Advance, Chat, Chunk, Results
 from faultsift.grading.hosted import CUT, FAILED, REFUSED, HostedModel, Reply
 from faultsift.networks.pretrained.replies import Decoding, reply_results, word_agreement
-from faultsift.networks.running.runner import Advance, Results
 from faultsift.outputs.chats import standard_messages
 
 

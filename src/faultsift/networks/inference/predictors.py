@@ -6,14 +6,13 @@ from typing import Any, Protocol
 
 from torch import Tensor, nn
 
-from faultsift.datasets.feed import Chunk, as_texts
+from faultsift.datasets.feed import Advance, Chunk, Results, no_progress
 from faultsift.networks.activations.hooks import find_layer, read_layer, read_plain_head
 from faultsift.networks.activations.neurons import NeuronRecorder
-from faultsift.networks.inference.encoder import Encoder, texts_or_paths
+from faultsift.networks.inference.encoder import Encoder, TextReader
 from faultsift.networks.loading.layout import InputLayout
 from faultsift.networks.running.logits import LogitsView, declared_task
-from faultsift.networks.running.runner import Advance, Results, Runner, no_progress
-from faultsift.outputs.preambles import without_preambles
+from faultsift.networks.running.runner import Runner
 
 
 class Predictor(Protocol):
@@ -80,31 +79,17 @@ class TorchPredictor:
 class EncodingPredictor:
     """Adds an encoder's view to another predictor's results."""
 
-    def __init__(self, predictor: Predictor, encoder: Encoder) -> None:
+    def __init__(self, predictor: Predictor, encoder: Encoder, reader: TextReader) -> None:
         self.model, self.task = predictor.model, predictor.task
-        self._predictor, self._encoder = predictor, encoder
-        self._pictures: bool | None = None
-        self._name: str | None = None
+        self._predictor, self._encoder, self._reader = predictor, encoder, reader
 
     def encoder_name(self, chunk: Chunk) -> str:
-        seen = self._seen(chunk)
-        if self._name is None:
-            own = Chunk(as_texts(without_preambles(seen.inputs)), paths=seen.paths) if seen.is_text else seen
-            self._name = self._encoder.name(own)
-        return self._name
-
-    def _seen(self, chunk: Chunk) -> Chunk:
-        """The model may take the paths of pictures as texts, and the encoder must not."""
-        if chunk.is_text:
-            chunk = texts_or_paths(chunk.inputs, None, self._pictures)
-            self._pictures = chunk.paths is not None
-        return chunk
+        return self._encoder.name(self._reader.sample if chunk.is_text else chunk)
 
     def run(self, chunk: Chunk, advance: Advance) -> Results:
-        seen = self._seen(chunk)
+        seen = self._reader.chunk(chunk.inputs) if chunk.is_text else chunk
         self._encoder.load_for(seen)  # first, so that a missing encoder costs no run of the model
         results = self._predictor.run(chunk, advance)
-        judged = not results.keys() & {"logits", "probs", "value", "boxes"}
-        return results | self._encoder.run(
-            replace(seen, outputs=results["output"] if judged else None), no_progress
-        )
+        if not results.keys() & {"logits", "probs", "value", "boxes"}:
+            seen = replace(seen, outputs=results["output"])
+        return results | self._encoder.run(seen, no_progress)

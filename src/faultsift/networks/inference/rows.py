@@ -1,24 +1,19 @@
 """What a model or an encoder has made of each input so far, so that a grown pool costs only what is new."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from faultsift.core.files import atomic_path
 from faultsift.core.keys import digest
 from faultsift.datasets.digests import input_digests
-from faultsift.datasets.feed import Chunk, as_texts, take_rows
+from faultsift.datasets.feed import Advance, Chunk, Results, as_texts, take_rows
 from faultsift.networks.inference.checkpoint import plain_array, read_arrays
-
-if TYPE_CHECKING:
-    from faultsift.networks.running.runner import Advance, Results
 
 _LEARNT = ("task", "classes", "_scores", "_has_logprobs")
 """What a predictor learns from its first results, and must know even if it never runs."""

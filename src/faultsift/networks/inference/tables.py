@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faultsift.core.errors import FaultsiftError
-from faultsift.datasets.feed import Chunk, Feed
+from faultsift.datasets.feed import Chunk, Feed, Results
 from faultsift.grading.base import Grader
 from faultsift.grading.journal import Journal
 from faultsift.grading.run import GraderChoice, with_grades
@@ -19,7 +19,6 @@ from faultsift.networks.inference.predictors import (
 )
 from faultsift.networks.loading.class_names import ClassMapping
 from faultsift.networks.running.logits import classes_of, task_kind
-from faultsift.networks.running.runner import Results
 from faultsift.outputs.checks import RowError, located
 from faultsift.outputs.layers import Layers
 from faultsift.outputs.table import Outputs

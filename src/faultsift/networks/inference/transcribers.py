@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.errors import FaultsiftError, describe
-from faultsift.datasets.feed import Chunk, Feed, as_texts
+from faultsift.datasets.feed import Advance, Chunk, Feed, Results, as_texts
 from faultsift.datasets.pictures import on_white, open_picture
 from faultsift.datasets.sounds import open_sound
 from faultsift.networks.pretrained.replies import reply_results
 from faultsift.networks.pretrained.transcriber import Transcriber
-from faultsift.networks.running.runner import Advance, Results
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.outputs.tasks.transcript import Transcript
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor, nn
 
 from faultsift.core.arrays import Array, Floats
 from faultsift.core.errors import FaultsiftError, listing
+from faultsift.datasets.feed import Advance
 from faultsift.datasets.pictures import as_planes
 from faultsift.networks.hub import from_pretrained, load_transformers, model_file
 from faultsift.networks.loading.encoder_names import model_settings
@@ -17,7 +19,7 @@ from faultsift.networks.loading.quantised import SMALL
 from faultsift.networks.loading.weights import load_weights
 from faultsift.networks.modules.textnets import mean_over
 from faultsift.networks.pretrained.base import ImageModel, TextModel
-from faultsift.networks.running.runner import Advance, Runner
+from faultsift.networks.running.runner import Runner
 
 POOLINGS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "cls": lambda states, real: states[:, 0],
@@ -75,10 +77,11 @@ class ImageEncoder(ImageModel):
 class RunningEncoder(Runner):
     """Gives inputs their vectors, in batches."""
 
-    def __call__(self, inputs: Array, advance: Advance) -> Floats:
-        return self.collect(inputs, lambda part: {"vectors": self.model(self.batch(part))}, advance)[
-            "vectors"
-        ]
+    def __call__(self, inputs: Any, advance: Advance) -> Floats:
+        found = self.collect(
+            np.asarray(inputs), lambda part: {"vectors": self.model(self.batch(part))}, advance
+        )
+        return found["vectors"]
 
     def prepare_picture(self, picture: Image.Image) -> Array:
         return self.model.prepare_picture(picture)  # type: ignore[operator]

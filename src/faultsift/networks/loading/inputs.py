@@ -1,5 +1,6 @@
 """Whatever a user calls their data, as a feed that suits their model."""
 
+import inspect
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
@@ -13,7 +14,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset, IterableDataset, RandomSampler, default_collate
 
-from faultsift.core.errors import FaultsiftError
+from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.guard import note_read
 from faultsift.core.progress import note
 from faultsift.datasets.examples import Examples
@@ -26,6 +27,7 @@ from faultsift.datasets.feed import (
     in_chunks,
     is_chat,
     joined_texts,
+    model_input,
     numbered_chunks,
     regrouped,
     shard_rows,
@@ -33,15 +35,15 @@ from faultsift.datasets.feed import (
     within,
 )
 from faultsift.datasets.image_folder import ImageFormat, chunk_pictures, feed_folder, feed_paths
-from faultsift.datasets.tables import TableOptions, feed_frame
-from faultsift.datasets.user_files import MediaTable, feed_file
+from faultsift.datasets.tables import TEXT_PARTS, TableOptions, feed_frame
+from faultsift.datasets.user_files import feed_file
 from faultsift.grading.hosted import HostedModel
 from faultsift.networks.loading.pipelines import ZeroShot
 from faultsift.networks.loading.wrappers import reads_texts
 from faultsift.networks.modules.network import Network
 from faultsift.networks.pretrained.base import TextModel
 from faultsift.outputs.pictures import PICTURE_SUFFIXES, SOUND_SUFFIXES
-from faultsift.outputs.readers.options import Columns
+from faultsift.outputs.readers.options import Columns, parse_columns
 from faultsift.outputs.scores import as_array
 
 _LABEL_KEYS = ("labels", "label", "target", "targets", "y")
@@ -70,14 +72,17 @@ class Source(NamedTuple):
 
     def feed(self, model: Any, preprocess: Any, *, judged: bool = False, transcribed: bool = False) -> Feed:
         """Numbered chunks. Pictures are converted as they are read: to suit `model`, or by `preprocess`."""
-        table = (MediaTable if transcribed else TableOptions)(
-            self.text_column,
-            self.label_column,
-            encoding=self.encoding,
-            rows=self.rows,
+        stated = {"input": self.text_column, "label": self.label_column} | parse_columns(self.columns)
+        table = TableOptions(
+            {role: names for role, names in stated.items() if names},
+            self.encoding,
+            self.rows,
+            reads_pairs=isinstance(model, TextModel) and model.reads_pairs,
+            arguments=_arguments(model),
             judged=judged,
+            transcribed=transcribed,
             has_ids=self.ids is not None,
-        ).with_roles(self.columns)
+        )
 
         def opened(shard: tuple[int, int] | None) -> Feed:
             form = _image_format(model, self.image_size, preprocess)
@@ -103,21 +108,21 @@ def _open_feed(
         return feed_examples(data)
     if isinstance(data, str | os.PathLike):
         note_read(Path(data))
-        if Path(data).is_dir() and isinstance(table, MediaTable):
+        if Path(data).is_dir() and table.transcribed:
             return feed_paths(
                 Path(data), getattr(model, "suffixes", SOUND_SUFFIXES + PICTURE_SUFFIXES), shard
             )
         if Path(data).is_dir():
             return feed_folder(Path(data), form, shard)
         return feed_file(Path(data), _suited(table, model, form.preprocess, from_file=True))
-    if isinstance(table, MediaTable) and isinstance(data, Sequence):
+    if table.transcribed and isinstance(data, Sequence):
         data = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in data]
     if isinstance(data, Dataset):
         data = DataLoader(data, batch_size=256)
     if isinstance(data, DataLoader):
-        return _feed_loader(data)
+        return _feed_loader(data, table.arguments)
     if isinstance(data, pd.Series) and any(isinstance(item, str) for item in data.head(100)):
-        return feed_frame(data.to_frame("text"), replace(table, text_column="text"))
+        return feed_frame(data.to_frame("text"), replace(table, stated={"input": "text"}))
     if isinstance(data, pd.DataFrame):
         return feed_frame(data, _suited(table, model, form.preprocess, from_file=False))
     if isinstance(data, Sequence) and data and isinstance(data[0], Image.Image):
@@ -127,7 +132,7 @@ def _open_feed(
         first = next(data, None)
         data = [] if first is None else chain([first], data)
         if first is not None and not isinstance(first, str):
-            return Feed(regrouped(_batch_chunks(data)), None)
+            return Feed(regrouped(_batch_chunks(data, table.arguments)), None)
         data = list(data)
     if isinstance(model, TextModel | HostedModel) and (pairs := _as_pairs(data)) is not None:
         return Feed(in_chunks(Chunk(pairs)), len(pairs))
@@ -243,7 +248,7 @@ def _as_inputs(data: Any) -> Any:
     return as_texts(array)
 
 
-def _feed_loader(loader: DataLoader[Any]) -> Feed:
+def _feed_loader(loader: DataLoader[Any], arguments: Sequence[str]) -> Feed:
     if isinstance(loader.sampler, RandomSampler):
         note("The DataLoader shuffles, so row numbers will not be its data set's. Pass shuffle=False.")
     if loader.drop_last:
@@ -251,10 +256,10 @@ def _feed_loader(loader: DataLoader[Any]) -> Feed:
     counted = not isinstance(loader.dataset, IterableDataset) and isinstance(loader.sampler, Sized)
     total = len(loader.sampler) if counted else None  # type: ignore[arg-type]
     classes = tuple(map(str, getattr(loader.dataset, "classes", ())))
-    return Feed(regrouped(_batch_chunks(loader)), total, classes, numbered=True)
+    return Feed(regrouped(_batch_chunks(loader, arguments)), total, classes, numbered=True)
 
 
-def _batch_chunks(batches: Iterable[Any]) -> Iterator[Chunk]:
+def _batch_chunks(batches: Iterable[Any], arguments: Sequence[str]) -> Iterator[Chunk]:
     """Each batch is inputs, ``(inputs, labels, …)``, or a mapping that may hold labels and ids."""
     for batch in batches:
         labels = ids = None
@@ -265,11 +270,25 @@ def _batch_chunks(batches: Iterable[Any]) -> Iterator[Chunk]:
                 next((batch[k] for k in keys if k in batch), None) for keys in (_LABEL_KEYS, _ID_KEYS)
             )
             rest = {key: value for key, value in batch.items() if key not in (*_LABEL_KEYS, *_ID_KEYS)}
-            tensors = {key: value for key, value in rest.items() if hasattr(value, "shape")} or rest
-            named = (key for key in _INPUT_KEYS if key in tensors)
-            batch = tensors.get(next(iter(tensors) if len(tensors) == 1 else named, None), tensors)
+            batch = _named_input(rest, arguments)
         ids, labels = (None if column is None else as_array(column, "a column") for column in (ids, labels))
         yield Chunk(_as_inputs(batch), ids, labels)
+
+
+def _named_input(batch: dict[str, Any], arguments: Sequence[str]) -> Any:
+    """What the model takes of a mapping: the part that is named as the input, or else all its tensors."""
+    parts = {key: value for key, value in batch.items() if hasattr(value, "shape")} or batch
+    names = list(parts) if len(parts) == 1 else [key for key in _INPUT_KEYS if key in parts]
+    if len(texts := [key for key in parts if key in TEXT_PARTS]) > 1 and parts is batch:
+        raise FaultsiftError(f"Each batch has the texts {listing(texts)}. Give them as a data frame.")
+    return model_input(names[0], parts, arguments) if names else parts
+
+
+def _arguments(model: object) -> list[str]:
+    """The names of a torch module's arguments. TorchScript does not tell them."""
+    if isinstance(model, nn.Module) and inspect.ismethod(model.forward):
+        return list(inspect.signature(model.forward).parameters)
+    return []
 
 
 def _with_columns(feed: Feed, ids: Any, labels: Any) -> Feed:

@@ -17,6 +17,7 @@ from faultsift.core.arrays import Array, Floats
 from faultsift.core.errors import FaultsiftError, describe
 from faultsift.core.files import read_json
 from faultsift.core.tensors import read_tensors
+from faultsift.datasets.feed import Advance
 from faultsift.datasets.pictures import as_planes
 from faultsift.networks.loading import onnx_bytes
 from faultsift.networks.loading.encoder_names import INT8, model_settings, needed_file
@@ -88,7 +89,7 @@ class Graph:
 class Quantised:
     """Gives inputs their vectors, several at a time on as many threads."""
 
-    def __call__(self, inputs: Array, advance: Callable[[int], None]) -> Floats:
+    def __call__(self, inputs: Array, advance: Advance) -> Floats:
         vectors = []
         with ThreadPoolExecutor(thread_count()) as threads:
             for vector in threads.map(self._vector, inputs):

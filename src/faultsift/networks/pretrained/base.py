@@ -1,5 +1,6 @@
 """What transformers models share, whatever their head: how texts and pictures reach them."""
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,8 @@ from faultsift.networks.modules.network import Network
 from faultsift.networks.running.device import dtype_of, rounding_of
 
 _UNLIMITED = 1_000_000
+_CROSS_ENCODER = re.compile("cross-encoder/|rerank|sbert_ce_|^sentence_transformers$", re.IGNORECASE)
+_RELATION = re.compile("entail|paraphrase|duplicate|equivalent", re.IGNORECASE)
 _SHORT_AND_LONG = np.array(["a b", "c d e f " * 3], dtype=object)
 
 
@@ -42,6 +45,13 @@ class TextModel(Pretrained):
         self.limit = min(tokenizer.model_max_length, _positions(model))
         self.fields = ["input_ids", *(name for name in tokenizer(["a"]) if name != "input_ids")]
         self._latest: dict[Any, Ints] = {}
+
+    @property
+    def reads_pairs(self) -> bool:
+        """Whether its name, its settings or its few classes tell that it was trained on pairs of texts."""
+        is_marked = any(map(_CROSS_ENCODER.search, [self.blueprint.spec, *vars(self.config)]))
+        relates = len(self.classes) <= 3 and any(map(_RELATION.search, self.classes))
+        return self.takes_pairs and (is_marked or relates)
 
     def tokenize(self, texts: Any, **options: Any) -> Any:
         """What the tokenizer makes of `texts`. Models that take a prompt or a template override this."""

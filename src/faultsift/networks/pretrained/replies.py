@@ -14,10 +14,9 @@ from torch import Tensor
 
 from faultsift.core.arrays import Array, Bools, Ints
 from faultsift.core.errors import FaultsiftError
-from faultsift.datasets.feed import Chat, Pair, as_texts
+from faultsift.datasets.feed import Chat, Pair, Results, as_texts
 from faultsift.networks.pretrained.base import TextModel, encodable
 from faultsift.networks.running.device import own_random_numbers
-from faultsift.networks.running.runner import Results
 from faultsift.outputs.chats import standard_messages
 
 NEW_TOKENS = 128
@@ -285,6 +284,8 @@ class QuestionAnswerer(ReplyModel):
     A long context is read in overlapping windows. The signals are those of the span's first and last token.
     A model abstains by pointing at its class mark in every window, and then its reply is empty.
     """
+
+    reads_pairs = True
 
     def forward(self, batch: Tensor) -> Tensor:
         output = self.model(**self.keywords(batch))

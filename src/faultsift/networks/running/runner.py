@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -10,25 +10,25 @@ from torch import Tensor, nn
 
 from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, describe
-from faultsift.datasets.feed import are_texts, count_rows, first_array, take_rows
+from faultsift.datasets.feed import (
+    Advance,
+    Results,
+    are_texts,
+    count_rows,
+    first_array,
+    no_progress,
+    take_rows,
+)
 from faultsift.networks.modules.network import Network
 from faultsift.networks.running.batch_size import Batches
 from faultsift.networks.running.device import device_of, dtype_of
 
 T = TypeVar("T")
 
-Results: TypeAlias = dict[str, Array]
-"""Named arrays, each with a row per input."""
-Advance: TypeAlias = Callable[[int], None]
-"""Hears how many more inputs are done."""
 
 _TEXTS_A_BATCH = 32
 _VALUES_A_BATCH = 2**17
 _GPU_FACTOR = 8
-
-
-def no_progress(count: int) -> None:
-    """An `Advance` that shows nothing."""
 
 
 class Runner:
