@@ -1,8 +1,7 @@
 import pytest
 
-from faultsift.reporting.build import mark_best, table
 from faultsift.reporting.claims import claim_tables, finding, judge
-from faultsift.reporting.section import Section
+from faultsift.reporting.section import Section, mark_best, table
 
 
 @pytest.mark.parametrize(

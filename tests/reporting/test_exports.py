@@ -3,11 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from faultsift.reporting.build import table
 from faultsift.reporting.figures import save_figures
 from faultsift.reporting.markdown import pages_for
 from faultsift.reporting.published import Published, main_part
-from faultsift.reporting.section import Cell
+from faultsift.reporting.section import Cell, table
 from faultsift.reporting.tables import save_csv, to_latex, to_markdown, to_text
 from tests.reporting.sample import MARKUP, SECTION, TABLE
 

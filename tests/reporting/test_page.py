@@ -1,8 +1,7 @@
 import pytest
 
-from faultsift.reporting.build import heatmap, table
 from faultsift.reporting.page import render_report
-from faultsift.reporting.section import HEADLINE, Claim
+from faultsift.reporting.section import HEADLINE, Claim, heatmap, table
 from tests.browser import DESKTOP, PHONE, chromium, serious_violations
 from tests.reporting.sample import MARKUP, SECTION
 
@@ -34,7 +33,7 @@ def browser():
 def visit(browser, tmp_path):
     """Opens the page, which must ask for nothing and raise no error or dialogue."""
     path, trouble = tmp_path / "report.html", []
-    path.write_text(render_report([SECTION, SECOND], title=MARKUP, subtitle="", versions={}))
+    path.write_text(render_report([SECTION, SECOND], title=MARKUP, subtitle=""))
 
     def visit(viewport, **options):
         page = browser.new_page(viewport=viewport, **options)

@@ -8,7 +8,7 @@ from PIL import Image
 import faultsift as fs
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.layers import Layers
-from faultsift.reporting.inspection.examination import examine
+from faultsift.reporting.inspection.examination import Examination
 from faultsift.reporting.inspection.report import report, section
 from faultsift.reporting.pictures import thumbnail
 from faultsift.reporting.section import Section
@@ -37,7 +37,7 @@ def classifier(**columns):
 
 
 def blocks(pool, folder=None):
-    made = section(examine(pool, None, method="sift", budget=SIZE, seed=0), folder)
+    made = section(Examination(pool, None, method="sift", budget=SIZE, seed=0, folder=folder))
     return made, {block.key: block for block in made.blocks}
 
 

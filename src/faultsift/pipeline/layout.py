@@ -1,6 +1,5 @@
 """Where a run keeps its files, relative to the folder that it runs in."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from faultsift.core.jobs import Job
@@ -21,32 +20,17 @@ STORES = Path("rows/kept")
 """Within the cache, the folder of the jobs' stores."""
 
 
-@dataclass(frozen=True)
 class RunFolders:
     """The run that ``params.yaml`` describes is DVC's. A preset's lies apart, where DVC does not look."""
 
-    preset: str | None = None
-
-    @property
-    def results(self) -> Path:
-        return Path("results", Path(self.preset).stem) if self.preset else Path("results")
-
-    @property
-    def cache(self) -> Path:
-        return self.results / "cache"
-
-    @property
-    def logs(self) -> Path:
-        return self.results / "logs"
-
-    @property
-    def benchmarks(self) -> Path:
-        return self.results / "benchmarks"
-
-    @property
-    def state(self) -> Path:
+    def __init__(self, preset: str | None = None) -> None:
+        self.preset = preset
+        self.results = Path("results", Path(preset).stem) if preset else Path("results")
+        self.cache = self.results / "cache"
+        self.logs = self.results / "logs"
+        self.benchmarks = self.results / "benchmarks"
+        self.state = STATE / self.results
         """The run's lock, and the files that describe its jobs."""
-        return STATE / self.results
 
     def root(self, rule: str) -> Path:
         """The folder with every result of `rule`."""

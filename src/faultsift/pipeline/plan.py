@@ -15,7 +15,7 @@ from faultsift.core.progress import note
 from faultsift.pipeline.layout import RunFolders
 from faultsift.pipeline.settings import PipelineParams, load_settings, study_names
 from faultsift.pipeline.weekly.jobs import answers_now, campaign_job
-from faultsift.studies.subjects.subject import OwnSubject, TrainedSubject
+from faultsift.studies.subjects.subject import Subject
 
 STAGES = ("data", "models", "analysis")
 """DVC's stages."""
@@ -42,7 +42,7 @@ class RunPlan:
     layout: RunFolders
     sections: Mapping[str, Job]
     """The last job of each campaign and study in the report, in the report's order."""
-    runs: Sequence[TrainedSubject | OwnSubject]
+    runs: Sequence[Subject]
     """The trained networks that the studies use, or that were asked for."""
 
     @property

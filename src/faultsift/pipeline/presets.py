@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -43,18 +42,13 @@ def defaults() -> dict[str, Any]:
 def overlay(values: dict[str, Any], preset: str) -> dict[str, Any]:
     """Replace, in `values`, each top-level block that `preset` has."""
     blocks: dict[str, Any] = {}
-    for key, block in _blocks(preset):
+    for key, block in (item for path in preset_files(preset) for item in read_yaml(path).items()):
         if key in _SHARED_BLOCKS and key in blocks:
             blocks[key].update(block)
         else:
             blocks[key] = block
     values.update(sorted(blocks.items(), key=lambda item: item[0] not in _SHARED_BLOCKS))
     return values
-
-
-def _blocks(preset: str) -> Iterator[tuple[str, Any]]:
-    for path in preset_files(preset):
-        yield from read_yaml(path).items()
 
 
 def dump_yaml(values: dict[str, Any]) -> str:

@@ -11,9 +11,9 @@ from pathlib import Path
 from faultsift.core.errors import FaultsiftError
 from faultsift.pipeline.layout import WORKFLOW_ROOT
 from faultsift.reporting.markdown import write_pages
+from faultsift.reporting.page import library_versions
 from faultsift.reporting.published import Published, main_part
 from faultsift.reporting.section import Section
-from faultsift.reporting.versions import library_versions
 
 
 def publish(results: Path, docs: Path) -> list[Path]:

@@ -10,10 +10,9 @@ import pyarrow.parquet as pq
 from faultsift.core.files import write_json, write_text
 from faultsift.core.jobs import JobContext
 from faultsift.pipeline.layout import REPORT_FILE, SUMMARY_FILE
-from faultsift.reporting.page import render_report
+from faultsift.reporting.page import library_versions, render_report
 from faultsift.reporting.section import Chart, Heatmap, Section, Table
 from faultsift.reporting.tables import save_csv, save_plot_csv, to_latex, to_text
-from faultsift.reporting.versions import library_versions
 from faultsift.studies.findings import RUNS_FILE, SCHEMA
 
 FORMAT_VERSION = 1
@@ -22,13 +21,13 @@ FORMAT_VERSION = 1
 def run(context: JobContext) -> None:
     folders = {study: context.inputs[study] for study in context.params["studies"]}
     sections = {study: Section.load(folder) for study, folder in folders.items()}
-    versions, preset = library_versions(), context.params["preset"]
+    preset = context.params["preset"]
     subtitle = f"The preset {preset}." if preset else "The run that params.yaml describes."
-    page = render_report(list(sections.values()), title="Results", subtitle=subtitle, versions=versions)
+    page = render_report(list(sections.values()), title="Results", subtitle=subtitle)
     write_text(context.out / REPORT_FILE, page)
     metrics = {study: section.metrics for study, section in sections.items()}
     write_json(context.out / "metrics.json", {"version": FORMAT_VERSION, **metrics})
-    _save_tidy_table(folders, versions, context.out / RUNS_FILE)
+    _save_tidy_table(folders, context.out / RUNS_FILE)
     for study, section in sections.items():
         _export(study, section, context.out)
     worded = {study: file for study, folder in folders.items() if (file := folder / SUMMARY_FILE).exists()}
@@ -48,9 +47,9 @@ def _export(study: str, section: Section, out: Path) -> None:
             save_plot_csv(block, out / "plots" / study / f"{block.key}.csv")
 
 
-def _save_tidy_table(folders: Mapping[str, Path], versions: Mapping[str, str], path: Path) -> None:
+def _save_tidy_table(folders: Mapping[str, Path], path: Path) -> None:
     """Every study's runs in one table, with the library versions in its metadata."""
-    metadata = {"faultsift": json.dumps({"version": FORMAT_VERSION, "libraries": versions})}
+    metadata = {"faultsift": json.dumps({"version": FORMAT_VERSION, "libraries": library_versions()})}
     schema = SCHEMA.insert(0, pa.field("study", pa.string())).with_metadata(metadata)
     with pq.ParquetWriter(path, schema) as writer:
         for study, folder in folders.items():

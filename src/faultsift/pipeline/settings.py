@@ -4,10 +4,10 @@ import importlib
 import importlib.util
 import json
 import pkgutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
 
@@ -116,23 +116,12 @@ def _validate(model: type[M], values: object, source: str, prefix: tuple[str, ..
     raise FaultsiftError("\n".join(f"{source}: {line}" for line in lines))
 
 
-def _keys_at(model: type[BaseModel], path: list[str | int]) -> list[str]:
-    """The keys that are allowed at `path` below `model`. Names in a mapping and list indices pass by."""
-    models, skip = [model], False
-    for part in path:
-        fields = [
-            each.model_fields[part] for each in models if isinstance(part, str) and part in each.model_fields
-        ]
-        if fields and not skip:
-            models = [inner for field in fields for inner in _models_in(field.annotation)]
-            skip = any(getattr(field.annotation, "__origin__", None) is dict for field in fields)
-        else:
-            skip = False
-    return [key for each in models for key in each.model_fields]
-
-
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+def _keys_at(annotation: Any, path: list[str | int]) -> list[str]:
+    """The keys that are allowed at `path` below a type. Names in a mapping and list indices pass by."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from _models_in(argument)
+        fields = annotation.model_fields
+        if not path:
+            return list(fields)
+        return _keys_at(fields[str(path[0])].annotation, path[1:]) if path[0] in fields else []
+    below = path[1:] if get_origin(annotation) in (dict, list) else path
+    return [key for inner in get_args(annotation) for key in _keys_at(inner, below)]

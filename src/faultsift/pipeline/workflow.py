@@ -119,9 +119,8 @@ class Pipeline:
         with _plain_errors():
             self._lock = lock_results(self.folders)
             check_unclaimed(self.folders.results, self.plan.sections)
-            spare_results(
-                self.folders.stored(), self.folders.links()
-            )  # Snakemake clears what it is to remake
+            # Snakemake clears what it is to remake.
+            spare_results(self.folders.stored(), self.folders.links())
 
     def announce(self) -> None:
         if self._announce and self.marker.exists():

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from faultsift.core.files import read_json, write_text
-from faultsift.reporting.build import table
 from faultsift.reporting.claims import RULE, claim_tables, finding, joined
 from faultsift.reporting.published import Published
-from faultsift.reporting.section import Table
+from faultsift.reporting.section import Table, table
 from faultsift.reporting.tables import markdown_text, to_markdown
 from faultsift.reporting.terms import TERMS, terms_in, words_of
 

@@ -1,13 +1,17 @@
 """The report: one HTML file that needs nothing else."""
 
 import importlib.util
-from collections.abc import Mapping, Sequence
+import platform
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from faultsift import __version__
 from faultsift.reporting.cells import shown_rows, text_columns
 from faultsift.reporting.claims import claim_tables, finding
 from faultsift.reporting.section import HEADLINE, Block, Chart, Section
@@ -15,10 +19,13 @@ from faultsift.reporting.terms import TERMS, terms_in, words_of
 
 STATIC = Path(__file__).with_name("static")
 
+_LIBRARIES = (
+    *("numpy", "scipy", "scikit-learn", "numba", "pyarrow", "torch", "transformers"),
+    *("xgboost", "xgboost-cpu", "onnxruntime", "rdkit", "snakemake"),
+)
 
-def render_report(
-    sections: Sequence[Section], *, title: str, subtitle: str, versions: Mapping[str, str]
-) -> str:
+
+def render_report(sections: Sequence[Section], *, title: str, subtitle: str) -> str:
     """The page. All text in `sections` is escaped."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -43,7 +50,7 @@ def render_report(
         sections=sections,
         title=title,
         subtitle=subtitle,
-        versions=versions,
+        versions=library_versions(),
         findings=findings,
         headline=headline,
         terms=_first_uses([opening, *map(words_of, sections)]),
@@ -51,6 +58,15 @@ def render_report(
         static=STATIC,
         plotly=plotly_script(),
     )
+
+
+def library_versions() -> dict[str, str]:
+    """The versions of the libraries that decide a result."""
+    versions = {"python": platform.python_version(), "faultsift": __version__}
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    return versions
 
 
 def plotly_script() -> Path:

@@ -8,8 +8,7 @@ import numpy as np
 from faultsift.core.arrays import Ints
 from faultsift.core.wording import counted
 from faultsift.coverage.profiles import Profile
-from faultsift.reporting.build import Row, table
-from faultsift.reporting.section import Cell, Table
+from faultsift.reporting.section import Cell, Row, Table, table
 from faultsift.studies.findings import COUNTED, UNLIMITED, Findings, Measurement, related_interval
 
 METHOD = (

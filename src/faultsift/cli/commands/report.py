@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from faultsift.cli.campaign.options import Require
-from faultsift.cli.options import Labels, Method, Panel, Plugins, Pool, Reference, Seed, reads_tables
+from faultsift.cli.options import Labels, Method, Panel, Pool, Reference, Seed, reads_tables
 from faultsift.outputs.readers.options import ReadOptions
 
 PANEL = Panel.FIND
@@ -26,7 +26,6 @@ def command(
         Path | None, typer.Option("--campaign", help="A campaign's file, whose answers and audit are used.")
     ] = None,
     require: Require = None,
-    plugins: Plugins = None,
     *,
     reading: ReadOptions,
 ) -> None:
@@ -38,7 +37,6 @@ def command(
     Example: faultsift report pool.parquet --reference reference.parquet
     """
     from faultsift.core.errors import FaultsiftError
-    from faultsift.core.plugins import load_plugins
     from faultsift.core.progress import note
     from faultsift.core.wording import counted
     from faultsift.labelling.from_files import as_remembered, count_answers, find_campaign, open_campaign
@@ -48,7 +46,6 @@ def command(
 
     if campaign and labels:
         raise FaultsiftError("Give --labels or --campaign, not both. A campaign can import a labels file.")
-    load_plugins(plugins)
     reading = reading if campaign else as_remembered(pool, reading)
     for_pool, _, for_reference = per_file(reading, pool, labels, reference)
     notes = []

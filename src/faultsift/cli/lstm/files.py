@@ -68,7 +68,6 @@ class RunFiles:
         """Write the page from the saved figures, with the charts of `only` these criteria, or of all."""
         from faultsift.reporting.page import render_report
         from faultsift.reporting.section import Section
-        from faultsift.reporting.versions import library_versions
         from faultsift.studies.lstm.figures import controls_table, describe_run, search_blocks
 
         if not self._view.is_file():
@@ -83,9 +82,7 @@ class RunFiles:
             summary=describe_run(view["summary"]),
             blocks=[table, *search_blocks(view, prefix="lstm", only=only)],
         )
-        page = render_report(
-            [section], title="faultsift lstm", subtitle=view["model"], versions=library_versions()
-        )
+        page = render_report([section], title="faultsift lstm", subtitle=view["model"])
         write_text(self.page, page)
 
 

@@ -10,8 +10,8 @@ from faultsift.labelling.audit.accuracy import Audited
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.gate.decision import Decision
 from faultsift.labelling.gate.requirements import read_requirements
-from faultsift.reporting.build import chart, table
-from faultsift.reporting.section import Block, Section, Series
+from faultsift.reporting.inspection.measures import check_rows
+from faultsift.reporting.section import Block, Section, Series, chart, table
 
 Entry = dict[str, Any]
 """How one model stood on one pool. It changes with the answers, until the next step."""
@@ -46,8 +46,7 @@ def with_today(
 def gate_section(
     name: str, campaign: Campaign, decision: Decision, history: list[Entry], left_out: list[str]
 ) -> Section:
-    checks = ({"Check": one.name, "Verdict": one.verdict, "Evidence": one.summary} for one in decision.checks)
-    blocks: list[Block] = [table("gate", "The gate", checks)]
+    blocks: list[Block] = [table("gate", "The gate", check_rows(decision))]
     if left_out:
         blocks.append(table("left-out", "Answers that were left out", ({"Why": why} for why in left_out)))
     today = history[-1]

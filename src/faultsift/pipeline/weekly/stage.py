@@ -25,11 +25,10 @@ from faultsift.pipeline.layout import REPORT_FILE, SUMMARY_FILE
 from faultsift.pipeline.weekly.answers import take_in
 from faultsift.pipeline.weekly.history import gate_section, with_today
 from faultsift.pipeline.weekly.jobs import BATCH_FILE, GATE_FILE, SEEN_FILE, answer_files, answers_now
-from faultsift.reporting.inspection.examination import examine
+from faultsift.reporting.inspection.examination import Examination
 from faultsift.reporting.inspection.report import section
 from faultsift.reporting.page import render_report
 from faultsift.reporting.section import Section
-from faultsift.reporting.versions import library_versions
 from faultsift.studies.findings import save_runs
 from faultsift.studies.subjects.subject import POOL_FILE
 
@@ -85,10 +84,8 @@ def _update(campaign: Campaign, context: JobContext) -> None:
 
     seen = answers_now(name) | {"files": {str(file): file_digest(file) for file in files}}
     write_json(context.out / SEEN_FILE, seen)  # before the verdict, since someone may be labelling
-    decision, left_out = (
-        _decide(campaign, params),
-        [line for file in files for line in read[file_digest(file)]],
-    )
+    decision = _decide(campaign, params)
+    left_out = [line for file in files for line in read[file_digest(file)]]
     history = with_today(kept.get("history", []), campaign, carry, decision, params)
     _remember(path, history=history)
     write_json(out / GATE_FILE, {"version": 1, **decision.to_json(), "left_out": left_out})
@@ -137,13 +134,9 @@ def _report(context: JobContext, campaign: Campaign, gate: Section) -> None:
     pool = campaign.pool.with_labels(campaign.assess().labels, encoded=True)
     options = {"method": params["method"], "seed": params["seed"], "folder": campaign.folder}
     known = read_outputs(reference) if reference.exists() else None
-    faults = section(
-        examine(pool, known, budget=params["batch"], campaign=campaign, **options), campaign.folder
-    )
+    faults = section(Examination(pool, known, budget=params["batch"], campaign=campaign, **options))
     subtitle = f"The outputs of {pool.provenance.get('model', 'a model')}."
-    page = render_report(
-        [gate, faults], title=params["subject"], subtitle=subtitle, versions=library_versions()
-    )
+    page = render_report([gate, faults], title=params["subject"], subtitle=subtitle)
     write_text(context.out / "files" / REPORT_FILE, page)
     gate.save(context.out)
     save_runs(context.out, [])

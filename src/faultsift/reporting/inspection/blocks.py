@@ -7,13 +7,12 @@ import numpy as np
 
 from faultsift.core.arrays import Ints
 from faultsift.core.wording import counted
-from faultsift.labelling.audit.accuracy import Interval
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.evaluation.fault_types import fault_types
-from faultsift.reporting.build import Row, heatmap, table
 from faultsift.reporting.inspection.examination import Examination
 from faultsift.reporting.inspection.inputs import InputViewer, with_titles
-from faultsift.reporting.section import HEADLINE, Block, Cell, Heatmap, Table
+from faultsift.reporting.inspection.measures import cell_of
+from faultsift.reporting.section import HEADLINE, Block, Cell, Heatmap, Row, Table, heatmap, table
 
 _SHOWN = 24
 _LISTED = 20
@@ -47,14 +46,14 @@ def finding(exam: Examination) -> str:
         )
     elif not exam.is_complete:
         said.append("No slice stands out yet. To search for one, use --steer 0.5 or the app's Slices page.")
-    return " ".join([*exam.measures.sentences(), *said])
+    return " ".join([*exam.measures.sentences, *said])
 
 
 def blocks(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
     """All that applies."""
     types = fault_types(exam.pool, exam.pool.content.labels)
     yield _overview(exam, types)
-    yield from exam.measures.blocks()
+    yield from exam.measures.blocks
     if len(exam.slices):
         yield from _slices(exam, viewer)
     if len(exam.modes):
@@ -87,11 +86,9 @@ def _overview(exam: Examination, types: Ints) -> Table:
             errors = pool.task.counts(pool.predicted, pool.content.labels).errors
             row["Mean absolute error"] = float(errors.mean()), ".3g"
     elif estimate and estimate.audited:
-        row["Accuracy"] = (
-            _cell(estimate) if estimate.supported else f"{estimate.low:.1%} to {estimate.high:.1%}",
-            ".1%",
-        )
-        row["Mean absolute error"] = estimate.error and _cell(estimate.error), ".3g"
+        bounds = f"{estimate.low:.1%} to {estimate.high:.1%}"
+        row["Accuracy"] = cell_of(estimate) if estimate.supported else bounds, ".1%"
+        row["Mean absolute error"] = estimate.error and cell_of(estimate.error), ".3g"
         caption = f"Estimated from {counted(estimate.audited, 'random label')}, with a 95 % interval."
     else:
         caption = (
@@ -100,17 +97,16 @@ def _overview(exam: Examination, types: Ints) -> Table:
     return table("overview", "The pool", [row], caption, format=",d")
 
 
-def _cell(interval: Interval) -> Cell:
-    return Cell(value=interval.value, low=interval.low, high=interval.high)
-
-
 def _slices(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
     found = list(exam.slices.itertuples())
     rows = (
         {"Slice": each.description, "Status": each.status}
         | {
-            "Fault rate": (_cell(Interval(each.rate, each.low, each.high)), ".0%"),
-            "Elsewhere": (_cell(Interval(each.elsewhere, each.elsewhere_low, each.elsewhere_high)), ".0%"),
+            "Fault rate": (Cell(value=each.rate, low=each.low, high=each.high), ".0%"),
+            "Elsewhere": (
+                Cell(value=each.elsewhere, low=each.elsewhere_low, high=each.elsewhere_high),
+                ".0%",
+            ),
         }
         | {"Inputs": each.size, "Labelled": each.labelled, "Faults found": each.faults}
         for each in found
@@ -214,7 +210,7 @@ def _modes(exam: Examination, viewer: InputViewer) -> Iterator[Block]:
     modes, rows = list(exam.modes.itertuples()), []
     has_shares = exam.is_complete or (exam.accuracy is not None and exam.accuracy.supported)
     for each in modes:
-        share = _cell(Interval(each.share, each.low, each.high)) if has_shares else None
+        share = Cell(value=each.share, low=each.low, high=each.high) if has_shares else None
         row: Row = {
             "Mode": each.description,
             "Faults found": each.faults,

@@ -1,13 +1,12 @@
 """A report's requirements, and the figures of the class that matters most."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.wording import counted
-from faultsift.labelling.audit.accuracy import Audited
+from faultsift.labelling.audit.accuracy import Audited, Interval
 from faultsift.labelling.estimates.agreement import Agreement, agreements
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.estimates.measure import Estimate
@@ -16,8 +15,7 @@ from faultsift.labelling.gate.distrust import check_not_echoed, check_whole
 from faultsift.labelling.gate.requirements import Requirement
 from faultsift.labelling.gate.thresholds import Curves
 from faultsift.metrics.base import metric_for
-from faultsift.reporting.build import chart, series, table
-from faultsift.reporting.section import Block, Cell, Chart
+from faultsift.reporting.section import Block, Cell, Chart, Row, Table, chart, series, table
 
 _UNBALANCED = 3
 """A pool is unbalanced if its commonest class is this many times as large as its rarest."""
@@ -26,90 +24,68 @@ _FEWEST = 10
 _POINTS = 30
 
 
-@dataclass(frozen=True)
 class Measures:
-    decision: Decision | None
-    graders: Sequence[Agreement] = ()
-    name: str | None = None
-    """The class that a requirement names, or else the rare one, or else the second of two."""
-    leads: bool = False
-    """Whether it matters more than the accuracy."""
-    recall: Audited | None = None
-    precision: Audited | None = None
-    curves: Chart | None = None
-    of_boxes: Sequence[Estimate] = ()
-    error_rates: Sequence[Estimate] = ()
+    """The sentences that open a report, and the blocks behind them."""
 
-    def sentences(self) -> Iterator[str]:
-        """What the report opens with."""
-        if self.decision:
-            verdict, checks = self.decision.verdict, self.decision.checks
-            state = {"pass": "met", "fail": "not met", "undecided": "still open"}[verdict]
-            yield f"Requirements {state}: {'; '.join(one.name for one in checks if one.verdict == verdict)}."
-        if self.of_boxes:
-            recall, precision = map(_share, self.of_boxes[:2])
-            yield f"The detector finds {recall} of the objects, and {precision} of its boxes are right."
-        for unit, rate in zip(("word", "character"), self.error_rates, strict=False):
-            yield f"The {unit} error rate is {rate.text()}."
-        if self.leads and self.recall and self.precision:
-            yield (
-                f"The model finds {_share(self.recall)} of the inputs of the class {self.name} (recall), "
-                f"and is right on {_share(self.precision)} of those that it calls so (precision)."
-            )
+    def __init__(self, now: Assessment, requirements: Sequence[Requirement]) -> None:
+        self.sentences: list[str] = []
+        self.blocks: list[Block] = []
+        task = now.pool.task
+        if requirements:
+            self._add_decision(_decision(now, Goal(requirements)))
+        if not now.audit.known.any():
+            return
+        if "boxes" in task.holds:
+            self._add_boxes(now)
+        elif "edits" in task.gives:
+            self._add_error_rates(now)
+        if graders := agreements(now, 0.95):
+            self.blocks.append(_graders_table(graders))
+        if task.one_class or task.many_classes:
+            self._add_class(now, leading_class(now, requirements))
 
-    def blocks(self) -> Iterator[Block]:
-        if self.decision:
-            rows = (
-                {"Check": one.name, "Verdict": one.verdict, "Evidence": one.summary}
-                for one in self.decision.checks
-            )
-            yield table("requirements", "Requirements", rows, "As faultsift gate decides them.")
-        if self.of_boxes:
-            figures = ({"Metric": one.metric, "Value": one.text()} for one in self.of_boxes)
-            yield table("boxes", "The boxes", figures, "A picture is a fault if any of its boxes is.")
-        if self.graders:
-            mistakes = (
-                {"Grader": one.grader, "Mistake": name, "How many": found.text(), "Among": found.among}
-                | {"For example": ", ".join(found.examples)}
-                for one in self.graders
-                for name, found in (("Faults passed", one.missed), ("Good outputs failed", one.false_alarms))
-            )
-            bars = (
-                f" {one.grader} passes from {one.passing:g}."
-                for one in self.graders
-                if one.passing is not None
-            )
-            caption = "On the whole pool, by people's answers, with 95 % intervals." + "".join(bars)
-            yield table("graders", "The graders' mistakes", mistakes, caption, format=",d")
-        if self.curves:
-            yield self.curves
+    def _add_decision(self, decision: Decision) -> None:
+        state = {"pass": "met", "fail": "not met", "undecided": "still open"}[decision.verdict]
+        names = (one.name for one in decision.checks if one.verdict == decision.verdict)
+        self.sentences.append(f"Requirements {state}: {'; '.join(names)}.")
+        caption = "As faultsift gate decides them."
+        self.blocks.append(table("requirements", "Requirements", check_rows(decision), caption))
 
-
-def measure(now: Assessment, requirements: Sequence[Requirement]) -> Measures:
-    decision = _decision(now, Goal(requirements)) if requirements else None
-    graders = agreements(now, 0.95) if now.audit.known.any() else []
-    pool, everything = now.pool, np.ones(len(now.pool), dtype=bool)
-    if "boxes" in pool.task.holds and now.audit.known.any():
+    def _add_boxes(self, now: Assessment) -> None:
         names = ["recall", "precision", "f1", *(["map"] if now.audit.known.all() else [])]
-        figures = [now.estimate(metric_for(name, pool), everything, 0.95, anytime=False) for name in names]
-        return Measures(decision, graders, of_boxes=[one for one in figures if isinstance(one, Estimate)])
-    if "edits" in pool.task.gives and now.audit.known.any():
-        rates = [
-            now.estimate(metric_for(name, pool), everything, 0.95, anytime=False) for name in ("wer", "cer")
-        ]
-        shown = [one for one in rates if isinstance(one, Estimate) and one.defined and one.high < np.inf]
-        return Measures(decision, graders, error_rates=shown)
-    if not (pool.task.one_class or pool.task.many_classes) or not now.audit.known.any():
-        return Measures(decision, graders)
-    name = leading_class(now, requirements)
-    if name is None and len(pool.classes) != 2:
-        return Measures(decision, graders)
-    leads, name = name is not None, pool.classes[1] if name is None else name
-    recall, precision = (
-        now.estimate(metric_for(f"{kind}:{name}", pool), everything, 0.95, anytime=False)
-        for kind in ("recall", "precision")
-    )
-    return Measures(decision, graders, name, leads, recall, precision, threshold_chart(now, name))
+        figures = [_estimate(now, name) for name in names]
+        recall, precision = map(_share, figures[:2])
+        self.sentences.append(
+            f"The detector finds {recall} of the objects, and {precision} of its boxes are right."
+        )
+        rows = ({"Metric": one.metric, "Value": one.text()} for one in figures)
+        self.blocks.append(table("boxes", "The boxes", rows, "A picture is a fault if any of its boxes is."))
+
+    def _add_error_rates(self, now: Assessment) -> None:
+        for unit, name in (("word", "wer"), ("character", "cer")):
+            if (rate := _estimate(now, name)).defined and rate.high < np.inf:
+                self.sentences.append(f"The {unit} error rate is {rate.text()}.")
+
+    def _add_class(self, now: Assessment, name: str | None) -> None:
+        """A leading class matters more than the accuracy. Without one, the second of two has its curves."""
+        if name is not None:
+            recall, precision = (_share(_estimate(now, f"{kind}:{name}")) for kind in ("recall", "precision"))
+            self.sentences.append(
+                f"The model finds {recall} of the inputs of the class {name} (recall), "
+                f"and is right on {precision} of those that it calls so (precision)."
+            )
+        elif len(now.pool.classes) == 2:
+            name = now.pool.classes[1]
+        if name is not None and (curves := threshold_chart(now, name)):
+            self.blocks.append(curves)
+
+
+def check_rows(decision: Decision) -> list[Row]:
+    return [{"Check": one.name, "Verdict": one.verdict, "Evidence": one.summary} for one in decision.checks]
+
+
+def cell_of(found: Audited | Interval | None) -> Cell:
+    return Cell(value=found.value, low=found.low, high=found.high) if found else Cell()
 
 
 def leading_class(now: Assessment, requirements: Sequence[Requirement]) -> str | None:
@@ -120,13 +96,12 @@ def leading_class(now: Assessment, requirements: Sequence[Requirement]) -> str |
 
 def threshold_chart(now: Assessment, name: str) -> Chart | None:
     """The precision and recall of a class, once there is an audit."""
-    everything = np.ones(len(now.pool), dtype=bool)
-    recall = now.estimate(metric_for(f"recall:{name}", now.pool), everything, 0.95, anytime=False)
+    recall = _estimate(now, f"recall:{name}")
     points = Curves(now, name).points(_POINTS, 0.95) if recall.audited or now.audit.known.all() else []
     if len(points) < 2:
         return None
     lines = (
-        series(kind.title(), {one.value: _cell(getattr(one, kind)) for one in reversed(points)})
+        series(kind.title(), {one.value: cell_of(getattr(one, kind)) for one in reversed(points)})
         for kind in ("precision", "recall")
     )
     caption = f"An input is flagged if its probability of {name} reaches the threshold."
@@ -136,6 +111,23 @@ def threshold_chart(now: Assessment, name: str) -> Chart | None:
             "and hold for one threshold at a time."
         )
     return chart("thresholds", f"Precision and recall of {name}", "Threshold", "Share", lines, caption)
+
+
+def _estimate(now: Assessment, metric: str) -> Estimate:
+    everything = np.ones(len(now.pool), dtype=bool)
+    return now.measure(metric_for(metric, now.pool)).estimate(everything, 0.95, anytime=False)
+
+
+def _graders_table(graders: Sequence[Agreement]) -> Table:
+    rows = (
+        {"Grader": one.grader, "Mistake": name, "How many": found.text(), "Among": found.among}
+        | {"For example": ", ".join(found.examples)}
+        for one in graders
+        for name, found in (("Faults passed", one.missed), ("Good outputs failed", one.false_alarms))
+    )
+    bars = (f" {one.grader} passes from {one.passing:g}." for one in graders if one.passing is not None)
+    caption = "On the whole pool, by people's answers, with 95 % intervals." + "".join(bars)
+    return table("graders", "The graders' mistakes", rows, caption, format=",d")
 
 
 def _decision(now: Assessment, goal: Goal) -> Decision:
@@ -164,7 +156,3 @@ def _share(found: Audited) -> str:
     if found.low == found.high:
         return f"{found.value:.1%}"
     return f"{found.value:.1%} ({found.bounds_text()})" if found.supported else found.bounds_text()
-
-
-def _cell(found: Audited | None) -> Cell:
-    return Cell(value=found.value, low=found.low, high=found.high) if found else Cell()

@@ -16,11 +16,10 @@ from faultsift.outputs.table import Outputs
 from faultsift.ranking.arguments import check_tables, given_labels, whole
 from faultsift.ranking.rank import DEFAULT_METHOD
 from faultsift.reporting.inspection.blocks import blocks, finding
-from faultsift.reporting.inspection.examination import Examination, examine
+from faultsift.reporting.inspection.examination import Examination
 from faultsift.reporting.inspection.inputs import InputViewer
 from faultsift.reporting.page import render_report
 from faultsift.reporting.section import Section
-from faultsift.reporting.versions import library_versions
 
 
 def report(
@@ -61,30 +60,21 @@ def report(
         raise FaultsiftError("The campaign is on another pool. Give the pool that it was made for.")
     folder = folder or (campaign.folder if campaign else None)
     known = given_labels(pool, labels) if campaign is None else campaign.assess().labels
-    pool, pictures = pool.with_labels(known, encoded=True), None if folder is None else Path(folder)
-    budget, seed = whole("budget", budget), whole("seed", seed)
-    exam = examine(
-        pool,
-        reference,
-        method=method,
-        budget=budget,
-        seed=seed,
-        folder=pictures,
-        campaign=campaign,
-        require=require,
-    )
-    content = section(exam, pictures)
+    pool, budget, seed = pool.with_labels(known, encoded=True), whole("budget", budget), whole("seed", seed)
+    options: dict[str, Any] = {"method": method, "budget": budget, "seed": seed, "require": require}
+    pictures = None if folder is None else Path(folder)
+    content = section(Examination(pool, reference, folder=pictures, campaign=campaign, **options))
     content.notes[:0] = notes
     model = pool.provenance.get("model")
     subtitle = f"The outputs of {model}." if model else "A model's outputs."
-    page = render_report([content], title=title, subtitle=subtitle, versions=library_versions())
+    page = render_report([content], title=title, subtitle=subtitle)
     with working(privacy=pool.content.privacy):
         write_text(out, page)
     return Path(out)
 
 
-def section(exam: Examination, folder: Path | None) -> Section:
-    viewer = InputViewer(exam.pool, folder)
+def section(exam: Examination) -> Section:
+    viewer = InputViewer(exam.pool, exam.folder)
     content = list(blocks(exam, viewer))
     if warning := viewer.warning():
         note(warning)

@@ -10,8 +10,7 @@ from faultsift.core.files import read_json
 from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
 from faultsift.outputs.exchange.export import write_csv
-from faultsift.reporting.build import Row, chart, mark_best, series, table
-from faultsift.reporting.section import Chart, Section, Series, Table
+from faultsift.reporting.section import Chart, Row, Section, Series, Table, chart, mark_best, series, table
 from faultsift.studies.art import mutate, simulate, thesis
 from faultsift.studies.art.claims import (
     MeanRatio,

@@ -5,9 +5,8 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from faultsift.reporting.build import Row, table
 from faultsift.reporting.claims import judge, tally
-from faultsift.reporting.section import Claim, Table
+from faultsift.reporting.section import Claim, Row, Table, table
 from faultsift.studies.deeprank.design import (
     ATTACKED,
     BASELINES,

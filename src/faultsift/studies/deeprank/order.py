@@ -12,8 +12,7 @@ from faultsift.ranking.base import RANKERS
 from faultsift.ranking.evaluation.measures import apfd_normalized, rauc
 from faultsift.ranking.scoring.loss_model import cross_entropy
 from faultsift.ranking.selector import Selector
-from faultsift.reporting.build import chart
-from faultsift.reporting.section import Chart, Series
+from faultsift.reporting.section import Chart, Series, chart
 from faultsift.studies.deeprank.design import ATTACKED, COVERAGE_CAM, DEEPRANK, ORDERS_FILE, PER_CLASS, SIFT
 from faultsift.studies.findings import Measurement, record
 from faultsift.studies.leaderboard.curves import found_curve

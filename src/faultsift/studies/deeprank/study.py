@@ -65,7 +65,7 @@ class DeepRankStudy(Study):
     def _check_size(self, name: str, subjects: Subjects) -> None:
         paired = [subject for subject, counterpart in self.subjects.items() if counterpart]
         check_known("deeprank.at_paper_size", name, paired, "the deeprank.subjects that have a counterpart")
-        params = subjects.params[name]
+        params = subjects.trained[name]
         assert params.reference is not None
         cuts = {
             "reference.size": params.reference.size,
@@ -101,7 +101,7 @@ class DeepRankStudy(Study):
             "attacked. Retraining goes on from the trained weights."
         )
         for name in self.subjects:
-            params, settings = subjects.params[name], self._retraining(name)
+            params, settings = subjects.trained[name], self._retraining(name)
             assert params.reference is not None
             parts = {"reference": params.reference} | {p: params.pools[p] for p in (ATTACKED, HELD_OUT)}
             sizes = ", ".join(f"{part} {_count(p.size, p.start)}" for part, p in parts.items())

@@ -8,9 +8,8 @@ import numpy as np
 from faultsift.core.jobs import JobContext
 from faultsift.datasets.examples import EXAMPLES_FILE, Examples
 from faultsift.ranking.methods.deeprank import DeepRank
-from faultsift.reporting.build import Row, mark_best, table
 from faultsift.reporting.pictures import picture
-from faultsift.reporting.section import Example, Gallery, Section, Table
+from faultsift.reporting.section import Example, Gallery, Row, Section, Table, mark_best, table
 from faultsift.studies.deeprank import paper
 from faultsift.studies.deeprank.claims import claims, leads_table, questions
 from faultsift.studies.deeprank.design import (

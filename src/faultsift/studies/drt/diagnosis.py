@@ -9,9 +9,8 @@ from functools import partial
 
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Evidence
-from faultsift.reporting.build import Row, table
 from faultsift.reporting.claims import judge, tally
-from faultsift.reporting.section import Claim, Table
+from faultsift.reporting.section import Claim, Row, Table, table
 from faultsift.studies.drt.design import METHODS, STATIC, Design, DrtParams, Setting
 from faultsift.studies.drt.paper import REPORTED
 from faultsift.studies.findings import SCORE, Findings, Measurement, mean_of

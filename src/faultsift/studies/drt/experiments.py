@@ -11,8 +11,7 @@ from faultsift.core.progress import track
 from faultsift.ranking.base import Evidence, Ranker
 from faultsift.ranking.evaluation.measures import apfd, apfd_normalized, f_measure, faults_at, labels_in
 from faultsift.ranking.methods.gini import Gini
-from faultsift.reporting.build import heatmap
-from faultsift.reporting.section import Heatmap
+from faultsift.reporting.section import Heatmap, heatmap
 from faultsift.studies.drt.cluster import load_clustered
 from faultsift.studies.drt.design import DYNAMIC, ON_SUBSET, RATES, STATIC, SWEPT, VALIDATED, Design, Setting
 from faultsift.studies.drt.diagnosis import diagnosis

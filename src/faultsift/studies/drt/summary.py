@@ -5,8 +5,19 @@ from collections.abc import Iterator, Mapping
 from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
 from faultsift.ranking.drt.ranker import DrtRanker
-from faultsift.reporting.build import Row, chart, mark_best, series, table
-from faultsift.reporting.section import Block, Cell, Chart, Section, Series, Table
+from faultsift.reporting.section import (
+    Block,
+    Cell,
+    Chart,
+    Row,
+    Section,
+    Series,
+    Table,
+    chart,
+    mark_best,
+    series,
+    table,
+)
 from faultsift.studies.drt.claims import Scores, box, claims, finding, questions
 from faultsift.studies.drt.design import DYNAMIC, METHODS, ON_SUBSET, RATES, SWEPT, VALIDATED, DrtParams
 from faultsift.studies.drt.diagnosis import diagnosis_questions, diagnosis_tables

@@ -22,12 +22,11 @@ class Inspection(Study):
 
     def plan(self, subjects: Subjects) -> Job | None:
         RANKERS.create(self.method)
-        runs = subjects.own_runs()
-        if not runs:
+        if not subjects.own:
             return None
         origins = {name: str(params.outputs or ".") for name, params in subjects.own.items()}
         code = [RANKERS.module(self.method), *map(CRITERIA.module, item_criteria())]
-        outputs = {run.name: run.outputs for run in runs}
+        outputs = {name: subjects.captured(name)[0].outputs for name in subjects.own}
         return self.summary(subjects, outputs, params={"origins": origins}, inputs=outputs, code=code)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from faultsift.core.jobs import JobContext
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.read import read_outputs
-from faultsift.reporting.inspection.examination import Examination, examine
+from faultsift.reporting.inspection.examination import Examination
 from faultsift.reporting.inspection.report import section
 from faultsift.studies.findings import Findings, save_section, subject_notes
 from faultsift.studies.leaderboard.evidence import load_reference
@@ -17,9 +17,9 @@ def run(context: JobContext) -> None:
     for name, origin in context.params["origins"].items():
         outputs, folder = context.inputs[name], Path(origin).parent
         pool = read_outputs(outputs / f"{POOL}.parquet")
-        exam = examine(pool, load_reference(outputs), folder=folder, **context.params["study"])
+        exam = Examination(pool, load_reference(outputs), folder=folder, **context.params["study"])
         _save_ranking(exam, context.out / "files" / f"{name}.csv")
-        parts[name] = section(exam, folder)
+        parts[name] = section(exam)
     joined = {
         "title": "Your models",
         "finding": " ".join(f"{name}: {part.finding}" for name, part in parts.items()),

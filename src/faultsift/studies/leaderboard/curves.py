@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from faultsift.core.arrays import Bools, Ints
-from faultsift.reporting.build import series
-from faultsift.reporting.section import Series
+from faultsift.reporting.section import Series, series
 
 
 def found_curve(name: str, runs: Sequence[Bools], spent: Ints, style: str) -> Series:

@@ -18,7 +18,7 @@ from faultsift.studies.leaderboard.evidence import step_input
 from faultsift.studies.leaderboard.roles import NO_ANSWERS, UNAIDED, UNANSWERED, ranker_of
 from faultsift.studies.subjects.params import REFERENCE
 from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import OwnSubject, TrainedSubject
+from faultsift.studies.subjects.subject import Subject, TrainedSubject
 
 Budget = Annotated[StrictInt, Field(ge=1)] | Annotated[StrictFloat, Field(gt=0, le=1)]
 
@@ -87,21 +87,21 @@ class RankingStudy(Study):
         return self.summary(subjects, described, jobs, params, inputs)
 
 
-def suits(run: TrainedSubject | OwnSubject, method: str) -> bool:
+def suits(run: Subject, method: str) -> bool:
     """A user's file may have any task, which shows only when it is read."""
     return run.task is None or run.task in RANKERS.create(ranker_of(method)).tasks
 
 
-def why_skipped(run: TrainedSubject | OwnSubject, method: str) -> str | None:
+def why_skipped(run: Subject, method: str) -> str | None:
     """What `method` needs that `run` does not offer, or None."""
     ranker = RANKERS.create(ranker_of(method))
-    if isinstance(run, OwnSubject) and any(isinstance(step, Probe) for step in ranker.steps()):
+    if not isinstance(run, TrainedSubject) and any(isinstance(step, Probe) for step in ranker.steps()):
         return "needs a network that the pipeline trained"
     return lacking(ranker, run.offers)
 
 
-def rank_job(run: TrainedSubject | OwnSubject, method: str, protocol: Protocol) -> Job:
-    """The job that simulates `method` on the ranked pools of `run`. Read it with `orders.load_orders`."""
+def rank_job(run: Subject, method: str, protocol: Protocol) -> Job:
+    """The job that simulates `method` on the ranked pools of `run`."""
     spec, pools = ranker_of(method), run.ranked_pools
     ranker = RANKERS.create(spec)
     params = {"method": spec, "pools": pools, **protocol.model_dump()}
@@ -126,9 +126,9 @@ def _modules(ranker: Ranker) -> Iterator[str]:
             yield from _modules(RANKERS.create(value))
 
 
-def _validation(run: TrainedSubject | OwnSubject, protocol: Protocol) -> dict[str, str]:
+def _validation(run: Subject, protocol: Protocol) -> dict[str, str]:
     """The part of ``protocol.validation`` that `run` has the pools for."""
-    pools = getattr(run.params, "pools", {})
+    pools = run.pools
     found = {pool: other for pool, other in protocol.validation.items() if pool in pools and other in pools}
     for pool, other in found.items():
         if pools[pool].split == pools[other].split:
@@ -139,7 +139,7 @@ def _validation(run: TrainedSubject | OwnSubject, protocol: Protocol) -> dict[st
     return found
 
 
-def steps_for(run: TrainedSubject | OwnSubject, ranker: Ranker, pools: Sequence[str]) -> dict[str, Job]:
+def steps_for(run: Subject, ranker: Ranker, pools: Sequence[str]) -> dict[str, Job]:
     """The cached steps of `ranker`, as inputs for a job that also has ``"outputs": run.outputs``."""
     jobs = {}
     for step in ranker.steps():

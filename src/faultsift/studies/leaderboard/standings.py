@@ -3,13 +3,15 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from faultsift.core.arrays import Bools
+from faultsift.core.arrays import Bools, Ints
 from faultsift.core.errors import FaultsiftError
-from faultsift.core.jobs import JobContext
+from faultsift.core.files import read_json
+from faultsift.core.jobs import JobContext, failure
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.evaluate import labelled_part
 from faultsift.ranking.evaluation.measures import why_undefined
@@ -17,7 +19,7 @@ from faultsift.ranking.evaluation.truth import truth_of
 from faultsift.reporting.section import Cell
 from faultsift.studies.findings import SCORE, SHARE_GAINED, Findings, Measurement, across_data_sets
 from faultsift.studies.leaderboard.evidence import read_for_scoring
-from faultsift.studies.leaderboard.orders import load_orders, load_setting
+from faultsift.studies.leaderboard.orders import CHOSEN_FILE, SKIPPED_FILE
 from faultsift.studies.leaderboard.roles import NO_OPINIONS, is_sift
 
 RELATED = (
@@ -54,10 +56,8 @@ class Standing:
     @property
     def baseline(self) -> str:
         """The simple rule of its task, or else a random order; empty if neither has a score."""
-        return (
-            next((name for name in (TASKS.get(self.task).simple_rule, "random") if name in self.scores), "")
-            or ""
-        )
+        rule = TASKS.get(self.task).simple_rule
+        return rule if rule and rule in self.scores else "random" if "random" in self.scores else ""
 
     @property
     def inputs(self) -> int:
@@ -138,11 +138,11 @@ def _standing(context: JobContext, subject: Mapping[str, Any], pool: str) -> Sta
             standing.absent[method] = Cell(status="skipped", reason=reason)
             continue
         folders = [context.inputs[f"orders/{run}/{method}"] for _, run in truths]
-        loaded = [load_orders(folder, pool) for folder in folders]
+        loaded = [_load_orders(folder, pool) for folder in folders]
         if absences := [orders for orders in loaded if isinstance(orders, Cell)]:
             standing.absent[method] = absences[0]
             continue
-        standing.settings += filter(None, (load_setting(folder, pool) for folder in folders))
+        standing.settings += filter(None, (read_json(folder / CHOSEN_FILE).get(pool) for folder in folders))
         for ((seed, _), truth), orders in zip(truths.items(), loaded, strict=True):
             for repeat, order in enumerate(np.asarray(orders)):
                 standing.runs.setdefault(method, []).append(truth.faults[order])
@@ -151,3 +151,12 @@ def _standing(context: JobContext, subject: Mapping[str, Any], pool: str) -> Sta
                     for measure, value in truth.measure(order, context.params["study"]["budgets"]).items()
                 )
     return standing
+
+
+def _load_orders(folder: Path, pool: str) -> Ints | Cell:
+    """The orders of a pool's rows, repeats × inputs, or else why there are none."""
+    if (folder / SKIPPED_FILE).exists():
+        return Cell(status="skipped", reason=(folder / SKIPPED_FILE).read_text(encoding="utf-8"))
+    if reason := failure(folder):
+        return Cell(status="failed", reason=reason)
+    return np.load(folder / f"{pool}.npy", allow_pickle=False)

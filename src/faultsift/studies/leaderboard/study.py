@@ -16,7 +16,7 @@ class Leaderboard(RankingStudy):
     methods: list[str] = Field(default=[ALL], min_length=1)
 
     def plan(self, subjects: Subjects) -> Job:
-        names = [*subjects.own, *subjects.names()] if self.subjects is None else self.subjects
+        names = [*subjects.own, *subjects.trained] if self.subjects is None else self.subjects
         return self.compare(subjects, names, self.methods)
 
 

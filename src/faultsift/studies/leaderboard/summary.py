@@ -19,9 +19,23 @@ from faultsift.ranking.evaluation.measures import (
     labels_to_find,
 )
 from faultsift.ranking.rank import DEFAULT_METHOD
-from faultsift.reporting.build import DIGITS, Row, chart, heatmap, mark_best, series, table
 from faultsift.reporting.cells import show
-from faultsift.reporting.section import HEADLINE, Block, Cell, Chart, Heatmap, Section, Table
+from faultsift.reporting.section import (
+    DIGITS,
+    HEADLINE,
+    Block,
+    Cell,
+    Chart,
+    Heatmap,
+    Row,
+    Section,
+    Table,
+    chart,
+    heatmap,
+    mark_best,
+    series,
+    table,
+)
 from faultsift.studies.findings import COUNTED, SCORE, SHARE, Findings, save_section, subject_notes
 from faultsift.studies.leaderboard.curves import found_curve
 from faultsift.studies.leaderboard.roles import CONTROLS, is_sift
@@ -43,9 +57,7 @@ def run(context: JobContext) -> None:
     unscored = {subject["name"] for subject in context.params["subjects"]} - scored
     unlabelled = {name: ["Its pool has no labels, so no ranker can be scored on it."] for name in unscored}
     rankers, kinds = rankers_table(results, methods, publish=len(by_pool(results)) < 2), by_pool(results)
-    first, *others = [text for kind, pools in kinds.items() if (text := _winner(kind, pools, methods))] or [
-        ""
-    ]
+    winners = [text for kind, pools in kinds.items() if (text := _winner(kind, pools, methods))]
     section = Section(
         key="leaderboard",
         title="Leaderboard",
@@ -53,8 +65,8 @@ def run(context: JobContext) -> None:
         "A ranker hears only the labels that it asks for. Those that learn ask in batches of "
         f"{f'{batch:,}' if batch else 'their own choice'}. Each has {counted(repeats, 'run')} for each "
         f"trained model.{_TUNED if any(each.settings for each in results) else ''}",
-        finding=first,
-        more_findings=others,
+        finding=winners[0] if winners else "",
+        more_findings=winners[1:],
         notes=[*subject_notes(context, unlabelled)],
         blocks=[rankers, *_gains_chart(kinds, methods)],
     )

@@ -25,8 +25,7 @@ from faultsift.networks.loading.saved import load_network
 from faultsift.networks.training.loop import evaluate
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.evaluation.fault_types import NO_TYPE, fault_types
-from faultsift.reporting.build import chart, series, table
-from faultsift.reporting.section import Chart, Series, Table
+from faultsift.reporting.section import Chart, Series, Table, chart, series, table
 from faultsift.studies.coverage_value import compare_with_random
 from faultsift.studies.findings import Measurement, record
 from faultsift.studies.lstm import paper

@@ -4,8 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from faultsift.core.wording import counted
-from faultsift.reporting.build import Row, chart, series, table
-from faultsift.reporting.section import Block, Chart, Example, Gallery, Series, Table
+from faultsift.reporting.section import (
+    Block,
+    Chart,
+    Example,
+    Gallery,
+    Row,
+    Series,
+    Table,
+    chart,
+    series,
+    table,
+)
 from faultsift.studies.findings import mean_of
 
 View = Mapping[str, Any]

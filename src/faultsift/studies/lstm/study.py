@@ -2,7 +2,6 @@
 
 from pydantic import Field, PositiveInt
 
-from faultsift.core.errors import FaultsiftError
 from faultsift.core.jobs import Job
 from faultsift.coverage.lstm.base import LSTM_CRITERIA
 from faultsift.coverage.lstm.meter import DEFAULT_CRITERIA, create_criteria
@@ -36,13 +35,11 @@ class LstmStudy(Study):
 
     def _explore(self, run: TrainedSubject, subjects: Subjects) -> Job:
         case = self.subjects[run.subject]
-        try:
+        with subjects.at(f"lstm.subjects.{run.subject}"):
             for mutator in case.mutators:
                 case.settings(mutator)
             for spec in case.variants:
                 create_criteria([spec], short=case.window, long=case.span)
-        except FaultsiftError as error:
-            raise FaultsiftError(f"lstm.subjects.{run.subject}: {error}") from None
         code = [*map(MUTATORS.module, (*case.mutators, "gradient"))]
         code += map(LSTM_CRITERIA.module, (*DEFAULT_CRITERIA, *case.variants))
         params = {"case": case.model_dump(exclude={"title"}), **self.model_dump(exclude={"subjects"})}

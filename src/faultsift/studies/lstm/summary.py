@@ -5,8 +5,7 @@ from typing import Any
 
 from faultsift.core.files import read_json
 from faultsift.core.jobs import JobContext
-from faultsift.reporting.build import Row, table
-from faultsift.reporting.section import Block, Section, Table
+from faultsift.reporting.section import Block, Row, Section, Table, table
 from faultsift.studies.coverage_value import comparison_table, suites
 from faultsift.studies.findings import Findings, save_section, subject_notes
 from faultsift.studies.lstm import paper

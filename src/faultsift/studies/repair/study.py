@@ -13,7 +13,7 @@ from faultsift.studies.deeprank.design import HELD_OUT, RETRAINING, Retraining
 from faultsift.studies.leaderboard.jobs import steps_for, why_skipped
 from faultsift.studies.subjects.params import ReadySubjectParams
 from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import OwnSubject, TrainedSubject
+from faultsift.studies.subjects.subject import Subject, TrainedSubject
 
 
 class Trial(Params):
@@ -39,14 +39,10 @@ class RepairStudy(Study):
     def plan(self, subjects: Subjects) -> Job:
         runs = [(trial, run) for trial in self.trials for run in subjects.captured(trial.subject)]
         jobs = [job for trial, run in runs for job in self._jobs(subjects, trial, run)]
-        clean = [
-            (trial.subject, trial.pool)
-            for trial, run in runs
-            if getattr(run.params, "pools", {})[trial.pool].kinds == ["clean"]
-        ]
+        clean = [(run.subject, trial.pool) for trial, run in runs if run.pools[trial.pool].kinds == ["clean"]]
         return self.summary(subjects, [trial.subject for trial in self.trials], jobs, {"clean": clean})
 
-    def _jobs(self, subjects: Subjects, trial: Trial, run: TrainedSubject | OwnSubject) -> Iterator[Job]:
+    def _jobs(self, subjects: Subjects, trial: Trial, run: Subject) -> Iterator[Job]:
         about = {"model": {"subject": run.subject, "seed": run.seed}, "pool": trial.pool}
         about["retraining"] = trial.retraining.model_dump()
         if isinstance(run, TrainedSubject) and run.task == "classification":

@@ -4,8 +4,7 @@ from statistics import fmean
 
 from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
-from faultsift.reporting.build import Row, mark_best, table
-from faultsift.reporting.section import Section, Table
+from faultsift.reporting.section import Row, Section, Table, mark_best, table
 from faultsift.studies.deeprank.design import GUESSED, NOTHING
 from faultsift.studies.findings import Findings, save_section, subject_notes
 

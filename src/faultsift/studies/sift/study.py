@@ -36,7 +36,7 @@ class SiftStudy(RankingStudy):
     """The subjects on which the variants run, with their first training seed; null for all."""
 
     def plan(self, subjects: Subjects) -> Job:
-        names = subjects.names() if self.subjects is None else self.subjects
+        names = subjects.trained if self.subjects is None else self.subjects
         ranked = [name for name in names if subjects.runs(name)[0].ranked_pools]
         for name in [*self.tuned_on, *(self.ablated or ())]:
             check_known("sift", name, ranked, "its subjects")

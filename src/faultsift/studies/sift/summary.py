@@ -7,9 +7,8 @@ from typing import Any
 from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
 from faultsift.ranking.evaluation.measures import budget_name
-from faultsift.reporting.build import Row, chart, series, table
 from faultsift.reporting.claims import joined, tally
-from faultsift.reporting.section import Chart, Section, Series, Table
+from faultsift.reporting.section import Chart, Row, Section, Series, Table, chart, series, table
 from faultsift.studies.findings import COUNTED, SCORE, Findings, mean_of, paired_test, save_section
 from faultsift.studies.leaderboard.roles import (
     CONTROLS,

@@ -7,9 +7,8 @@ from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.measures import budget_name
-from faultsift.reporting.build import Row, chart, mark_best, series, table
 from faultsift.reporting.claims import joined
-from faultsift.reporting.section import HEADLINE, Block, Section, Table
+from faultsift.reporting.section import HEADLINE, Block, Row, Section, Table, chart, mark_best, series, table
 from faultsift.studies.findings import SCORE, Findings, mean_of, save_section, subject_notes
 from faultsift.studies.leaderboard.roles import (
     CONTROLS,

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from faultsift.reporting.build import Row, chart, series, table
-from faultsift.reporting.section import Block, Table
+from faultsift.reporting.section import Block, Row, Table, chart, series, table
 from faultsift.studies.coverage_value import criterion_title
 from faultsift.studies.findings import SHARE, SIZE, Findings, Limits, mean_of
 from faultsift.studies.structure import paper

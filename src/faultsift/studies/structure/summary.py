@@ -8,9 +8,8 @@ from faultsift.core.files import read_json
 from faultsift.core.jobs import JobContext
 from faultsift.core.wording import counted
 from faultsift.coverage.activity import StateCriterion
-from faultsift.reporting.build import Row, heatmap, table
 from faultsift.reporting.claims import judge
-from faultsift.reporting.section import Block, Cell, Claim, Section
+from faultsift.reporting.section import Block, Cell, Claim, Row, Section, heatmap, table
 from faultsift.studies.coverage_value import METHOD, answer, comparison_table, criterion_title, suites
 from faultsift.studies.findings import COUNTED, SHARE, SIZE, Findings, save_section, subject_notes
 from faultsift.studies.structure import paper

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -88,8 +89,9 @@ def capture_jobs(
         encoder = _encoder(str(params.encoder), "image")
         settings["stores"] |= encoder["stores"]
         options["encode"] = encoder["encoder"]
-    jobs = _sharded("capture", name, params.shards, settings, inputs, files or {})
-    return [replace(job, code=_grader_code(options.get("judge", ""))) for job in jobs]
+    code = _grader_code(options.get("judge", ""))
+    whole = Job("capture", name, f"{STAGES}.capture:run", settings, inputs, files or {}, code)
+    return _sharded(whole, params.shards)
 
 
 def encode_jobs(
@@ -110,7 +112,7 @@ def encode_jobs(
     settings = {**settings, **_encoder(params.encoder, modality)}
     if lead and settings["encoder"] is None:
         inputs = {**inputs, "lead": lead}
-    return _sharded("encode", name, params.shards, settings, inputs, files or {})
+    return _sharded(Job("encode", name, f"{STAGES}.encode:run", settings, inputs, files or {}), params.shards)
 
 
 def encode_outputs(
@@ -120,22 +122,11 @@ def encode_outputs(
     whole = params.model_copy(update={"shards": 1})
     pools, last = shards[0].params["pools"], shards[-1]  # only the last shard cannot be empty
     lead = min(pools, key=lambda pool: pool == REFERENCE)
-    return {
-        pool: [
-            job
-            for shard in shards
-            for job in encode_jobs(
-                f"{shard.name}-{pool}",
-                whole,
-                {"pool": pool, "lead": lead},
-                {"shard-0": shard},
-                {},
-                modality,
-                last,
-            )
-        ]
-        for pool in pools
-    }
+    encoded: dict[str, list[Job]] = {pool: [] for pool in pools}
+    for pool, shard in product(pools, shards):
+        name, settings = f"{shard.name}-{pool}", {"pool": pool, "lead": lead}
+        encoded[pool] += encode_jobs(name, whole, settings, {"shard-0": shard}, {}, modality, last)
+    return encoded
 
 
 def gather_job(
@@ -250,16 +241,8 @@ def _encoder(name: str, modality: str | None) -> dict[str, Any]:
     return {"encoder": encoder, "stores": {"encoder": store}}
 
 
-def _sharded(
-    rule: str,
-    name: str,
-    count: int,
-    settings: Mapping[str, Any],
-    inputs: Mapping[str, Job],
-    files: Mapping[str, Path],
-) -> list[Job]:
-    names = [name] if count == 1 else [f"{name}-shard{number}" for number in range(count)]
-    return [
-        Job(rule, each, f"{STAGES}.{rule}:run", {**settings, "shard": [number, count]}, inputs, files)
-        for number, each in enumerate(names)
-    ]
+def _sharded(job: Job, count: int) -> list[Job]:
+    shards = [replace(job, params={**job.params, "shard": [number, count]}) for number in range(count)]
+    if count == 1:
+        return shards
+    return [replace(each, name=f"{job.name}-shard{number}") for number, each in enumerate(shards)]

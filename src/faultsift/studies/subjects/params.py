@@ -186,13 +186,7 @@ class OwnSubjectParams(CapturedParams, ModelParams):
 
 
 def _sort(subject: Any) -> str:
-    keys = (
-        subject.model_fields_set
-        if isinstance(subject, Params)
-        else subject
-        if isinstance(subject, dict)
-        else ()
-    )
+    keys = subject if isinstance(subject, dict) else getattr(subject, "model_fields_set", ())
     if "architecture" in keys or not {"outputs", "model", "weights", "data", "published"} & set(keys):
         return TRAINED
     return READY if "dataset" in keys or "published" in keys else OWN

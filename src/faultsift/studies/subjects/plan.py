@@ -31,7 +31,7 @@ from faultsift.studies.subjects.params import (
     ReadySubjectParams,
     SubjectParams,
 )
-from faultsift.studies.subjects.subject import OwnSubject, TrainedSubject
+from faultsift.studies.subjects.subject import Subject, TrainedSubject
 
 
 class Subjects:
@@ -46,32 +46,35 @@ class Subjects:
         mirror: Path | None = None,
     ) -> None:
         self.datasets, self.seeds, self.mirror = datasets, seeds, mirror
-        self.params = {name: each for name, each in subjects.items() if isinstance(each, SubjectParams)}
+        self.trained = {name: each for name, each in subjects.items() if isinstance(each, SubjectParams)}
         self.own = {name: each for name, each in subjects.items() if isinstance(each, OwnSubjectParams)}
-        self.planned: dict[str, list] = {}
+        self.planned: dict[str, Sequence[Subject]] = {}
         self._all, self._source = subjects, source
         self._prepared: dict[str, Job] = {}
 
-    def names(self) -> list[str]:
-        """The subjects that the pipeline trains."""
-        return list(self.params)
-
-    def own_runs(self) -> list[OwnSubject]:
-        """The subjects on a user's own files."""
-        return [run for name in self.own for run in self._planned(name)]
-
-    def captured(self, subject: str) -> Sequence[TrainedSubject | OwnSubject]:
+    def captured(self, subject: str) -> Sequence[Subject]:
         """The runs of a subject of any sort, for analyses that need only its outputs."""
-        return self._planned(subject)
+        if subject not in self._all:
+            raise FaultsiftError(
+                f"{self._source}: there is no subject {subject!r}. {suggest(subject, self._all)}"
+            )
+        if subject not in self.planned:
+            with self.at(f"subjects.{subject}"):
+                if isinstance(params := self._all[subject], SubjectParams):
+                    seeds = self.seeds[: params.most_seeds]
+                    self.planned[subject] = [self._trained(subject, params, seed) for seed in seeds]
+                else:
+                    self.planned[subject] = [self._foreign(subject, params)]
+        return self.planned[subject]
 
     def runs(self, subject: str) -> list[TrainedSubject]:
         """One run for each training seed."""
-        if subject in self._all and subject not in self.params:
+        if subject in self._all and subject not in self.trained:
             raise FaultsiftError(
                 f"{self._source}: this study needs a subject that the pipeline trains. "
                 f"Leave {subject} out of it."
             )
-        return self._planned(subject)
+        return [run for run in self.captured(subject) if isinstance(run, TrainedSubject)]
 
     def dataset(self, name: str) -> Job:
         """The job that prepares a data set."""
@@ -94,31 +97,19 @@ class Subjects:
         about_data = self.datasets[params.dataset].note if isinstance(params, OnDatasetParams) else ""
         return [note for note in (about_data, params.note) if note]
 
-    def _planned(self, subject: str) -> list:
-        if subject not in self._all:
-            raise FaultsiftError(
-                f"{self._source}: there is no subject {subject!r}. {suggest(subject, self._all)}"
-            )
-        if subject not in self.planned:
-            with self.at(f"subjects.{subject}"):
-                match params := self._all[subject]:
-                    case SubjectParams():
-                        seeds = self.seeds[: params.most_seeds]
-                        self.planned[subject] = [self._trained(subject, params, seed) for seed in seeds]
-                    case ReadySubjectParams():
-                        self.planned[subject] = [OwnSubject(subject, params, self._ready(subject, params))]
-                    case OwnSubjectParams():
-                        self.planned[subject] = [OwnSubject(subject, params, self._own(subject, params))]
-        return self.planned[subject]
-
     def other(self, subject: str) -> Job:
         """The plain outputs of a user's own subject that another one names."""
         if subject not in self.own:
             raise FaultsiftError(f"There is no subject {subject!r} of your own. {suggest(subject, self.own)}")
         return own_outputs(subject, self.own[subject])
 
-    def _own(self, subject: str, params: OwnSubjectParams) -> Job:
-        return grade_job(self.other(subject), params, {name: self.other(name) for name in params.opinions})
+    def _foreign(self, name: str, params: OwnSubjectParams | ReadySubjectParams) -> Subject:
+        implied = "verdict" if params.judge else "regression" if params.tolerance is not None else None
+        task = params.task or implied
+        if isinstance(params, ReadySubjectParams):
+            return Subject(name, params, self._ready(name, params), task or "classification", 0)
+        outputs = grade_job(self.other(name), params, {each: self.other(each) for each in params.opinions})
+        return Subject(name, params, outputs, task, 0)
 
     def _origin(self, dataset: str) -> Source:
         if dataset not in self.datasets:
@@ -144,7 +135,7 @@ class Subjects:
         pools = self.pools(params, model)
         shards = capture_jobs(name, params, list(pools), {"model": model, **_as_inputs(pools)})
         outputs = gather_job(name, list(pools), shards, self._encoded(params, pools))
-        return TrainedSubject(subject, seed, params, origin.task, data, model, outputs, pools)
+        return TrainedSubject(subject, params, outputs, origin.task, seed, data, model, pools)
 
     def _ready(self, name: str, params: ReadySubjectParams) -> Job:
         pools = self.pools(params, None)

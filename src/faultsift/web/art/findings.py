@@ -8,9 +8,8 @@ from scipy.special import stdtrit
 from faultsift.art.mutation.results import BAND, main_budgets
 from faultsift.art.simulation import Result
 from faultsift.core.wording import counted
-from faultsift.reporting.build import Row, chart, mark_best, series, table
 from faultsift.reporting.cells import show
-from faultsift.reporting.section import Block, Cell, Chart
+from faultsift.reporting.section import Block, Cell, Chart, Row, chart, mark_best, series, table
 from faultsift.web.art.experiment import Outcome
 
 
