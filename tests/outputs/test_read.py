@@ -13,6 +13,7 @@ import safetensors.numpy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from faultsift.core import decoding
 from faultsift.core.errors import FaultsiftError
 from faultsift.outputs import checks
 from faultsift.outputs.read import iter_outputs, read_outputs
@@ -90,6 +91,10 @@ def test_gzip(file):
         ("cp932", "この映画はとても面白かったです"),
         ("cp1252", "Größe für “Müller”"),
         ("cp1252", "O produto não é bom, e a entrega atrasou"),
+        ("cp1250", "Przesyłka dotarła zbyt późno"),
+        ("big5", "這部電影非常好看我很喜歡"),
+        ("gbk", "这部电影非常好看我很喜欢"),
+        ("euc_kr", "이 영화는 정말 재미있었어요"),
         ("cp1253", "Η ταινία ήταν πολύ καλή"),
         ("cp1254", "Bu ürün hiç iyi değil, ışığı çalışmıyor"),
     ],
@@ -99,9 +104,18 @@ def test_legacy_encodings(file, encoding, text, caplog):
     assert "is not UTF-8" in caplog.text
 
 
-@pytest.mark.parametrize("text", ["café crème", "año", "£5", "25°C"])
-def test_too_few_words_never_give_another_script(file, text):
-    assert read_table(file(f"id;text;prob_a\nr0;{text};0,25\n".encode("cp1252"))).texts("text") == [text]
+@pytest.mark.parametrize("word", ["café", "Núñez", "Søren", "£5", "25°C", "it’s"])
+def test_one_western_word_in_an_english_table(file, word):
+    texts = ["The parcel came late", f"Great value {word}", "Please reset my password"]
+    assert read_table(file("\n".join(["text", *texts]).encode("cp1252"))).texts("text") == texts
+
+
+def test_a_legacy_byte_past_the_head_is_refused_with_the_cure(file, monkeypatch):
+    monkeypatch.setattr(decoding, "_HEAD", 16)
+    path = file("text\nThe parcel came late\ncafé\n".encode("cp1252"))
+    with pytest.raises(FaultsiftError, match="Give --encoding"):
+        read_table(path)
+    assert read_table(path, encoding="cp1252").texts("text")[1] == "café"
 
 
 @pytest.mark.parametrize("text", ["Ã©", "<meta charset=cp1251> é", "\x1b[31m+AGE-", "a\0b 雪", "~{ab~}"])

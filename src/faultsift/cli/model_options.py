@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from faultsift.core.decoding import read_text
 from faultsift.core.errors import FaultsiftError
 
 Model = Annotated[
@@ -70,10 +71,10 @@ def parse_classes(classes: str | None) -> list[str] | None:
     if "," in classes:
         return [name.strip() for name in classes.split(",")]
     try:
-        lines = Path(classes).read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
+        lines = read_text(Path(classes)).splitlines()
+    except OSError as error:
         raise FaultsiftError(
-            f"--classes {classes} is neither a list with commas nor a UTF-8 file with a name on each line."
+            f"--classes {classes} is neither a list with commas nor a file with a name on each line."
         ) from error
     return [line.strip() for line in lines if line.strip()]
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
+from faultsift.core.decoding import read_text
 from faultsift.core.errors import FaultsiftError
 
 _MOST_BYTES = 1_000_000
@@ -17,10 +18,10 @@ def read_yaml(path: Path, reader: YAML | None = None) -> dict[str, Any]:
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise FaultsiftError(f"{path} is larger than {_MOST_BYTES:,} bytes. Split it.")
-        values = (reader or YAML(typ="base", pure=True)).load(path.read_text(encoding="utf-8-sig"))
+        values = (reader or YAML(typ="base", pure=True)).load(read_text(path))
     except OSError as error:
         raise FaultsiftError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except (YAMLError, UnicodeDecodeError, RecursionError, TypeError) as error:
+    except (YAMLError, RecursionError, TypeError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else str(path)
         raise FaultsiftError(f"{place}: {getattr(error, 'problem', error)}. Correct the YAML.") from error

@@ -13,12 +13,12 @@ import msgspec
 import numpy as np
 
 from faultsift.core.arrays import Floats
+from faultsift.core.decoding import read_text
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.guard import note_read
 from faultsift.outputs.boxes import from_corners
 from faultsift.outputs.checks import FileError, parsing
 from faultsift.outputs.pictures import is_picture
-from faultsift.outputs.readers.formats.base import Format
 from faultsift.outputs.tasks.detection import CORNERS
 
 CLASS_LIST = "classes.txt"
@@ -65,17 +65,16 @@ class _Pictures(msgspec.Struct):
     categories: list[dict[str, Any]] = []
 
 
-def read_text(path: Path) -> str:
+def _text(path: Path) -> str:
     note_read(path)
-    with Format().open_text(path) as file:
-        return file.read()
+    return read_text(path)
 
 
 def read_coco(path: Path, *, boxes: bool = True) -> Listing:
     """A list of results, or a data set. Without `boxes`, only a data set's pictures and categories."""
     with parsing(path, "COCO"):
         kind: Any = list[_Box] | _DataSet if boxes else _Pictures
-        read, found = msgspec.json.decode(read_text(path), type=kind, strict=False), Listing()
+        read, found = msgspec.json.decode(_text(path), type=kind, strict=False), Listing()
         if not isinstance(read, list):
             found.pictures = {str(each.pop("id")): each for each in read.images}
             if len(found.pictures) < len(read.images):
@@ -136,7 +135,7 @@ def read_folder(folder: Path, *, scored: bool) -> Listing:
     found.convention, found.place = min(conventions, default=CORNERS), lines.__getitem__
     found.places = np.array(numbers) if found.convention == SHARES else from_corners(numbers)
     if (names := folder / CLASS_LIST).is_file():
-        found.categories = dict(enumerate(map(str.strip, read_text(names).strip().splitlines())))
+        found.categories = dict(enumerate(map(str.strip, _text(names).strip().splitlines())))
     return found
 
 
@@ -147,7 +146,7 @@ def sizes_of(pictures: Mapping[str, Mapping[str, Any]]) -> Floats:
 
 
 def _xml(path: Path, about: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
-    root = ElementTree.fromstring(read_text(path))
+    root = ElementTree.fromstring(_text(path))
     about |= {side: float(root.findtext(f"size/{side}") or 0) for side in ("width", "height")}
     for at, each in enumerate(root.findall("object"), 1):
         place = [each.findtext(f"bndbox/{edge}") for edge in ("xmin", "ymin", "xmax", "ymax")]
@@ -163,7 +162,7 @@ def _xml(path: Path, about: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
 
 def _lines(path: Path, scored: bool) -> Iterator[tuple[Any, ...]]:
     """A line has a class and a place. YOLO puts a score last, and the others put it second."""
-    for at, line in enumerate(read_text(path).splitlines(), 1):
+    for at, line in enumerate(_text(path).splitlines(), 1):
         if not line.strip():
             continue
         parts = re.fullmatch(rf"(\S.*?)((?:\s+[-+\d.e]+){{{4 + scored}}})(\s+difficult)?", line.strip())

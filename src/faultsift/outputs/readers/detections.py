@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats, Ints
+from faultsift.core.decoding import open_text
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.outputs.boxes import as_boxes, by_picture, check_agreement, check_boxes
 from faultsift.outputs.checks import FileError, RowError, located, parsing, shown
 from faultsift.outputs.content import Content
 from faultsift.outputs.readers import box_files as files
-from faultsift.outputs.readers.formats.base import Format
 from faultsift.outputs.readers.options import JUDGING, ReadOptions, parse_columns
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.tabular import read_table
@@ -173,7 +173,7 @@ def _stem(path: str | None) -> str:
 def _head(path: Path) -> str:
     with suppress(OSError, ValueError, EOFError, FaultsiftError):  # the file's own reader will tell
         if {".json", ".jsonl"} & set(map(str.lower, path.suffixes)):
-            with Format(encoding="utf-8").open_text(path) as file:
+            with open_text(path, "utf-8") as file:
                 return file.read(1 << 18)
     return ""
 

@@ -2,6 +2,7 @@
 
 import shutil
 
+from faultsift.core.decoding import read_text
 from faultsift.core.jobs import RECORD_FILE, JobContext
 from faultsift.grading.journal import Journal
 from faultsift.grading.run import find_grader, grade_new
@@ -22,7 +23,7 @@ def run(context: JobContext) -> None:
     for name, store in sorted(context.stores.items()):
         grader = find_grader(name)
         if rubric and hasattr(grader, "rubric"):
-            grader = find_grader(name, rubric=rubric.read_text("utf-8-sig", "replace"))
+            grader = find_grader(name, rubric=read_text(rubric))
         pool = grade_new(pool, grader, Journal(store / "grades", grader))
         grader.finish()
     pool.save(context.out / POOL_FILE)
