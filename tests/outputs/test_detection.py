@@ -206,6 +206,14 @@ def test_the_weeks_outputs_depend_on_the_list_of_pictures(cli):
     assert before.code == 0 and cli("plan").out != before.out
 
 
+def test_inspect_lists_the_attributes_of_pictures(cli):
+    truth, _ = write_streets()
+    pictures = [{"id": each["id"], "weather": "fog"} for each in truth["images"]]
+    Path("instances.json").write_text(json.dumps(truth | {"images": pictures}))
+    found = cli("inspect", "detections.json", *IMAGES, "--json").json()
+    assert found["columns"] == [{"name": "weather", "role": "attributes", "samples": ["fog"] * 3}]
+
+
 def test_answers_come_from_a_coco_file_and_go_back_as_one(cli):
     truth, _ = write_streets()
     assert len(cli("rank", "detections.json", *IMAGES).out.splitlines()) == 61

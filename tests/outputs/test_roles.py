@@ -1,5 +1,9 @@
 """Small files at the edges between two readings, the other tasks' tables, and what the user can state."""
 
+import json
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -210,13 +214,42 @@ def test_shares_that_sum_to_one_never_overrule_a_name(file, name, truth):
     assert (pool.task, pool.value[0], list(pool.attributes)) == ("regression", 11, ["sand", "clay"])
 
 
-def test_a_campaign_without_stored_roles_finds_its_own_reading(file):
-    path = file("id,cat,dog,value|a,0.9,0.1,30.5|b,0.2,0.8,4.5")
-    Campaign(
-        read_outputs(path, columns="probs=cat,dog"), "random", path=path.with_suffix(".campaign.sqlite")
-    ).close()
+@pytest.mark.parametrize(
+    ("lines", "former"),
+    [
+        ("id,cat,dog,value|a,0.9,0.1,30.5|b,0.2,0.8,4.5", "probs=cat,dog"),
+        ("prediction,label|0,0|1,-1", "classes=0,1,-1"),
+        (",tweet_id,prob|5,901,0.2|3,902,0.7", {"id": [""]}),
+    ],
+)
+def test_a_campaign_without_stored_roles_finds_its_own_reading(file, lines, former):
+    pool = read_outputs(path := file(lines), columns=former)
+    Campaign(pool, "random", path=path.with_suffix(".campaign.sqlite")).close()
+    for _ in range(2):
+        with open_campaign(path) as campaign:
+            assert (campaign.pool.classes, list(campaign.pool.ids)) == (pool.classes, list(pool.ids))
+
+
+def test_a_released_campaign_keeps_its_verdicts_on_replies_that_it_held_as_a_repr(file):
+    wrapped = [{"choices": [{"message": {"role": "assistant", "content": text}}]} for text in ("4", "5")]
+    path = file("|".join(json.dumps({"output": each}) for each in wrapped))
+    stored = path.with_suffix(".campaign.sqlite")
+    with Campaign(Outputs(output=list(map(repr, wrapped))), "random", path=stored) as campaign:
+        campaign.record({"1": "fail"})
+    with closing(sqlite3.connect(stored)) as database, database:  # as an upgrade leaves it
+        database.execute("DELETE FROM settings WHERE name = 'contents'")
+    with pytest.raises(FaultsiftError, match="other predictions"):
+        Campaign(Outputs(output=["4", "6"]), path=stored)
     with open_campaign(path) as campaign:
-        assert campaign.pool.classes == ("cat", "dog")
+        assert (said(campaign.pool), [each.id for each in campaign.labels()]) == (["4", "5"], ["1"])
+
+
+@pytest.mark.parametrize(
+    ("index", "ids"), [("0 1", ["901", "902"]), ("7 3", ["901", "902"]), ("a b", ["a", "b"])]
+)
+def test_a_numeric_index_yields_to_a_named_id(file, index, ids):
+    lines = ",tweet_id,prob|{},901,0.2|{},902,0.7".format(*index.split())
+    assert read_outputs(file(lines)).ids.tolist() == ids
 
 
 def test_our_own_file_takes_a_tolerance_and_no_roles(tmp_path):

@@ -63,11 +63,15 @@ def _outputs(source: Source, table: RawTable, options: ReadOptions) -> dict[str,
     pool = first.outputs
     shown = pool.take(slice(_FIRST_ROWS)).with_columns(attributes=None, signals=None).to_pandas()
     rows = shown.astype(object).where(shown.notna(), None).to_dict("records")
+    roles = first.roles or _own_roles(table)
+    if not table.names and (attributes := pool.content.frames.get("attributes")):  # those of pictures
+        table.columns.update(attributes[:_FIRST_ROWS].to_pydict())
+        roles = {"attributes": table.names}
     return {
         "task": pool.task.name,
         "rows": len(pool) + sum(len(piece.outputs) for piece in pieces),
         "classes": list(pool.classes),
-        "roles": first.roles or _own_roles(table),
+        "roles": roles,
         "first_rows": rows,
     }
 

@@ -42,13 +42,14 @@ def command(
 
     Example: faultsift grade replies.csv --grader contains
     """
+    from faultsift.core.decoding import read_text
     from faultsift.core.progress import note
     from faultsift.grading.run import find_grader, grade
     from faultsift.outputs.frames import as_matrix
     from faultsift.outputs.read import read_outputs
     from faultsift.outputs.storage.format import extended_path
 
-    chosen = find_grader(grader, **({"rubric": rubric.read_text("utf-8-sig", "replace")} if rubric else {}))
+    chosen = find_grader(grader, **({"rubric": read_text(rubric)} if rubric else {}))
     outputs, name = read_outputs(pool, need_labels=False, **reading), name or chosen.title
     out = out or extended_path(pool, "graded")
     graded = grade(outputs, chosen, expected=expected, name=name, path=out)

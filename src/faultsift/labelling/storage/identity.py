@@ -11,6 +11,7 @@ import numpy as np
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.inputs import Inputs, first_equal
+from faultsift.labelling.storage.upgrade import were_wrapped
 from faultsift.outputs.matching.pairing import UNPAIRED, Mismatch, Sketch, verified
 from faultsift.outputs.rows import spans
 from faultsift.outputs.table import Outputs
@@ -60,6 +61,9 @@ def bind(database: Database, pool: Outputs) -> Inputs:
     """
     inputs, identity, kept = Inputs.of(pool), identify(pool), database.settings()
     found = difference(identity, kept.get("pool", identity))
+    is_upgraded = found == _DIFFERENCES["predicted"] and "contents" not in kept
+    if is_upgraded and were_wrapped(database.inputs()["output"], pool):
+        found, kept["pool"] = None, identity
     if not found and kept.get("contents") != _contents(inputs):
         if "contents" in kept:
             stored = Inputs.from_json(pool.task, database.inputs())

@@ -8,12 +8,13 @@ from typing import Any, cast
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.storage.identity import difference, identify
+from faultsift.labelling.storage.upgrade import former_readings
 from faultsift.outputs.read import read_resolved
-from faultsift.outputs.readers.options import JUDGING, ReadOptions
+from faultsift.outputs.readers.options import JUDGING, ReadOptions, parse_columns
 from faultsift.outputs.storage.format import KEY, is_ours, open_parquet
 from faultsift.outputs.table import Outputs
 
-_MOST_READINGS = 20
+_MOST_READINGS = 40
 
 
 def options_for(
@@ -41,17 +42,18 @@ def read_pool(
 
     Kept roles come first. A campaign that has none tries each reading that the file allows, to find its own.
     """
-    if kept.get("roles") and not (given.get("columns") or given.get("task")):
+    if kept.get("roles") and not any(map(given.get, ("columns", "task", "encoding"))):
         with suppress(FaultsiftError):  # a column may have gone
             return _read(pool, options, kept["roles"])
     if "pool" in kept and "roles" not in kept:
-        readings: list[Any] = [options.get("columns"), {"probs": kept["pool"]["classes"]}]
+        readings = former_readings(parse_columns(options.get("columns")), kept["pool"]["classes"])
         task = {"task": kept["task"]["name"]} if "task" in kept else {}
-        for columns in readings:
+        for reading in readings:
             try:
-                found = _read(pool, options, {"columns": columns} | task)
+                found = _read(pool, options, reading | task)
             except FaultsiftError as error:
-                readings += getattr(error, "readings", {}).values() if len(readings) < _MOST_READINGS else ()
+                cures = getattr(error, "readings", {}).values() if len(readings) < _MOST_READINGS else ()
+                readings += [reading | {"columns": columns} for columns in cures]
                 continue
             if not difference(identify(found[0]), kept["pool"]):
                 return found
@@ -60,7 +62,7 @@ def read_pool(
 
 def _read(pool: Path, options: ReadOptions, roles: Any) -> tuple[Outputs, dict[str, Any]]:
     outputs, resolved = read_resolved(pool, need_labels=False, lean=True, **options | roles)
-    roles = {key: value for key, value in resolved.items() if key in ("columns", "task", "rows")}
+    roles = {key: value for key, value in resolved.items() if key in ("columns", "task", "rows", "encoding")}
     first_label = options.get("first_label", 0)
     return outputs, {
         "first_label": first_label,

@@ -15,6 +15,9 @@ from typing import Any
 import numpy as np
 
 from faultsift.outputs.classes import UNSURE
+from faultsift.outputs.readers import cells
+from faultsift.outputs.readers.names import INDEX_NAMES
+from faultsift.outputs.table import Outputs
 from faultsift.outputs.texts import writable
 
 _TYPICAL_SPREAD = 0.15
@@ -57,6 +60,26 @@ def upgrade(file: sqlite3.Connection) -> None:
         "inputs": zlib.compress(json.dumps(inputs | {"hints": {}}).encode(), 1),
     }
     file.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", settings.items())
+
+
+def former_readings(stated: Mapping[str, Any], classes: Sequence[str]) -> list[dict[str, Any]]:
+    """The options by which version 2, which kept no roles, may have read a pool with these `classes`.
+
+    It took a label of -1 for a class, and counted none of a pool's labels. It knew no tool's ids, preferred a
+    data frame's index to a column such as ``tweet_id``, and leant to Western encodings.
+    """
+    marked = [{"classes": classes, "label": []}] if {"-1", "-2"} & set(classes) else []
+    ids = [{"id": names} for names in (["id"], [], *([name] for name in INDEX_NAMES))]
+    columns = [stated, {"probs": classes}, *({**roles, **stated} for roles in marked + ids)]
+    return [{"columns": each} for each in columns] + [{"encoding": each} for each in ("cp1252", "mac_roman")]
+
+
+def were_wrapped(former: Sequence[str | None] | None, pool: Outputs) -> bool:
+    """Whether the `former` outputs are the `pool`'s in their wrapping, which version 2 kept as a ``repr``."""
+    if former is None or pool.output is None:
+        return False
+    said = Outputs(output=[cells.said(cells.parsed(text)) for text in former]).output
+    return np.array_equal(said, pool.output)
 
 
 def _read(text: str | bytes) -> Any:

@@ -58,17 +58,18 @@ def _find_ids(found: Resolver) -> list[Column]:
     """Returns the columns that could be the ids, where none has a usual name."""
     if not found.table.headed:
         found.claim("id", ["0"], lambda each: len(found.columns) > 1 and not each.is_numeric)
-    elif not (
-        found.claim("id", names.ID_NAMES, lambda each: key(each) == "id" or not each.has_fractions)
-        or found.claim("id", names.INDEX_NAMES, lambda each: each.is_distinct)
-    ):
+    elif found.claim("id", names.ID_NAMES, lambda each: key(each) == "id" or not each.has_fractions):
+        if found.table.roles and "id" not in found.stated and not found.roles["id"][0].is_distinct:
+            cause = "The tool's names for the rows repeat, so they are no ids."
+            raise found.refusal(cause, {"the rows may be numbered from 0": {"id": []}})
+    elif "id" not in found.settled:
+        indexes = [each for each in found.named(names.INDEX_NAMES) if each.is_distinct][:1]
         ids = [each for each in found.free if names.says_id(each) and each.is_distinct]
-        if "id" not in found.settled and found.give("id", ids[:1]) and ids[1:]:
+        if indexes and not (indexes[0].is_numeric and len(ids) == 1):  # a mere count yields to tweet_id
+            ids = indexes
+        if found.give("id", ids[:1]) and ids[1:]:
             found.stated["id"] = [ids[0]]  # so that the cure for any other doubt settles this one too
             return ids
-    elif found.table.roles and "id" not in found.stated and not found.roles["id"][0].is_distinct:
-        cause = "The tool's names for the rows repeat, so they are no ids."
-        raise found.refusal(cause, {"the rows may be numbered from 0": {"id": []}})
     return []
 
 
