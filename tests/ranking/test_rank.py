@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import faultsift as fs
-from faultsift.ranking import RANKERS, streaming
+from faultsift.ranking import RANKERS
+from faultsift.ranking.streaming import rank_file
 from tests.pools import made_up
 
 POOL = fs.Outputs(
@@ -78,14 +79,15 @@ def test_a_reference_with_another_trace_width_is_refused():
 
 @pytest.mark.parametrize("method", ["gini", "entropy", "margin", "maxp", "gini-entropy"])
 @pytest.mark.parametrize("budget", [0, 9, 140, None])
-def test_streaming_gives_what_ranking_in_memory_gives(tmp_path, monkeypatch, method, budget):
-    monkeypatch.setattr(streaming, "_NUMBERS_AT_ONCE", 50)
-    logits = made_up(150).logits.round()  # many ties
+@pytest.mark.parametrize("labels", [{}, {"x3": 0, "x70": 1}])
+def test_streaming_gives_what_ranking_in_memory_gives(tmp_path, method, budget, labels):
+    probs = fs.Outputs(logits=made_up(150).logits.round()).probs  # many ties
     for part in range(3):
         rows = np.arange(part * 50, part * 50 + 50)
-        fs.Outputs(logits=logits[rows], ids=[f"x{row}" for row in rows]).save(tmp_path / f"{part}.parquet")
-    expected = fs.rank(fs.read_outputs(tmp_path), method, {"x3": 0, "x70": 1}, budget=budget, seed=4)
-    streamed = streaming.score_file(RANKERS.create(method), tmp_path).top(
-        budget, seed=4, labelled=np.array([3, 70])
+        fs.Outputs(probs=probs[rows], ids=[f"x{row}" for row in rows]).save(tmp_path / f"{part}.parquet")
+    (file := tmp_path / "labels.csv").write_text("id,label\nx3,0\nx70,1\n")
+    expected = fs.rank(fs.read_outputs(tmp_path), method, labels, budget=budget, seed=4)
+    streamed = rank_file(
+        RANKERS.create(method), tmp_path, file if labels else None, None, budget=budget, seed=4
     )
     assert {name: column.tolist() for name, column in streamed.items()} == expected.to_dict("list")

@@ -83,16 +83,14 @@ def rank_columns(
     order = selector.next(len(pool) if budget is None else budget)
     scores = selector.scores()
     said = pool.task.brief_outputs(pool, order)
-    return as_columns(pool.ids[order], np.arange(len(order)), said, None if scores is None else scores[order])
+    return as_columns(pool.ids[order], said, None if scores is None else scores[order])
 
 
-def as_columns(
-    ids: Array, predicted: Ints, classes: Sequence[str], scores: Floats | None
-) -> dict[str, Array]:
+def as_columns(ids: Array, predicted: Sequence[str | None], scores: Floats | None) -> dict[str, Array]:
     """A ranked list as named columns."""
     return {
         "rank": np.arange(1, len(ids) + 1),
         "id": ids,
-        "predicted": np.array(classes, dtype=object)[predicted],
+        "predicted": np.array(predicted, dtype=object),
         "score": np.full(len(ids), None) if scores is None else scores,
     }

@@ -1,7 +1,6 @@
 """Ranks a file that need not fit in memory, with a score that looks at one row at a time."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Unpack
 
@@ -20,56 +19,7 @@ from faultsift.ranking.needs import check_needs
 from faultsift.ranking.rank import IGNORED_LABELS, as_columns, rank_columns
 from faultsift.ranking.scoring.uncertainty import RowRanker
 
-_NUMBERS_AT_ONCE = 2**17  # so that the float64 temporaries stay in the processor's cache
 _PARTS = ("probs", "logits", "label", "signals")
-
-
-@dataclass(frozen=True)
-class ScoredFile:
-    """A score, a prediction and an id for each row of a file: about 40 bytes a row."""
-
-    rows: Ints
-    """Those that were scored."""
-    scores: Floats
-    predicted: Ints
-    """Places in `said`."""
-    said: Sequence[str]
-    chunks: list[Content]
-    """The rows without their numbers."""
-
-    @cached_property
-    def content(self) -> Content:
-        """What a labels file is joined to. This costs far more than the rest."""
-        return replace(
-            joined([replace(each, frames={}) for each in self.chunks]), frames=self.chunks[0].frames
-        )
-
-    @cached_property
-    def row_of(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.content.texts["ids"].values)}
-
-    def top(self, budget: int | None, *, seed: int, labelled: Ints) -> dict[str, Array]:
-        """The columns that `rank_columns` gives for the same file, ties included."""
-        ties = np.random.default_rng(seed).random(sum(map(len, self.chunks)))
-        places = np.arange(len(self.scores))
-        if budget is not None and 0 < (kept := budget + len(labelled)) < len(places):
-            places = np.flatnonzero(self.scores >= np.partition(self.scores, -kept)[-kept])
-        places = places[~np.isin(self.rows[places], labelled)]
-        places = places[np.lexsort((ties[self.rows[places]], -self.scores[places]))][:budget]
-        return as_columns(
-            self._ids(self.rows[places]), self.predicted[places], self.said, self.scores[places]
-        )
-
-    def _ids(self, rows: Ints) -> Array:
-        ids, start = np.empty(len(rows), dtype=object), 0
-        by_row = np.argsort(rows)
-        ordered = rows[by_row]
-        for chunk in self.chunks:
-            first, last = np.searchsorted(ordered, [start, start + len(chunk)])
-            if last > first:
-                ids[by_row[first:last]] = chunk.texts["ids"].take(ordered[first:last] - start).values
-            start += len(chunk)
-        return ids
 
 
 def rank_file(
@@ -85,13 +35,13 @@ def rank_file(
     """The columns of `rank`, from files. The pool is streamed if the ranker allows it."""
     for_pool, for_labels, for_reference = per_file(options, pool, labels, reference)
     if isinstance(ranker, RowRanker) and not ranker.per_class and reference is None:
-        scored = score_file(
-            ranker, pool, best=None if labels else budget, for_labels=labels is not None, **for_pool
+        scored = _Scored(ranker, seed, best=None if labels else budget)
+        # Inputs and attributes show whether a labels file's ids are the pool's.
+        scored.read(
+            pool, for_pool, Needs((*_PARTS, "input", "attributes") if labels else _PARTS, labels=False)
         )
         known = read_labels(labels, scored, **for_labels) if labels else {}
-        return scored.top(
-            budget, seed=seed, labelled=np.array([scored.row_of[name] for name in known], np.int64)
-        )
+        return scored.top(budget, labelled=np.array([scored.row_of[name] for name in known], np.int64))
     outputs = read_lean(pool, need_labels=False, **for_pool)
     known = read_labels(labels, outputs, **for_labels) if labels else {}
     training = read_lean(reference, **for_reference) if reference else None
@@ -99,65 +49,70 @@ def rank_file(
     return rank_columns(ranker, outputs, training, rows, given, budget=budget, seed=seed)
 
 
-def score_file(
-    ranker: RowRanker,
-    path: StrPath,
-    *,
-    best: int | None = None,
-    for_labels: bool = False,
-    **options: Unpack[ReadOptions],
-) -> ScoredFile:
-    """Score the rows of an outputs file, a chunk at a time.
+class _Scored:
+    """The rows of a file, at about 50 bytes each, but for those whose ceiling is below the `best` scores."""
 
-    Rows that cannot be among the `best` so many may be skipped. `for_labels` also keeps what shows whether a
-    labels file's ids are the pool's.
-    """
-    scorer, has_labels = _Scorer(ranker, best), False
-    chunks: list[Content] = []
-    needs = Needs((*_PARTS, "input", "attributes") if for_labels else _PARTS, labels=False)
-    with progress("Scoring", None) as advance:
-        for chunk in (piece.outputs for piece in iter_pieces(path, options, needs)):
-            if not chunks:
-                check_needs(ranker, Evidence(chunk, None))
-            has_labels |= chunk.labels is not None
-            names_only = {name: frame[:0] for name, frame in chunk.content.frames.items()}
-            chunks.append(replace(chunk.content, arrays={}, frames={} if chunks else names_only))
-            scorer.add(chunk)
-            advance(len(chunk))
-    if has_labels:
-        note(IGNORED_LABELS)
-    rows, signals, predicted = (np.concatenate(each) for each in zip(*scorer.found, strict=True))
-    return ScoredFile(rows, ranker.combine(signals), predicted, scorer.said or chunk.classes, chunks)
+    def __init__(self, ranker: RowRanker, seed: int, best: int | None) -> None:
+        self._ranker, self._rng, self._best = ranker, np.random.default_rng(seed), best
+        self._leading = np.empty(0)
+        self._parts: list[Content] = []
+        """The rows without their numbers."""
+        self._found: list[tuple[Floats, Floats, Array]] = []
+        """For each part: its signals, the random numbers that break ties, and its predictions."""
 
+    def read(self, path: StrPath, options: ReadOptions, needs: Needs) -> None:
+        has_labels = False
+        with progress("Scoring", None) as advance:
+            for chunk in (piece.outputs for piece in iter_pieces(path, options, needs)):
+                if not self._parts:
+                    check_needs(self._ranker, Evidence(chunk))
+                has_labels |= chunk.labels is not None
+                self._add(chunk)
+                advance(len(chunk))
+        if has_labels:
+            note(IGNORED_LABELS)
 
-class _Scorer:
-    """Scores chunks, without the rows whose ceiling is below the `best` scores so far."""
+    @cached_property
+    def content(self) -> Content:
+        """What a labels file is joined to. This costs far more than the rest."""
+        return replace(joined(replace(each, frames={}) for each in self._parts), frames=self._parts[0].frames)
 
-    def __init__(self, ranker: RowRanker, best: int | None) -> None:
-        self.found: list[tuple[Ints, Floats, Ints]] = []
-        """Rows of the file, their signals, and their predictions."""
-        self.said: list[str] = []
-        """The predictions as text, where they are not classes."""
-        self._ranker, self._best = ranker, best
-        self._leading, self._start = np.empty(0), 0
+    @cached_property
+    def row_of(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.content.texts["ids"].values)}
 
-    def add(self, chunk: Outputs) -> None:
+    def top(self, budget: int | None, labelled: Ints) -> dict[str, Array]:
+        """The columns that `rank_columns` gives for the same file, ties included."""
+        signals, ties, predicted = map(np.concatenate, zip(*self._found, strict=True))
+        scores = self._ranker.combine(signals)
+        rows = np.arange(len(scores))
+        if budget is not None and 0 < (kept := budget + len(labelled)) < len(rows):
+            rows = np.flatnonzero(scores >= np.partition(scores, -kept)[-kept])
+        rows = rows[~np.isin(rows, labelled)]
+        rows = rows[np.lexsort((ties[rows], -scores[rows]))][:budget]
+        return as_columns(self._ids(rows), self._parts[0].task.show_all(predicted[rows]), scores[rows])
+
+    def _add(self, chunk: Outputs) -> None:
+        ties = self._rng.random(len(chunk))
         ceiling = self._ranker.ceiling(chunk) if self._best else None
-        rows, before = np.arange(len(chunk)), len(self.found)
         if ceiling is not None and len(self._leading) == self._best:
-            rows = rows[ceiling >= self._leading[0]]
-        step = max(1, _NUMBERS_AT_ONCE // max(len(chunk.classes), 1))
-        for at in range(0, len(rows), step):
-            some = rows[at : at + step]
-            part = chunk.take(slice(at, at + step) if len(rows) == len(chunk) else some)
-            self.found.append((self._start + some, self._ranker.signals(part), self._predicted(part)))
+            if not len(rows := np.flatnonzero(ceiling >= self._leading[0])):
+                return
+            chunk, ties = chunk.take(rows), ties[rows]
+        signals = self._ranker.signals_by_parts(chunk)
         if ceiling is not None and self._best:
-            new = (signals for _, signals, _ in self.found[before:])
-            self._leading = np.sort(np.concatenate([self._leading, *new]))[-self._best :]
-        self._start += len(chunk)
+            self._leading = np.sort(np.append(self._leading, signals))[-self._best :]
+        names_only = {name: frame[:0] for name, frame in chunk.content.frames.items()}
+        self._parts.append(replace(chunk.content, arrays={}, frames={} if self._parts else names_only))
+        self._found.append((signals, ties, chunk.predicted))
 
-    def _predicted(self, part: Outputs) -> Ints:
-        if part.task.one_class:
-            return part.predicted.astype(np.int32)
-        self.said += part.task.show_outputs(part)
-        return np.arange(len(self.said) - len(part), len(self.said))
+    def _ids(self, rows: Ints) -> Array:
+        ids, start = np.empty(len(rows), dtype=object), 0
+        by_row = np.argsort(rows)
+        ordered = rows[by_row]
+        for part in self._parts:
+            first, last = np.searchsorted(ordered, [start, start + len(part)])
+            if last > first:
+                ids[by_row[first:last]] = part.texts["ids"].take(ordered[first:last] - start).values
+            start += len(part)
+        return ids

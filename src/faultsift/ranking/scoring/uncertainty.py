@@ -28,9 +28,13 @@ class RowRanker(ScoreRanker):
         return signals
 
     def score(self, evidence: Evidence) -> Floats:
-        pool = evidence.pool
-        parts = map(pool.take, spans(len(pool), len(pool.classes) // 8))
-        return self.combine(np.concatenate(list(map(self.signals, parts))))
+        return self.combine(self.signals_by_parts(evidence.pool))
+
+    def signals_by_parts(self, table: Outputs) -> Floats:
+        """A few rows at a time, so that the float64 temporaries stay in the processor's cache."""
+        return np.concatenate(
+            [self.signals(table.take(rows)) for rows in spans(len(table), len(table.classes))]
+        )
 
 
 def rival_probs(outputs: Outputs) -> Floats:
