@@ -45,13 +45,13 @@ def stored_opinions(pool: Content) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each opinion's name, and the arguments of its own `Outputs` for the rows that it covers, if any."""
     for name, column in pool.named("opinions").items():
         whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which copies
-        given = whole.flatten()[whole.type.get_field_index(_GIVEN)].fill_null(False)
-        if not len(struct := whole.filter(given) if given.false_count else whole):
+        given = whole.flatten()[whole.type.get_field_index(_GIVEN)]
+        if not len(struct := whole if given.true_count == len(whole) else whole.filter(given)):
             continue
         columns = dict(zip((each.name for each in struct.type), struct.flatten(), strict=True))
         settings = pool.provenance.get("opinions", {}).get(name, pool.task.settings())
         task = task_from(settings if pool.task.open_classes else {**settings, "classes": pool.task.classes})
-        ids = pool.texts["ids"].take(np.flatnonzero(given.to_numpy(zero_copy_only=False)))
+        ids = pool.texts["ids"].take(np.flatnonzero(given.to_pylist()))
         arguments = {"task": task, "ids": ids, **task.from_arrow(columns)}
         if "output" in columns:
             arguments["output"] = Texts(columns["output"])

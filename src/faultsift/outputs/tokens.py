@@ -62,6 +62,8 @@ class Tokens:
             taken = of_pieces.take(to_vector(encoded.indices))
             words.append(taken.words)
             lengths.append(np.diff(taken.starts()[offsets]))
+        del blocks, encoded, pieces
+        pa.default_memory_pool().release_unused()
         return cls(vocabulary, np.concatenate(words), np.concatenate(lengths))
 
     def __len__(self) -> int:
@@ -79,11 +81,11 @@ class Tokens:
         lengths = self.lengths[rows]
         return Tokens(self.vocabulary, self.words[runs(self.starts()[rows], lengths)], lengths)
 
-    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator["Tokens"]:
-        """`BLOCK` texts at a time, of all or of those from `start` to `stop`."""
-        starts, stop = self.starts(), len(self) if stop is None else stop
-        for first in range(start, stop, BLOCK):
-            end = min(first + BLOCK, stop)
+    def blocks(self) -> Iterator["Tokens"]:
+        """`BLOCK` texts at a time."""
+        starts = self.starts()
+        for first in range(0, len(self), BLOCK):
+            end = min(first + BLOCK, len(self))
             yield Tokens(self.vocabulary, self.words[starts[first] : starts[end]], self.lengths[first:end])
 
     def distinct(self) -> "Tokens":
