@@ -55,6 +55,26 @@ def test_features_that_are_worked_out_when_read_give_the_same_scores_also_from_t
     assert scores(campaign) == pytest.approx(held, abs=1e-3)
 
 
+def test_a_large_pool_gets_the_same_batches_from_features_that_it_remembers(monkeypatch):
+    rng = np.random.default_rng(0)
+    encoded, weights = rng.normal(size=(900, 6)), rng.normal(size=(6, 4))
+    pool = fs.Outputs(task="multilabel", logits=encoded @ weights, encoded=encoded)
+    labels = (encoded @ weights + encoded[:, :1] > 0).astype(np.int8)
+
+    def batches():
+        selector, asked = Selector(SIFT, Evidence(pool), 0), []
+        for _ in range(6):
+            asked.append(rows := selector.next(5))
+            selector.tell(rows, labels[rows])
+        return np.concatenate(asked).tolist()
+
+    monkeypatch.setattr(session, "_SHORTLIST", 50)
+    held = batches()
+    monkeypatch.setattr(kernel, "_MOST_HELD", 0)
+    monkeypatch.setattr(kernel, "_MOST_RECENT", 250)  # so that it must also forget
+    assert batches() == held
+
+
 def test_a_multilabel_opinion_is_heard_in_pieces_as_it_would_be_whole(monkeypatch):
     monkeypatch.setattr(opinions, "MOST_EXAMPLES", 300)
     monkeypatch.setattr(arrays, "_CHUNK_VALUES", 70_000)

@@ -1,16 +1,21 @@
 """Kernel ridge regression, through a few landmarks (the Nyström method)."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats, Ints
+from faultsift.outputs.rows import extended
 from faultsift.ranking.sift.arrays import at_candidates, chunks, squared_distances
 from faultsift.ranking.sift.candidates import Candidates
+from faultsift.ranking.sift.space import Projected
 
 _LANDMARKS = 320
 _MOST_HELD = 50_000
 """The most inputs whose features are held. Of a larger pool, a batch reads only a shortlist's."""
+_MOST_RECENT = 25_000
+"""The most of those that are remembered. One shortlist is much like the last."""
 _RESIDUAL_PENALTY = 1.5
 _JITTER = 1e-3
 _BLOCK = 256
@@ -47,18 +52,33 @@ class Kernel:
         return features
 
 
-@dataclass(frozen=True)
-class LazyFeatures(Kernel):
-    """Those of some `points`, worked out for the rows that are read. All take several times the room."""
+class LazyFeatures(NamedTuple):
+    """A kernel and the points whose features it gives. Those would take several times the room."""
 
-    points: Floats
+    kernel: Kernel
+    points: Floats | Projected
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.points), len(self.landmarks)
+
+class _RecentFeatures:
+    """Works out the features of the rows that are read, unless it was asked to `hold` them."""
+
+    def __init__(self, kernel: Kernel, points: Floats | Projected) -> None:
+        self._kernel, self._points, self.shape = kernel, points, (len(points), len(kernel.landmarks))
+        self._held: Floats = np.empty((0, self.shape[1]), dtype=np.float32)
+        self._places = np.full(len(points), -1, dtype=np.int32)
+
+    def hold(self, rows: Ints) -> None:
+        if len(rows) > _MOST_RECENT:
+            return
+        if len(self._held) + len(new := rows[self._places[rows] < 0]) > _MOST_RECENT:
+            self._places[:], self._held, new = -1, self._held[:0].copy(), rows
+        self._places[new] = len(self._held) + np.arange(len(new))
+        self._held = extended(self._held, self._kernel.features(self._points[new]))
 
     def __getitem__(self, rows: Ints) -> Floats:
-        return self.features(self.points[rows])
+        if ((places := self._places[rows]) >= 0).all():
+            return self._held[places]
+        return self._kernel.features(self._points[rows])
 
 
 def kernel_features(points: Floats, doubt: Floats) -> Floats | LazyFeatures:
@@ -68,9 +88,7 @@ def kernel_features(points: Floats, doubt: Floats) -> Floats | LazyFeatures:
     count = min(len(points), _LANDMARKS)
     chosen = np.random.default_rng(0).choice(len(points), count, False, appeal / appeal.sum())
     kernel = Kernel.through(points[chosen])
-    return (
-        kernel.features(points) if len(points) <= _MOST_HELD else LazyFeatures(**vars(kernel), points=points)
-    )
+    return kernel.features(points) if len(points) <= _MOST_HELD else LazyFeatures(kernel, points)
 
 
 class Ridge:
@@ -91,8 +109,8 @@ class ResidualRidge:
     """How the model is wrong in each region: predicts each candidate's residual, and that of a fault."""
 
     def __init__(self, features: Floats | LazyFeatures, candidates: Candidates) -> None:
-        count, width = features.shape
-        self._features = features
+        self._features = _RecentFeatures(*features) if isinstance(features, LazyFeatures) else features
+        count, width = self._features.shape
         self._candidates = candidates
         self._summed = 0
         self._gram: Floats = np.zeros((width, width))
@@ -110,6 +128,11 @@ class ResidualRidge:
             self._summed += _BLOCK
         if len(rows):
             self._ridge = Ridge(*self._with(rows[self._summed :], labels[self._summed :]), _RESIDUAL_PENALTY)
+
+    def expect(self, rows: Ints) -> None:
+        """Hear of `rows` that are about to be predicted, and will probably be again."""
+        if self._ridge is not None and isinstance(self._features, _RecentFeatures):
+            self._features.hold(rows)
 
     def predict(self, rows: Ints) -> Floats:
         """(Candidates + 1) × rows. For an answered input it is what it would be without that answer."""

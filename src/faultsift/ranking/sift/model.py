@@ -65,6 +65,8 @@ class FaultModel:
         """The log-odds of a fault, and each other candidate's probability if there is one (rivals × rows)."""
         log_odds = np.empty(len(rows))
         rivals = np.empty((len(self._setup.candidates.outcomes) - 1, len(rows)), dtype=np.float32)
+        for ridge in self._ridges.values():
+            ridge.expect(rows)
         for part in chunks(len(rows), 256):
             by_outcome, by_fault = self._signals(rows[part])
             by_fault["other outcome"], rivals[:, part] = against_first(self._weighed(by_outcome))
@@ -97,9 +99,10 @@ class FaultModel:
 
     def _refit(self, rows: Ints, labels: Array) -> None:
         self._fitted, setup = len(rows), self._setup
+        cases = np.linspace(0, len(rows) - 1, min(len(rows), _CASES)).round().astype(np.int64)
         for ridge in self._ridges.values():
             ridge.fit(rows, labels)
-        cases = np.linspace(0, len(rows) - 1, min(len(rows), _CASES)).round().astype(np.int64)
+            ridge.expect(np.append(rows[cases], self._anchors))
         rows, labels = rows[cases], labels[cases]
         observed = at_candidates(setup.candidates.observed(rows, labels), setup.candidates.outcomes[:, rows])
         faults = setup.task.faults(setup.predicted[rows], labels)

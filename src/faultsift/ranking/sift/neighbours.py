@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats, Ints
+from faultsift.outputs.rows import by_rows
 from faultsift.outputs.tokens import runs
 from faultsift.ranking.sift.arrays import at_candidates, by_value, chunks, sample
 from faultsift.ranking.sift.candidates import Candidates
@@ -54,17 +55,25 @@ class Graph:
 
 def neighbour_graph(points: Floats) -> Graph:
     """Symmetric weights between unit vectors: 0.1 for a tenth neighbour, about 5 for a copy, 0 for itself."""
-    found, distances = nearest_neighbours(points, _NEIGHBOURS)
-    distances = np.maximum(distances, 1e-5)
-    weights = np.exp(_SHARPNESS * (1 - np.minimum(distances / distances[:, [_YARDSTICK - 1]], 5))) / 10
-    weights[distances >= ABSENT] = 0
-    starts = np.arange(0, found.size + 1, _NEIGHBOURS, dtype=np.int32)
-    one_way = _matrix(weights.ravel() / 2, found.ravel(), starts, len(points))
+    one_way = _one_way(*nearest_neighbours(points, _NEIGHBOURS))
+    del points  # of a large pool, they take as much room as the graph
     both = one_way + one_way.T
     if isinstance(both, np.ndarray):
         rows, neighbours = np.nonzero(both)
-        return Graph(np.searchsorted(rows, np.arange(len(points) + 1)), neighbours, both[rows, neighbours])
+        return Graph(np.searchsorted(rows, np.arange(len(both) + 1)), neighbours, both[rows, neighbours])
     return Graph(both.indptr, both.indices, both.data)
+
+
+def _one_way(found: Ints, distances: Floats) -> Any:
+    """Inputs × inputs: half the weight of each one's nearest."""
+
+    def weigh(some: Floats) -> Floats:
+        some = np.maximum(some, 1e-5)
+        weights = np.exp(_SHARPNESS * (1 - np.minimum(some / some[:, [_YARDSTICK - 1]], 5))) / 10
+        return np.where(some >= ABSENT, 0, weights / 2)
+
+    starts = np.arange(0, found.size + 1, _NEIGHBOURS, dtype=np.int32)
+    return _matrix(by_rows(weigh, distances).ravel(), found.ravel(), starts, len(found))
 
 
 def neighbours_probs(graph: Graph, candidates: Candidates) -> Floats:
@@ -141,12 +150,12 @@ def nearest_neighbours(points: Floats, count: int) -> tuple[Ints, Floats]:
             keys = keys[:, : count + 1]
             found = (keys & -_COLUMNS).astype(np.int64) << 32 | members[keys & (_COLUMNS - 1)]
             best[rows] = np.sort(np.hstack([best[rows], found]), axis=1)[:, : count + 1]
-    itself = best.astype(np.int32) == np.arange(len(points))[:, None]
+    found, distances = best.astype(np.int32), np.right_shift(best, 32, out=best).astype(np.int32)
+    del best
+    itself = found == np.arange(len(points))[:, None]
     itself[:, -1] = True
-    others = np.ones(best.shape, dtype=bool)
-    others[np.arange(len(points)), itself.argmax(axis=1)] = False
-    best = best[others].reshape(len(points), count)
-    return best.astype(np.int32), (best >> 32).astype(np.int32).view(np.float32)
+    others = np.arange(count + 1) != itself.argmax(axis=1)[:, None]
+    return found[others].reshape(-1, count), distances[others].reshape(-1, count).view(np.float32)
 
 
 def _cells(points: Floats) -> Iterator[tuple[Ints, Ints]]:

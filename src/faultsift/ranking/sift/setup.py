@@ -1,23 +1,26 @@
 """All that Sift works out before the first answer. It is costly, fixed, and shared by a pool's sessions."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats
+from faultsift.outputs.overlap import reading_once
+from faultsift.outputs.rows import by_rows
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
 from faultsift.ranking.base import Evidence, TasksWith
 from faultsift.ranking.sift.arrays import sample, tracked
 from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals
 from faultsift.ranking.sift.clusters import Clusters, Survey
-from faultsift.ranking.sift.kernel import LazyFeatures, kernel_features
+from faultsift.ranking.sift.kernel import Kernel, LazyFeatures, kernel_features
 from faultsift.ranking.sift.neighbours import Graph, neighbour_graph, neighbours_probs
 from faultsift.ranking.sift.opinions import dissent
 from faultsift.ranking.sift.sources import Parts, Sources
-from faultsift.ranking.sift.space import Axes, on_sphere
+from faultsift.ranking.sift.space import Axes, Projected, on_sphere
 from faultsift.ranking.sift.tasks import boxes, classification, multilabel, regression, verdict
 
 _SCORES_ALONE = 0.3
@@ -42,6 +45,18 @@ class View:
     trust: float
     """What answers that spread through it count for at first."""
 
+    @classmethod
+    def of(cls, kept: dict[str, Any], column: Any) -> "View":
+        """From the plain values that `_view` gave. Its `column` is one of `_at_hand`, or None."""
+        features = kept.get("features")
+        if "kernel" in kept:
+            points = kept["points"] if column is None else Projected(Axes(**kept["axes"]), column)
+            features = LazyFeatures(Kernel(**kept["kernel"]), points)
+        graph = Graph(**kept["graph"]) if "graph" in kept else None
+        return cls(
+            features, graph, Clusters(**kept["clusters"]) if "clusters" in kept else None, kept["trust"]
+        )
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -55,24 +70,22 @@ class Setup:
 
 def set_up(evidence: Evidence, parts: Parts) -> Setup:
     pool = evidence.pool
-    suited = next((each for columns, each in _TASKS.items() if pool.task in TasksWith(*columns)), verdict)
+    suited = _suited(pool.task)
 
     def work_out() -> dict[str, Any]:
-        sources = Sources(evidence, parts)
-        return _worked_out(sources, suited.forecast(sources), parts)
+        with reading_once():
+            sources = Sources(evidence, parts)
+            forecast = suited.forecast(sources)
+        return _worked_out(sources, forecast, parts)
 
     kept = evidence.kept("sift", parts, work_out)
     candidates = Candidates(**kept["candidates"], observed=suited.observer(pool))
-    views = {
-        name: View(
-            LazyFeatures(**features) if isinstance(features := view["features"], dict) else features,
-            view["graph"] and Graph(**view["graph"]),
-            view["clusters"] and Clusters(**view["clusters"]),
-            view["trust"],
-        )
-        for name, view in kept["views"].items()
-    }
+    views = {name: View.of(view, _at_hand(pool).get(name)) for name, view in kept["views"].items()}
     return Setup(pool.task, pool.predicted, candidates, kept["by outcome"], kept["by fault"], views)
+
+
+def _suited(task: Task) -> ModuleType:
+    return next((each for columns, each in _TASKS.items() if task in TasksWith(*columns)), verdict)
 
 
 def _worked_out(sources: Sources, forecast: Forecast, parts: Parts) -> dict[str, Any]:
@@ -81,14 +94,15 @@ def _worked_out(sources: Sources, forecast: Forecast, parts: Parts) -> dict[str,
     candidates, by_outcome = forecast.candidates, dict(forecast.outcome_signals)
     vectors = _vectors(sources, forecast.scores)
     doubt, traced = 1 - candidates.probs[0], bool(sources.hidden(pool))
-    trust = _trust(vectors, forecast, traced=traced)
-    views = {
-        name: _view(name, blocks, parts, doubt, trust[name], _survey(name, pool, forecast))
-        for name, blocks in tracked(vectors.items(), "Comparing the inputs", len(pool))
-    }
+    trust, views = _trust(vectors, forecast, traced=traced), {}
+    for name in tracked(list(vectors), "Comparing the inputs", len(pool)):
+        views[name] = _view(name, vectors.pop(name), parts, doubt, _survey(name, pool, forecast))
+        views[name]["trust"] = trust[name]
+        if name in _at_hand(pool):
+            views[name].pop("points", None)
     for name, graded in sources.witnesses.grades.items():
         if parts.clusters and name != "grades":  # or no answer would ever come from those that it passes
-            views[name] = View(None, None, Clusters.lowest(graded), 0)
+            views[name] = {"clusters": vars(Clusters.lowest(graded)), "trust": 0}
     if pool.task.one_class:
         by_outcome |= _neighbours_dissent(views, forecast, traced=traced)
     by_fault = {"base rate": np.ones(len(pool)), **forecast.fault_signals}
@@ -96,11 +110,16 @@ def _worked_out(sources: Sources, forecast: Forecast, parts: Parts) -> dict[str,
         "candidates": {"outcomes": candidates.outcomes, "probs": candidates.probs, "width": candidates.width},
         "by outcome": _single(by_outcome),
         "by fault": _single(by_fault),
-        "views": {
-            name: {key: vars(part) if is_dataclass(part) else part for key, part in vars(view).items()}
-            for name, view in views.items()
-        },
+        "views": views,
     }
+
+
+def _at_hand(pool: Outputs) -> dict[str, Any]:
+    """The views that are made of one wide column. A large pool has no room to keep their points too."""
+    columns: dict[str, Any] = {} if pool.encoded is None else {"encoded": pool.encoded}
+    if pool.trace is None and _suited(pool.task) is multilabel:
+        columns["model"] = multilabel.Logits(pool.probs)
+    return columns
 
 
 def _vectors(sources: Sources, scores: Floats | None) -> dict[str, Sequence[Floats]]:
@@ -147,32 +166,36 @@ def _trust(views: Collection[str], forecast: Forecast, *, traced: bool) -> dict[
     return {name: float(share / total) for name, share in trust.items()}
 
 
-def _view(
-    name: str, blocks: Sequence[Floats], parts: Parts, doubt: Floats, trust: float, survey: Survey
-) -> View:
+def _view(name: str, blocks: Sequence[Floats], parts: Parts, doubt: Floats, survey: Survey) -> dict[str, Any]:
     axes = Axes.of(blocks)
-    white = axes.white(blocks)
-    graph = None
-    if parts.neighbours:  # a model's faint axes show what it has learned to ignore; an encoder's are noise
-        graph = neighbour_graph(on_sphere(white if name == "model" else axes.plain(white)))
-    points = axes.softened(white)
-    del white  # of a large pool, each takes much room
-    clusters = Clusters.of(points, doubt, survey) if parts.clusters else None
-    features = kernel_features(points, doubt) if parts.regions else None
-    return View(features, graph, clusters, trust)
+    white, view = axes.white(blocks), dict[str, Any]()
+    del blocks  # of a large pool, they take much room
+
+    def direction(some: Floats) -> Floats:
+        """A model's faint axes show what it has learned to ignore. An encoder's are noise."""
+        return on_sphere(some if name == "model" else axes.plain(some))
+
+    if parts.neighbours:
+        view["graph"] = vars(neighbour_graph(by_rows(direction, white)))
+    points = axes.softened(white, out=white)
+    if parts.clusters:
+        view["clusters"] = vars(Clusters.of(points, doubt, survey))
+    if isinstance(features := kernel_features(points, doubt) if parts.regions else None, LazyFeatures):
+        return view | {"kernel": vars(features.kernel), "axes": vars(axes), "points": points}
+    return view | {"features": features}
 
 
-def _neighbours_dissent(views: dict[str, View], forecast: Forecast, *, traced: bool) -> Signals:
+def _neighbours_dissent(views: dict[str, Any], forecast: Forecast, *, traced: bool) -> Signals:
     """A further opinion from each view: what the model says of an input's nearest neighbours."""
     relevance = {"model": 1 if traced else _SCORES_ALONE, "encoded": 0, "words": 0, **forecast.relevance}
     relevance["words"] *= max(0, 1 - 2 * relevance["encoded"])  # beside a good encoder they add nothing
     candidates = forecast.candidates
+    graphs = {name: Graph(**view["graph"]) for name, view in views.items() if "graph" in view}
     return {
-        f"{name} neighbours": relevance[name] * dissent(neighbours_probs(view.graph, candidates), candidates)
-        for name, view in views.items()
-        if view.graph is not None
+        f"{name} neighbours": relevance[name] * dissent(neighbours_probs(graph, candidates), candidates)
+        for name, graph in graphs.items()
     }
 
 
 def _single(signals: Signals) -> Signals:
-    return {name: np.asarray(values, dtype=np.float32) for name, values in signals.items()}
+    return {name: np.ascontiguousarray(values, dtype=np.float32) for name, values in signals.items()}

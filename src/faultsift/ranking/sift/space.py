@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faultsift.core.arrays import Floats
+from faultsift.core.arrays import Floats, Ints
 from faultsift.ranking.sift.arrays import chunks, sample
 
 _AXES = 128
@@ -49,17 +49,31 @@ class Axes:
     def white(self, blocks: Sequence[Floats]) -> Floats:
         """Coordinates in which all axes count alike. They show what is peculiar to an input."""
         points = np.empty((len(blocks[0]), self.basis.shape[1]), dtype=np.float32)
-        for rows in chunks(len(points), len(self.mean) // 4 + 1):
+        for rows in chunks(len(points), len(self.mean)):
             np.matmul(np.hstack([block[rows] for block in blocks]) - self.mean, self.basis, out=points[rows])
         return np.clip(points, -1e3, 1e3, out=points)
 
-    def softened(self, white: Floats) -> Floats:
+    def softened(self, white: Floats, out: Floats | None = None) -> Floats:
         """Coordinates halfway back to the original scale, in which classes stay apart. Norms are about 1."""
-        return white * np.sqrt(self.deviations)
+        return np.multiply(white, np.sqrt(self.deviations), out=out)
 
     def plain(self, white: Floats) -> Floats:
         """Coordinates in their original proportions. Norms are about 4."""
         return white * (4 * self.deviations / np.linalg.norm(self.deviations))
+
+
+@dataclass(frozen=True)
+class Projected:
+    """The softened coordinates of some `vectors`, worked out for the rows that are read."""
+
+    axes: Axes
+    vectors: Floats
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, rows: Ints) -> Floats:
+        return self.axes.softened(self.axes.white([self.vectors[rows]]))
 
 
 def _principal(points: Floats) -> tuple[Floats, Floats]:

@@ -18,7 +18,7 @@ _SOME = 0.4
 """If the model expects this many classes of nearly every input, it has learned that none goes without."""
 
 
-class _Logits:
+class Logits:
     """Those of some `probs`, worked out for the rows that are read. All would take as much room again."""
 
     def __init__(self, probs: Floats) -> None:
@@ -34,7 +34,7 @@ class _Logits:
 def forecast(sources: Sources) -> Forecast:
     pool, reference = sources.pool, sources.reference
     said, (count, classes) = pool.predicted, pool.probs.shape
-    logits: Any = _Logits(pool.probs)
+    logits: Any = Logits(pool.probs)
     doubtful = np.empty((min(classes, _ERRORS), count), dtype=np.int32)
     all_right = np.empty(count, dtype=np.float32)
     for rows in chunks(count, classes):
@@ -46,7 +46,7 @@ def forecast(sources: Sources) -> Forecast:
     added = at_candidates(said, doubtful).astype(np.int32)
     towards = 1 - 2 * added
     own = at_candidates(pool.probs, doubtful)
-    log_odds = towards * _Logits(own)[:]
+    log_odds = towards * Logits(own)[:]
     outcomes = _after_zeros(1 + doubtful + classes * added)
     probs = np.vstack([np.exp(all_right), expit(log_odds)]).astype(np.float32)
     by_error = {
