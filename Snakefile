@@ -56,6 +56,7 @@ onstart:
     pipeline.start()
     # Under a limit on the rate, each finished job leaves Snakemake a timer that wakes its scheduler every
     # second, which slows a long run. The default limit, 100 jobs a second, holds nothing back here.
+    # No setting lifts it: null leaves the default, and a long timespan delays the exit by as much.
     rate = workflow.scheduling_settings.max_jobs_per_timespan
     if rate and rate.max_jobs / rate.timespan >= 100:
         workflow.scheduler.job_rate_limiter = None

@@ -15,7 +15,7 @@ from faultsift.core.progress import note
 from faultsift.pipeline.layout import RunFolders
 from faultsift.pipeline.settings import PipelineParams, load_settings, study_names
 from faultsift.pipeline.weekly.jobs import answers_now, campaign_job
-from faultsift.studies.subjects.subject import Subject
+from faultsift.studies.subjects.plan import Subject
 
 STAGES = ("data", "models", "analysis")
 """DVC's stages."""

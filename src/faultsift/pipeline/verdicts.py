@@ -9,8 +9,8 @@ from faultsift.pipeline.locks import lock_results
 from faultsift.pipeline.plan import RunPlan, make_plan
 from faultsift.pipeline.records import find_damage
 from faultsift.pipeline.weekly.jobs import BATCH_FILE, GATE_FILE, is_current
+from faultsift.studies.subjects.params import POOL_FILE
 from faultsift.studies.subjects.release import release
-from faultsift.studies.subjects.subject import POOL_FILE
 
 
 def _verdict(plan: RunPlan, name: str) -> str:

@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 from faultsift.core.errors import FaultsiftError, suggest
 from faultsift.core.jobs import Job
 from faultsift.core.params import Params
-from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import TrainedSubject
+from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
 
 class Study(Params):

@@ -1,19 +1,24 @@
 """The stage that carries a campaign, takes in its answers, and writes the batch, verdict and report."""
 
 import re
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import write_json, write_text
+from faultsift.core.guard import is_campaign
 from faultsift.core.jobs import JobContext
 from faultsift.core.keys import file_digest
+from faultsift.core.progress import note
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.exchange.importing import baseline_columns
-from faultsift.labelling.from_files import carry_campaign, kept_options, open_campaign
+from faultsift.labelling.exchange.exporting import export_answers
+from faultsift.labelling.exchange.importing import Imported, baseline_columns
+from faultsift.labelling.from_files import carry_campaign, kept_options, open_campaign, open_log
 from faultsift.labelling.gate.decision import Check, Decision
 from faultsift.labelling.gate.requirements import read_requirements
 from faultsift.labelling.storage.database import Database
@@ -22,7 +27,6 @@ from faultsift.labelling.storage.places import LABELS, subject_campaign
 from faultsift.outputs.batches import write_batch
 from faultsift.outputs.read import read_outputs
 from faultsift.pipeline.layout import REPORT_FILE, SUMMARY_FILE
-from faultsift.pipeline.weekly.answers import take_in
 from faultsift.pipeline.weekly.history import gate_section, with_today
 from faultsift.pipeline.weekly.jobs import BATCH_FILE, GATE_FILE, SEEN_FILE, answer_files, answers_now
 from faultsift.reporting.inspection.examination import Examination
@@ -30,12 +34,15 @@ from faultsift.reporting.inspection.report import section
 from faultsift.reporting.page import render_report
 from faultsift.reporting.section import Section
 from faultsift.studies.findings import save_runs
-from faultsift.studies.subjects.subject import POOL_FILE
+from faultsift.studies.subjects.params import POOL_FILE
 
 _AUDIT_SHARE = 0.2
 _MOST_PRINTED = 5
 _GATE_OPTIONS = ("keep_fixed", "allow_collapse", "allow_missing", "confidence")
 _FLAG = re.compile(r"--(?:match (id|content)|(allow-missing|allow-collapse))(?: \(\w+= in Python\))?")
+
+LeftOut = dict[str, list[str]]
+"""For the checksum of each file that has been read, why some of its rows did not go in."""
 
 
 def run(context: JobContext) -> None:
@@ -70,7 +77,7 @@ def _update(campaign: Campaign, context: JobContext) -> None:
         carry = state.start
     read = kept.get("files_read", {})
     is_carried = carry != kept.get("batch_for", [carry])[0]
-    read = take_in(campaign, files, {key: [] for key in read} if is_carried else read, params["match"])
+    read = _take_in(campaign, files, {key: [] for key in read} if is_carried else read, params["match"])
 
     is_open = any(check.labels_needed for check in _decide(campaign, params).checks)
     purpose = [carry, campaign.requirements, is_open]
@@ -91,6 +98,41 @@ def _update(campaign: Campaign, context: JobContext) -> None:
     write_json(out / GATE_FILE, {"version": 1, **decision.to_json(), "left_out": left_out})
     write_text(context.out / SUMMARY_FILE, _summary(context, decision, bool(ids), left_out))
     _report(context, campaign, gate_section(name, campaign, decision, history, left_out))
+
+
+def _take_in(
+    campaign: Campaign, files: list[Path], read: Mapping[str, list[str]], match: str | None
+) -> LeftOut:
+    """Import the `files` that were not `read` before, and then those with rows that were left out.
+
+    No other is read twice, since its ids may mean other inputs later.
+    """
+    found: LeftOut = {file_digest(file): [] for file in files}
+    for file in sorted(files, key=lambda file: file_digest(file) in read):
+        if read.get(file_digest(file)) != []:
+            account = _import(campaign, file, match)
+            rejected = (*account.conflicts, *account.problems)
+            found[file_digest(file)] = [f"{file}, {one.place}, id {one.id}: {one.reason}" for one in rejected]
+            if account.added:
+                note(f"{file}: {account.added:,} added.")
+    return found
+
+
+def _import(campaign: Campaign, file: Path, match: str | None) -> Imported:
+    """A file that has been edited corrects its own answers, and nobody else's."""
+    by = "/".join(file.parts[2:])
+    with TemporaryDirectory() as folder:
+        table = Path(folder, "answers.csv") if is_campaign(file) else file
+        if table != file:
+            with open_log(file) as log:
+                export_answers(log, table)
+        account = campaign.import_labels(table, by=by, need_answers=False, match=match)
+        with campaign.transaction() as state:
+            rows = {one.id: int(state.first[campaign.pool.row_of[one.id]]) for one in account.conflicts}
+            held = {name: state.answers[row][-1] for name, row in rows.items() if row in state.answers}
+            if campaign.undo([name for name, reply in held.items() if reply.recorder == by], by=by):
+                account = campaign.import_labels(table, by=by, need_answers=False, match=match)
+    return account
 
 
 def _decide(campaign: Campaign, params: Any) -> Decision:

@@ -23,8 +23,7 @@ from faultsift.studies.deeprank.design import (
 from faultsift.studies.deeprank.paper import PaperSubject
 from faultsift.studies.leaderboard.jobs import steps_for
 from faultsift.studies.subjects.params import PoolParams, SubjectParams
-from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import TrainedSubject
+from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
 _RANKED_POOLS = (ATTACKED, *CONTROL_POOLS)
 

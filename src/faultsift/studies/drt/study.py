@@ -6,8 +6,7 @@ from faultsift.networks.base import ARCHITECTURES
 from faultsift.studies.base import Study, check_known
 from faultsift.studies.drt.design import Design, DrtParams
 from faultsift.studies.drt.paper import REPORTED
-from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import TrainedSubject
+from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
 
 class DrtStudy(Study, DrtParams):

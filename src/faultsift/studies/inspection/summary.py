@@ -9,7 +9,7 @@ from faultsift.reporting.inspection.examination import Examination
 from faultsift.reporting.inspection.report import section
 from faultsift.studies.findings import Findings, save_section, subject_notes
 from faultsift.studies.leaderboard.evidence import load_reference
-from faultsift.studies.subjects.subject import POOL
+from faultsift.studies.subjects.params import POOL
 
 
 def run(context: JobContext) -> None:

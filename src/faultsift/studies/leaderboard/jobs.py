@@ -17,8 +17,7 @@ from faultsift.studies.base import Study
 from faultsift.studies.leaderboard.evidence import step_input
 from faultsift.studies.leaderboard.roles import NO_ANSWERS, UNAIDED, UNANSWERED, ranker_of
 from faultsift.studies.subjects.params import REFERENCE
-from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import Subject, TrainedSubject
+from faultsift.studies.subjects.plan import Subject, Subjects, TrainedSubject
 
 Budget = Annotated[StrictInt, Field(ge=1)] | Annotated[StrictFloat, Field(gt=0, le=1)]
 

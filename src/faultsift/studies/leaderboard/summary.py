@@ -40,7 +40,7 @@ from faultsift.studies.findings import COUNTED, SCORE, SHARE, Findings, save_sec
 from faultsift.studies.leaderboard.curves import found_curve
 from faultsift.studies.leaderboard.roles import CONTROLS, is_sift
 from faultsift.studies.leaderboard.standings import RELATED, Standing, across, by_pool, standings
-from faultsift.studies.subjects.subject import POOL
+from faultsift.studies.subjects.params import POOL
 
 _COSTS = {"Labels for ½": "labels_for_half", "Labels for 9/10": "labels_for_nine_tenths"}
 _CURVE_POINTS = 70
@@ -170,15 +170,18 @@ def _settings_table(results: Sequence[Standing]) -> Iterator[Table]:
         yield table("settings", title, ordered, caption, publish=False)
 
 
-def _gains(rankers: Table) -> dict[str, Cell]:
-    """The column of gains in a `rankers_table`, best first. Without a baseline it is empty."""
-    gains = {str(row[0]): row[2] for row in rankers.rows if len(row) > 2}
-    return {name: gain for name, gain in gains.items() if isinstance(gain, Cell) and gain.value is not None}
+def _gains(results: Sequence[Standing], methods: Sequence[str]) -> dict[str, Cell]:
+    """The gains over the baseline, best first, of the other rankers that never failed."""
+    failed = {method for each in results for method, why in each.absent.items() if why.status == "failed"}
+    others = {method for each in results for method in each.scores if method != each.baseline} - failed
+    gains = {method: _gain(results, method) for method in methods if method in others}
+    defined = {method: gain.value for method, gain in gains.items() if gain.value is not None}
+    return {method: gains[method] for method in sorted(defined, key=lambda method: -defined[method])}
 
 
 def _winner(kind: str, pools: Sequence[Standing], methods: Sequence[str]) -> str:
     """Which ranker came first on one kind of pool, and by how much."""
-    if not (gains := _gains(rankers_table(pools, methods))):
+    if not (gains := _gains(pools, methods)):
         return ""
     (first, gain), rule = next(iter(gains.items())), _rule(pools)
     where = f"On {_counted(kind, pools)},"
@@ -198,7 +201,7 @@ def _counted(kind: str, pools: Sequence[Standing]) -> str:
 def _gains_chart(kinds: Mapping[str, Sequence[Standing]], methods: Sequence[str]) -> Iterator[Chart]:
     """On the first kind of pool, which the finding speaks of."""
     kind, pools = next(iter(kinds.items()), (POOL, ()))
-    if gains := dict(islice(_gains(rankers_table(pools, methods)).items(), _GAINS_SHOWN)):
+    if gains := dict(islice(_gains(pools, methods).items(), _GAINS_SHOWN)):
         name, title = f"Gain over {_rule(pools)}", f"The best rankers on {_counted(kind, pools)}"
         yield chart(
             HEADLINE, title, "", f"{name}, in APFD*", [series(name, gains)], "Higher is better.", mark="bar"

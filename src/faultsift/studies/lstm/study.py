@@ -9,8 +9,7 @@ from faultsift.datasets.base import mirrored_files
 from faultsift.generation.lstm.base import MUTATORS
 from faultsift.studies.base import Study
 from faultsift.studies.lstm.params import Case
-from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import TrainedSubject
+from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
 
 class LstmStudy(Study):

@@ -12,8 +12,7 @@ from faultsift.studies.base import Study, check_known
 from faultsift.studies.deeprank.design import HELD_OUT, RETRAINING, Retraining
 from faultsift.studies.leaderboard.jobs import steps_for, why_skipped
 from faultsift.studies.subjects.params import ReadySubjectParams
-from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import Subject, TrainedSubject
+from faultsift.studies.subjects.plan import Subject, Subjects, TrainedSubject
 
 
 class Trial(Params):

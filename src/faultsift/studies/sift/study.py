@@ -11,8 +11,7 @@ from faultsift.studies.base import check_known
 from faultsift.studies.leaderboard.jobs import RankingStudy
 from faultsift.studies.leaderboard.roles import SIFTS
 from faultsift.studies.sift.trials import COMPARED
-from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import TrainedSubject
+from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 

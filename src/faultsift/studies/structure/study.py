@@ -14,8 +14,7 @@ from faultsift.networks.base import ARCHITECTURES
 from faultsift.studies.base import Study, check_known
 from faultsift.studies.structure.paper import GENERATED, MODELS
 from faultsift.studies.structure.params import GenerationParams, SensitivityParams, TreeParams, ValueParams
-from faultsift.studies.subjects.plan import Subjects
-from faultsift.studies.subjects.subject import TrainedSubject
+from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
 
 class Structure(Study):

@@ -8,7 +8,7 @@ from faultsift.grading.journal import Journal
 from faultsift.grading.run import find_grader, grade_new
 from faultsift.outputs.checks import located
 from faultsift.outputs.read import read_outputs
-from faultsift.studies.subjects.subject import POOL_FILE
+from faultsift.studies.subjects.params import POOL_FILE
 
 
 def run(context: JobContext) -> None:

@@ -17,9 +17,8 @@ from faultsift.networks.hub import DEFAULT_ENCODERS, pinned
 from faultsift.networks.loading.encoder_names import ALL_DEFAULTS, INT8
 from faultsift.outputs.readers.options import ANSWER_ROLES, ReadOptions, parse_columns
 from faultsift.outputs.storage.layers_file import layers_path
-from faultsift.studies.subjects.params import REFERENCE, CapturedParams, ModelParams, OwnSubjectParams
+from faultsift.studies.subjects.params import POOL, REFERENCE, CapturedParams, ModelParams, OwnSubjectParams
 from faultsift.studies.subjects.sources import from_here, imported_names, library_versions, named_files
-from faultsift.studies.subjects.subject import POOL
 
 STAGES = "faultsift.studies.subjects"
 

@@ -22,6 +22,9 @@ from faultsift.outputs.readers.options import ReadOptions, parse_columns
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,59}$")]
 """A name that also serves as a file's name."""
 
+POOL = "pool"
+"""The one pool of a user's own data."""
+POOL_FILE = f"{POOL}.parquet"
 REFERENCE = "reference"
 
 TAGS = TRAINED, READY, OWN = "<trained>", "<ready>", "<own>"

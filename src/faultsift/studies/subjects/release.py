@@ -14,8 +14,7 @@ from faultsift.core.jobs import Job
 from faultsift.core.keys import file_digest
 from faultsift.core.progress import note
 from faultsift.studies.subjects.jobs import model_files, model_identity, own_outputs
-from faultsift.studies.subjects.params import ModelParams, OwnSubjectParams
-from faultsift.studies.subjects.subject import POOL_FILE
+from faultsift.studies.subjects.params import POOL_FILE, ModelParams, OwnSubjectParams
 
 FORMAT_VERSION = 1
 RELEASED = Path("released")
