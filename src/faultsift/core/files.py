@@ -111,9 +111,5 @@ def check_version(found: object, supported: int, path: StrPath) -> None:
 
 def check_distinct(out: Path | None, *inputs: Path | None) -> None:
     """Refuse to write over a file that is being read."""
-    if (
-        out is not None
-        and out.exists()
-        and any(path and path.exists() and out.samefile(path) for path in inputs)
-    ):
+    if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
         raise FaultsiftError(f"{out} is one of the inputs, and would be lost. Write to another file.")

@@ -51,10 +51,8 @@ def _convert(text: str, kind: Any, place: str) -> object:
     """Parse `text` as the first alternative of `kind` that fits. Other types than the plain ones get text."""
     from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-    wanted = []
-    for each in (
-        typing.get_args(kind) if typing.get_origin(kind) in (types.UnionType, typing.Union) else [kind]
-    ):
+    wanted, is_union = [], typing.get_origin(kind) in (types.UnionType, typing.Union)
+    for each in typing.get_args(kind) if is_union else [kind]:
         if each not in (bool, int, float, types.NoneType) and typing.get_origin(each) is not Literal:
             return text
         choices = {str(choice).lower(): choice for choice in (None, *typing.get_args(each))}

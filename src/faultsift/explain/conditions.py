@@ -222,10 +222,8 @@ class Phrases:
         )
         phrases = tokens.common(least)
         blocks = [counts.astype(bool) for counts in tokens.counts(phrases)]
-        members, names = (
-            sparse.vstack(blocks, format="csr").tocsc(),
-            list(map(tokens.spell, phrases.tolist())),
-        )
+        members = sparse.vstack(blocks, format="csr").tocsc()
+        names = list(map(tokens.spell, phrases.tolist()))
         counts = np.diff(members.indptr)
         is_letter = np.array([len(name.encode()) == 1 for name in names], bool)  # as in "U.S." and "3.5"
         kept = np.flatnonzero((counts >= least) & (counts <= len(texts) - least) & ~is_letter)

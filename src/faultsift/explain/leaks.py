@@ -126,10 +126,8 @@ def _exceptions(codes: Ints, groups: Ints) -> int:
 def _are_bands(codes: Ints, errors: Floats) -> bool:
     """Whether each value stands for one range of the `errors`, as "small" and "large" do."""
     means = np.bincount(codes, errors) / np.bincount(codes)
-    return (
-        _agreement(_order(np.argsort(np.argsort(means, kind="stable"))[codes].astype(float)), _order(errors))
-        >= _IN_ORDER[True]
-    )
+    places = np.argsort(np.argsort(means, kind="stable"))
+    return _agreement(_order(places[codes].astype(float)), _order(errors)) >= _IN_ORDER[True]
 
 
 def _lie_apart(inside: Bools, errors: Floats) -> bool:

@@ -59,13 +59,11 @@ def find_modes(
     for _ in range(2):  # a group's profile is truer once its parts are joined
         profiles = _profiles(odd, groups) * telling
         alone = [group for group, profile in zip(groups, profiles, strict=True) if not profile.any()]
-        groups = [
-            np.concatenate([groups[at] for at in each]) for each in _linked(profiles, _SAME_REPLIES)
-        ] + alone
+        joined = [np.concatenate([groups[at] for at in each]) for each in _linked(profiles, _SAME_REPLIES)]
+        groups = joined + alone
     rest = np.flatnonzero(~noted.any(axis=1))
-    nearest = np.c_[odd[rest] @ (_profiles(odd, groups) * telling).T, np.full(len(rest), _NEAR)].argmax(
-        axis=1
-    )
+    likeness = odd[rest] @ (_profiles(odd, groups) * telling).T
+    nearest = np.c_[likeness, np.full(len(rest), _NEAR)].argmax(axis=1)
     modes = []
     for number, group in enumerate(groups):
         group = _typical_first(noted, group)
@@ -100,9 +98,8 @@ def _remarks(notes: Sequence[str], reasons: Sequence[str]) -> tuple[list[str], l
 def _name(remarks: Sequence[str], said: Sequence[dict[str, str]], worth: dict[str, float]) -> str:
     """The remark that says most of a group in the fewest words, and the weighty terms that it lacks."""
     written = Counter(word for remark in remarks for word in set(words(remark)))
-    costs = [
-        sum(1 + 2 / written[word] for word in words(each)) for each in remarks
-    ]  # a rare word may be a slip
+    # A rare word costs more, since it may be a slip.
+    costs = [sum(1 + 2 / written[word] for word in words(each)) for each in remarks]
     gains = [sum(worth.get(term, 0) for term in each) for each in said]
     best = int(np.argmax(np.array(gains) / (3 + np.array(costs))))
     also = []
@@ -134,10 +131,8 @@ def _without_filler(weights: Floats) -> Floats:
     """A term such as "again" keeps the same company as remarks that lack it, and so counts for little."""
     has = (weights[weights.any(axis=1)] > 0) * 1.0
     counts, together = has.sum(axis=0), has.T @ has
-    beside, elsewhere = (
-        together / counts[:, None],
-        (counts - together) / (len(has) - counts[:, None]).clip(min=1),
-    )
+    beside = together / counts[:, None]
+    elsewhere = (counts - together) / (len(has) - counts[:, None]).clip(min=1)
     elsewhere *= beside < _EVERYWHERE  # the rest of its own phrase says nothing
     sameness = (beside * elsewhere).sum(axis=1) / (elsewhere**2).sum(axis=1).clip(min=1e-9)
     return weights * np.where(counts >= _FEWEST, (1 - sameness).clip(min=_FILLER), 1)
@@ -193,9 +188,8 @@ def _linked(vectors: Floats, least: float) -> list[Ints]:
 
 
 def _profiles(vectors: Floats, groups: Sequence[Ints]) -> Floats:
-    return _unit(
-        np.array([vectors[each].sum(axis=0) for each in groups]).reshape(len(groups), vectors.shape[1])
-    )
+    totals = [vectors[each].sum(axis=0) for each in groups]
+    return _unit(np.reshape(totals, (len(groups), vectors.shape[1])))
 
 
 def _typical_first(vectors: Floats, group: Ints) -> Ints:

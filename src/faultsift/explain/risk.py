@@ -43,16 +43,8 @@ class RiskModel:
         ]
         odds = logit(doubt.clip(_SURE, 1 - _SURE)) if doubt.any() else np.zeros(len(pool))
         disputed = [] if sampling.disputed is None else [2.0 * sampling.disputed]
-        self._features = np.column_stack(
-            [
-                np.ones(len(pool)),
-                odds,
-                np.maximum(odds + 3, 0),
-                *(3 * rank for rank in ranks),
-                *disputed,
-                chosen,
-            ]
-        )
+        by_doubt = [np.ones(len(pool)), odds, np.maximum(odds + 3, 0)]
+        self._features = np.column_stack([*by_doubt, *(3 * rank for rank in ranks), *disputed, chosen])
         self._guide = np.argsort(doubt)[np.linspace(0, len(pool) - 1, 50).astype(int)]
         self._stated = doubt[self._guide] if doubt.any() else np.full(len(self._guide), 0.1)
 
@@ -80,9 +72,8 @@ class RiskModel:
             say[sample.drawn] = 0
         size, labels = len(say), say.sum()
         sizes, held = np.diff(conditions.members.indptr), conditions.members.T @ say
-        crowding = rel_entr(held, labels * sizes / size) + rel_entr(
-            labels - held, labels * (1 - sizes / size)
-        )
+        inside, outside = labels * sizes / size, labels * (1 - sizes / size)
+        crowding = rel_entr(held, inside) + rel_entr(labels - held, outside)
         crowding[(held * size <= 2 * labels * sizes) | (sizes > 0.3 * size)] = 0
         if crowding.max(initial=0) > _CROWDED:
             at = int(crowding.argmax())

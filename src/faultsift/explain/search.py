@@ -96,11 +96,8 @@ def _candidates(conditions: SliceConditions, risk: Risk, per_input: Floats) -> t
     singles = conditions.members.T @ per_input
     costs = np.log(np.bincount(conditions.families)[conditions.families]) + 1
     promise = np.argsort(costs - _evidence(singles, risk), kind="stable")
-    tried = np.sort(
-        np.concatenate(
-            [promise[conditions.families[promise] == at][:most] for at, most in enumerate(_PAIRED)]
-        )
-    )
+    leaders = [promise[conditions.families[promise] == at][:most] for at, most in enumerate(_PAIRED)]
+    tried = np.sort(np.concatenate(leaders))
     is_cluster = conditions.families[tried] == CLUSTERS  # where two overlap has no name that a person can use
     first, second = np.nonzero(np.triu(~np.outer(is_cluster, is_cluster), 1))
     members, places = conditions.members[:, tried].tocsr(), per_input.argmax(axis=1)

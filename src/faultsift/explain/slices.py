@@ -199,13 +199,12 @@ def _posterior(counts: Floats, cost: float, risk: Risk) -> tuple[float, float, f
     raised = risk.raised()
     effects = np.vstack([risk.shifted(_USUAL), raised])
     likelihoods, rates = log_likelihood(counts, effects), expected_rate(counts, effects)
-    doubting, even = (
-        softmax(
-            likelihoods
-            + np.append(log_softmax(_USUAL_PRIOR), np.full(len(raised), odds - np.log(len(raised))))
-        )
-        for odds in (2 - cost, 0)
-    )
+
+    def believed(odds: float) -> Floats:
+        bad = np.full(len(raised), odds - np.log(len(raised)))
+        return softmax(likelihoods + np.append(log_softmax(_USUAL_PRIOR), bad))
+
+    doubting, even = believed(2 - cost), believed(0)
     rate = min(float(doubting @ rates), 1.0)
     low = np.quantile(rates, 0.025, weights=doubting, method="inverted_cdf")
     high = np.quantile(rates, 0.975, weights=even, method="inverted_cdf")

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, log_softmax, logit, logsumexp, softmax
 
-from faultsift.core.arrays import Bools, Floats, Ints
+from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
+from faultsift.outputs.boxes import Meeting, Shapes
 from faultsift.outputs.table import Outputs
+from faultsift.outputs.tasks.detection import Detection, boxes_of
 from faultsift.ranking.arguments import given_labels
 
 _ENOUGH = 100
@@ -21,6 +23,11 @@ _LANDMARKS, _RIDGE = 1_000, 1.5
 _NEIGHBOURS, _WARMTH = 5_000, 0.07
 """The most inputs that vote on a label, and the fall in cosine that divides a vote by e."""
 _PAIR_WEIGHT = 0.3
+_BOX_NOISE = 0.03
+"""The share of given boxes that is taken to be wrong, or missing."""
+_ENOUGH_BOXES = 100
+"""With this many boxes, how often they differ counts as much as what was expected."""
+_MISSED = 0.2
 
 
 def suspects(pool: Outputs, labels: Any = None, *, seed: int = 0) -> pd.DataFrame:
@@ -49,9 +56,7 @@ def suspects(pool: Outputs, labels: Any = None, *, seed: int = 0) -> pd.DataFram
     if pool.task.one_class:
         odds, suggested = _doubted_classes(pool, given, rows, rng)
     else:
-        from faultsift.explain.box_suspects import doubted_boxes
-
-        odds, suggested = logit(doubted_boxes(pool.take(rows), labelled)), pool.predicted[rows]
+        odds, suggested = logit(_doubted_boxes(pool.take(rows), labelled)), pool.predicted[rows]
     order = np.lexsort((rng.random(len(rows)), -odds))
     return pd.DataFrame(
         {
@@ -179,3 +184,32 @@ def _usual_slips(odds: Floats, suggested: Ints, labels: Ints, likeliest: Ints) -
     slips = np.bincount(pair, expit(odds - 2))[pair]
     rates = np.log((slips + 3) / (np.bincount(likeliest, minlength=suggested.max() + 1)[suggested] + 300))
     return rates - rates.mean()
+
+
+def _doubted_boxes(pool: Outputs, labels: Array) -> Floats:
+    """For each picture, the chance that a difference from its `labels` is their mistake.
+
+    A sure box with no object may be one that was overlooked. A large object with no box, however faint, may
+    not be there. A misplaced or misnamed object shows as both.
+    """
+    task, true = pool.task, Shapes.of(labels)
+    assert isinstance(task, Detection)
+    said, scores = task.shapes(boxes_of(pool))
+    hits, misses, extras = Meeting(said, true).match(task.iou)
+    boxes, objects, doubts = hits | extras, ~true.crowds, np.zeros(len(pool))
+    for rows, ease, differs, expected in (
+        (said.rows[boxes], scores[boxes], extras[boxes], 1 - scores[boxes]),
+        (true.rows[objects], true.places[objects, 2:].prod(axis=1), misses[objects], _MISSED),
+    ):
+        if len(rows):
+            rate = _rate(ease, differs, expected)
+            np.maximum.at(doubts, rows, differs * _BOX_NOISE / (_BOX_NOISE + rate))
+    return doubts
+
+
+def _rate(ease: Floats, differs: Bools, expected: Floats | float) -> Floats:
+    """How often the detector errs in cases as easy as each. It falls as they get easier."""
+    from sklearn.isotonic import IsotonicRegression
+
+    seen = IsotonicRegression(increasing=False).fit_transform(ease, differs * 1.0)
+    return expected + (seen - expected) * len(ease) / (len(ease) + _ENOUGH_BOXES)

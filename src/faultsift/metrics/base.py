@@ -82,16 +82,13 @@ class Metric(ABC):
         """The cases that two models may have together. By default any two, where their outputs differ."""
         ours, theirs = self.cases(new, labels), self.cases(old, labels)
         differ = new.task.differ(old, new)
-        return [
-            (
-                case,
-                Case(
-                    *(np.where(differ, *map(np.transpose, each)).T for each in zip(other, same, strict=True))
-                ),
-            )
-            for case, same in zip(ours, theirs, strict=True)
-            for other in theirs
-        ]
+
+        def either(other: Case, same: Case) -> Case:
+            fields = zip(other, same, strict=True)
+            return Case(*(np.where(differ, *map(np.transpose, each)).T for each in fields))
+
+        alike = zip(ours, theirs, strict=True)
+        return [(case, either(other, same)) for case, same in alike for other in theirs]
 
     def assumption(self, pool: Outputs, labels: Array) -> str:
         """What the `cases` of one that is not bounded take for granted. Its bounds are shown with this."""

@@ -32,9 +32,8 @@ class Cost(Metric):
 
     def resolve(self, pool: Outputs) -> Metric:
         """With the table itself as its subject, so that its file may go."""
-        if unknown := {name for truth, row in self._table.items() for name in (truth, *row)} - {
-            *pool.classes
-        }:
+        named = {name for truth, row in self._table.items() for name in (truth, *row)}
+        if unknown := named.difference(pool.classes):
             raise FaultsiftError(
                 f"The table of costs names {listing(map(repr, sorted(unknown)))}, which is no class. "
                 f"Choose from: {listing(pool.classes, 30)}."

@@ -46,9 +46,8 @@ def marks_of(content: Content) -> dict[str, Array]:
         marks |= _INPUT_MARKS[inputs]
     if (digests := content.text("digest")) is not None:
         marks["digest"] = checksums(digests)
-    frame = content.frames.get("attributes")
-    if frame is not None and len(frame) == len(content):  # a streamed file keeps only their names
-        marks |= attribute_marks(dict(zip(frame.column_names, frame.columns, strict=True)))
+    if len(content.frames.get("attributes", ())) == len(content):  # a streamed file keeps only their names
+        marks |= attribute_marks(content.named("attributes"))
     return {name: mark for name, mark in marks.items() if mark.any()}
 
 
@@ -56,9 +55,8 @@ def attribute_marks(columns: Mapping[str, pa.ChunkedArray]) -> dict[str, Array]:
     names = sorted(name for name in columns if not _OF_THE_RUN.fullmatch(_plain(name)))
     marks = {OWN + name: _values(columns[name]) for name in names[:_MOST_ATTRIBUTES]}
     if rest := names[_MOST_ATTRIBUTES:]:
-        marks[f"{OWN}{rest[0]} to {rest[-1]}, {len(rest)} columns"] = combined(
-            _values(columns[n]) for n in rest
-        )
+        title = f"{OWN}{rest[0]} to {rest[-1]}, {len(rest)} columns"
+        marks[title] = combined(_values(columns[name]) for name in rest)
     return {name: (mark >> 32).astype(np.uint32) | 1 for name, mark in marks.items()}
 
 

@@ -27,7 +27,7 @@ from faultsift.outputs.boxes import (
 from faultsift.outputs.checks import RowError, shown
 from faultsift.outputs.classes import class_names
 from faultsift.outputs.rows import mask_of
-from faultsift.outputs.tasks.base import TASKS, Label, NoAnswer, Predictions, no_answer
+from faultsift.outputs.tasks.base import NO_GROUP, TASKS, Label, NoAnswer, Predictions, no_answer
 from faultsift.outputs.tasks.objects import ObjectTask
 
 NOTHING = "nothing"
@@ -88,9 +88,8 @@ class Detection(ObjectTask):
         rows = np.repeat(np.arange(len(cells)), list(map(len, places)))
         try:
             numbers, classes = numbered([each for some in labels for each in some], classes)
-            check_boxes(
-                boxes := as_boxes(np.vstack(places), np.hstack(scores), numbers), sizes[rows], CORNERS
-            )
+            boxes = as_boxes(np.vstack(places), np.hstack(scores), numbers)
+            check_boxes(boxes, sizes[rows], CORNERS)
         except RowError as error:
             raise RowError(rows[error.row], error.problem) from None
         return {"boxes": by_picture(boxes, rows, len(cells)), "size": sizes}, classes
@@ -161,12 +160,13 @@ class Detection(ObjectTask):
         )
         return hits, misses, extras, misses + extras
 
-    def mistakes(self, predicted: Array, labels: Array) -> Ints:
-        """The first of `FAULT_TYPES` that each picture shows."""
-        types, known = np.full(len(labels), FAULT_TYPES.index("extra")), np.flatnonzero(self.labelled(labels))
+    def fault_groups(self, predicted: Array, labels: Array) -> Ints:
+        """The first of `FAULT_TYPES` that each picture shows. One matching also tells which are faults."""
+        types, known = np.full(len(labels), NO_GROUP), np.flatnonzero(self.labelled(labels))
         met = Meeting(Shapes.of(predicted[known]), Shapes.of(labels[known]))
         _, misses, extras = met.match(self.iou)
         left, rows = extras[met.boxes] & misses[met.objects], known[met.said.rows[met.boxes]]
+        types[known[met.said.rows[extras]]] = FAULT_TYPES.index("extra")
         types[known[met.true.rows[misses]]] = FAULT_TYPES.index("missed")
         types[rows[left & met.same & (met.shares >= _NEAR)]] = FAULT_TYPES.index("misplaced")
         types[rows[left & ~met.same & (met.shares >= self.iou)]] = FAULT_TYPES.index("misnamed")
