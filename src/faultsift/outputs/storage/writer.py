@@ -52,7 +52,11 @@ class OutputsWriter:
 
     def write(self, chunk: Table) -> None:
         """Append rows. Every chunk has the same classes and columns."""
-        if not len(held := chunk.content):
+        self.append(chunk.content)
+
+    def append(self, held: Content) -> None:
+        """`write`, for a table's columns."""
+        if not len(held):
             return
         if self._first is None:
             self._first = held.take([0])
