@@ -44,14 +44,8 @@ def inspect_file(
     for names in found["roles"].values():
         table.columns.update({path: follow(table, path) for path in names if path not in table.columns})
     role_of = {name: role for role, names in found["roles"].items() for name in names}
-    columns = [
-        {
-            "name": name,
-            "role": role_of.get(name, None if found["error"] else "ignore"),
-            "samples": _samples(table, name),
-        }
-        for name in table.names
-    ]
+    spare = None if found["error"] else "ignore"
+    columns = [{"name": n, "role": role_of.get(n, spare), "samples": _samples(table, n)} for n in table.names]
     unstated = ("attributes", "ignore", "reasons", "opinions")
     stated = {role: names for role, names in found["roles"].items() if role not in unstated}
     return found | {"columns": columns, "option": spelt(table, stated), "notes": notes}

@@ -17,12 +17,11 @@ from faultsift.outputs.content import FRAMES, TEXTS, VIEWS
 from faultsift.outputs.parquet import read_chunks
 from faultsift.outputs.readers.assembly import Assembler
 from faultsift.outputs.readers.attributes import attribute_types
-from faultsift.outputs.readers.detections import holds_detections, read_detections
 from faultsift.outputs.readers.names import key, own_role
 from faultsift.outputs.readers.options import JUDGING, Columns, ReadOptions, parse_columns
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.resolver import Roles, select
-from faultsift.outputs.readers.tabular import Source, format_of, is_path, iter_tables, name_of
+from faultsift.outputs.readers.tabular import Source, boxes_in, format_of, is_path, iter_tables, name_of
 from faultsift.outputs.storage.format import has_checked_ids, is_ours, open_parquet
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
@@ -109,9 +108,7 @@ def read_resolved(
     pieces = iter_pieces(path, options, Needs(labels=need_labels))
     first = next(pieces)
     tables = _tables_of(chain([first], pieces))
-    if lean:
-        tables = map(_without_logits, tables)
-    pool = Outputs.concatenate(tables, check=False)
+    pool = Outputs.concatenate(map(_without_logits, tables) if lean else tables, check=False)
     for file in filter(is_path, [path, *files_of(path)]):
         pool = pool._with(privacy=pool.content.privacy | note_read(Path(file)))
     options.pop("match", None)
@@ -161,8 +158,10 @@ def iter_outputs(
 
 def iter_pieces(source: Source, options: ReadOptions, needs: Needs) -> Iterator[Piece]:
     """The chunks of `iter_outputs`, with where each came from."""
-    if holds_detections(source, options):
-        yield Piece(read_detections(Path(source), options), Path(source), "picture {}".format)
+    if kind := boxes_in(source, options):
+        from faultsift.outputs.readers.detections import read_detections
+
+        yield Piece(read_detections(Path(source), kind, options), Path(source), "picture {}".format)
         return
     files = files_of(source)
     if len(files) == 1 and _is_ours(files[0], has_checked_ids):
@@ -214,14 +213,14 @@ def per_file(options: ReadOptions, *paths: StrPath | None) -> list[ReadOptions]:
 def first_table(source: Source, options: ReadOptions) -> RawTable:
     """The first rows of a pool or a labels file, under the names that ``--columns`` takes."""
     with collected_notes():
-        if holds_detections(source, options):
+        if boxes_in(source, options):
             return RawTable(Path(source), {}, ())  # its format gives every field a role
         return next(_tables(files_of(source)[:1], options))
 
 
 def files_of(source: Source) -> list[Source]:
     """The Parquet files of a folder, or else the source itself."""
-    if not is_path(source) or not (folder := Path(source)).is_dir() or holds_detections(folder, {}):
+    if not is_path(source) or not (folder := Path(source)).is_dir() or boxes_in(folder, {}):
         return [source]
     with parsing(folder, "Parquet"):
         files = sorted(file for file in folder.glob("[!._]*") if file.suffix.lower() == ".parquet")
@@ -246,12 +245,7 @@ def _pieces(files: Sequence[Source], options: ReadOptions, needs: Needs) -> Iter
     """The chunks of all files, numbered through and alike in their classes and vectors."""
     first: Outputs | None = None
     rows = 0
-    pieces: Iterator[Piece]
-    if _is_ours(files[0]):
-        pieces = (piece for path in files for piece in _stored(Path(path), needs.parts, options))
-    else:
-        pieces = _assembled(files, options, needs)
-    for piece in pieces:
+    for piece in (_stored if _is_ours(files[0]) else _assembled)(files, options, needs):
         with located(piece.path):
             first = first or piece.outputs.take(slice(1))
             first.content.check_joins(piece.outputs.content)
@@ -268,23 +262,26 @@ def _is_ours(source: Source, also: Callable[[Any], bool] = is_ours) -> bool:
         return is_ours(file) and also(file)
 
 
-def _stored(path: Path, parts: Collection[str], options: ReadOptions) -> Iterator[Piece]:
-    """The chunks of a file in our own format, under any tolerance or threshold that is given."""
-    start, task = 0, None
-    note_read(path)
-    with parsing(path, "Parquet"), open_parquet(path) as file:
-        if not is_ours(file):
-            raise FaultsiftError("faultsift wrote the first file of its folder, but not this one. Part them.")
-        for role, spec in parse_columns(options.get("columns")).items():
-            if spec not in (role, [role]):
+def _stored(files: Sequence[Source], options: ReadOptions, needs: Needs) -> Iterator[Piece]:
+    """The chunks of files in our own format, under any tolerance or threshold that is given."""
+    given = [
+        role for role, spec in parse_columns(options.get("columns")).items() if spec not in (role, [role])
+    ]
+    for path in map(Path, files):
+        start, task = 0, None
+        note_read(path)
+        with parsing(path, "Parquet"), open_parquet(path) as file:
+            if not is_ours(file):
+                raise FaultsiftError("faultsift wrote its folder's first file, but not this one. Part them.")
+            if given:
                 raise FaultsiftError(
-                    f"faultsift wrote this file, and its columns have roles. Leave out {role}=."
+                    f"faultsift wrote it, and its columns have roles. Leave out {given[0]}=."
                 )
-        for outputs in read_chunks(path, file, parts, options.get("first_label", 0)):
-            task = task or _task_with(outputs.task, options)
-            chunk = outputs if task is outputs.task else outputs.with_task(task)
-            yield Piece(chunk, path, lambda row: f"row {start + row}")  # noqa: B023
-            start += len(outputs)
+            for outputs in read_chunks(path, file, needs.parts, options.get("first_label", 0)):
+                task = task or _task_with(outputs.task, options)
+                chunk = outputs if task is outputs.task else outputs.with_task(task)
+                yield Piece(chunk, path, lambda row: f"row {start + row}")  # noqa: B023
+                start += len(outputs)
 
 
 def _task_with(task: Task, options: ReadOptions) -> Task:
@@ -297,10 +294,9 @@ def _task_with(task: Task, options: ReadOptions) -> Task:
 
 
 def _tables(files: Sequence[Source], options: ReadOptions, skip: Any = None) -> Iterator[RawTable]:
+    encoding, rows = options.get("encoding"), options.get("rows")
     for file in files:
-        yield from iter_tables(
-            file, flat=True, encoding=options.get("encoding"), rows=options.get("rows"), skip=skip
-        )
+        yield from iter_tables(file, flat=True, encoding=encoding, rows=rows, skip=skip)
 
 
 def _assembled(files: Sequence[Source], options: ReadOptions, needs: Needs) -> Iterator[Piece]:

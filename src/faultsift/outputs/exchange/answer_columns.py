@@ -18,7 +18,7 @@ from faultsift.outputs.readers.guessed import MODEL_LABELLED
 from faultsift.outputs.readers.names import INDEX_NAMES, INPUT_NAMES, LABEL_NAMES, key, words
 from faultsift.outputs.readers.raw import RawTable, loose_number
 from faultsift.outputs.readers.resolver import Readings, Resolver
-from faultsift.outputs.tasks.base import Task, no_answer
+from faultsift.outputs.tasks.base import Label, NoAnswer, Task, no_answer
 from faultsift.outputs.texts import as_text
 
 ANSWER_NAMES = (*LABEL_NAMES, "answer", "choice", "category", "accept", "annotation", "label_ids")
@@ -168,21 +168,22 @@ def _says_answer(name: str) -> bool:
     return names.says_truth(name) or nested or "responses" in words(name)
 
 
-def _label(answer: Any, task: Task) -> object:
+def label_of(answer: Any, task: Task, first_label: int = 0) -> tuple[Label | NoAnswer, str | None]:
+    """An answer's label, and None; or else no label, and its problem."""
     try:
-        return task.parse(answer)
-    except FaultsiftError:
-        return None
+        return task.parse(answer, first_label), None
+    except FaultsiftError as error:
+        return NoAnswer.EMPTY, str(error)
 
 
 def _fits(answers: list[Given], task: Task) -> bool:
     """Whether most answers are the task's. Blanks and "unsure" fit any column, and do not count."""
     said = [each.answer for each in answers if isinstance(each.answer, list) or not no_answer(each.answer)]
-    return bool(said) and 2 * sum(_label(answer, task) is not None for answer in said) >= len(said)
+    return bool(said) and 2 * sum(not label_of(answer, task)[1] for answer in said) >= len(said)
 
 
 def _agree(first: list[Given], other: list[Given], task: Task) -> bool:
     """Whether `other` says nothing that `first` does not."""
-    said = {(each.row, _label(each.answer, task)) for each in first}
+    said = {(each.row, label_of(each.answer, task)) for each in first}
     judged = [each for each in other if len(first) < _SAMPLE or each.row <= first[-1].row]
-    return all((each.row, _label(each.answer, task)) in said for each in judged)
+    return all((each.row, label_of(each.answer, task)) in said for each in judged)

@@ -4,28 +4,34 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.outputs.checks import parsing, shown
-from faultsift.outputs.exchange import answer_columns
-from faultsift.outputs.exchange.answer_columns import ANSWER_NAMES, BESIDE_NAMES, CAMPAIGN_NAMES, values
+from faultsift.outputs.exchange.answer_columns import (
+    ANSWER_NAMES,
+    BESIDE_NAMES,
+    CAMPAIGN_NAMES,
+    find_answers,
+    given_answers,
+    label_of,
+    values,
+)
 from faultsift.outputs.exchange.joining import Joiner, Labellable
 from faultsift.outputs.exchange.seen import check_seen, pool_seen
 from faultsift.outputs.matching.pairing import UNPAIRED
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.column import quoted
-from faultsift.outputs.readers.detections import true_boxes
 from faultsift.outputs.readers.names import ID_NAMES, key
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.resolver import Resolver
 from faultsift.outputs.readers.tabular import Source, format_of, is_path, name_of, read_table
 from faultsift.outputs.storage.format import is_ours, open_parquet
-from faultsift.outputs.tasks.base import Label, NoAnswer, Task
+from faultsift.outputs.tasks.base import Label, NoAnswer
 from faultsift.outputs.texts import as_text
 
 
@@ -95,13 +101,13 @@ class LabelsFile:
         try:
             named = self._joiner.ids(found)
         except FaultsiftError:
-            answer_columns.find_answers(found, self._task, ())
-            if any(answer_columns.given_answers(table, found.roles["label"], self._task)):
+            find_answers(found, self._task, ())
+            if any(given_answers(table, found.roles["label"], self._task)):
                 raise
             return table.texts("id")  # no answer can land wrongly
         if named is None and len(table.names) == 2 and key(table.names[0]) not in ANSWER_NAMES:
             named = table.texts(table.names[0]) if found.claim("id", table.names[:1]) else None
-        answer_columns.find_answers(found, self._task, self._joiner.attributes)
+        find_answers(found, self._task, self._joiner.attributes)
         if named is None and len(table.names) > len(found.roles["label"]):
             raise FaultsiftError(
                 f"None of {quoted(table.names)} is named id. Name it with --columns id=NAME."
@@ -127,9 +133,9 @@ class LabelsFile:
         with parsing(table.path, "labels"), table.located():
             by, notes, corrections = map(self._texts, BESIDE_NAMES)
             kept = {name: table.texts(found) for name in CAMPAIGN_NAMES if (found := table.find_nested(name))}
-            for given in answer_columns.given_answers(table, self.roles["label"], self._task):
+            for given in given_answers(table, self.roles["label"], self._task):
                 row, name = given.row, self._ids[given.row] or ""
-                label, problem = _parsed(self._task, given.answer, self._first_label)
+                label, problem = label_of(given.answer, self._task, self._first_label)
                 if label is NoAnswer.EMPTY and problem is None:
                     continue
                 text = "; ".join(as_text(value) or "" for value in values(given.answer))
@@ -156,9 +162,12 @@ class LabelsFile:
         return replace(self.table, columns={name: cells}).texts(name)
 
     def _read(self, source: Source, options: ReadOptions) -> RawTable:
-        if is_path(source):
-            boxes = true_boxes(Path(source), self._pool.content, trusts_ids=self._trusts_ids)
-            if boxes is not None:
+        if is_path(source) and "boxes" in self._task.holds:
+            from faultsift.outputs.readers.detections import true_boxes
+
+            if (
+                boxes := true_boxes(Path(source), self._pool.content, trusts_ids=self._trusts_ids)
+            ) is not None:
                 return boxes
         form = format_of(Path(source)) if is_path(source) else None
         if form == "parquet" and is_ours(open_parquet(Path(source))):
@@ -166,9 +175,8 @@ class LabelsFile:
             labels = stored.task.unlabelled(len(stored)) if stored.labels is None else stored.labels
             columns = {"id": stored.ids, "label": stored.task.show_all(labels), **pool_seen(stored.content)}
             return RawTable(Path(source), columns, range(len(stored)))
-        read = partial(
-            read_table, source, flat=True, encoding=options.get("encoding"), rows=options.get("rows")
-        )
+        encoding, rows = options.get("encoding"), options.get("rows")
+        read = partial(read_table, source, flat=True, encoding=encoding, rows=rows)
         table = read()
         return read(header=False) if form in ("csv", "excel") and self._is_answer(table) else table
 
@@ -178,16 +186,5 @@ class LabelsFile:
         if not table.headed or table.find(*ID_NAMES, *ANSWER_NAMES):
             return False
         if len(table.names) == 1:
-            return _parsed(self._task, first, self._first_label)[1] is None
-        try:
-            return bool(self._joiner.matcher.match(first))
-        except FaultsiftError:
-            return False
-
-
-def _parsed(task: Task, answer: Any, first_label: int) -> tuple[Label | NoAnswer, str | None]:
-    """An answer's label, or its problem."""
-    try:
-        return task.parse(answer, first_label), None
-    except FaultsiftError as error:
-        return NoAnswer.EMPTY, str(error)
+            return label_of(first, self._task, self._first_label)[1] is None
+        return bool(self._joiner.matcher.find(first))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 
@@ -17,6 +18,7 @@ _DATE_OR_AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _MOST_DIGITS_KEPT = 11
+_DIGITS_SHOWN_WITH_EXPONENT = 3
 
 
 class IdMatcher:
@@ -40,21 +42,22 @@ class IdMatcher:
                 )
         raise FaultsiftError(f"the id {shown(text)} is not in the pool.")
 
+    def find(self, text: str | None) -> str | None:
+        """`match`, or None."""
+        with suppress(FaultsiftError):
+            return text and self.match(text)
+        return None
+
     def protect(self, name: str) -> str:
         """An id for a CSV file: behind an apostrophe if `match` could not undo a spreadsheet's changes."""
         essence = _essence(name)
-        number = isinstance(essence, Decimal)
-        lost = (
-            (len(self._alike[essence]) > 1 and (number or essence in ("true", "false")))
-            or (
-                number
-                and (
-                    len(re.sub(r"\D", "", name).lstrip("0")) > _MOST_DIGITS_KEPT
-                    or _is_rounded_when_shown(name)
-                )
-            )
-            or (not number and _DATE_OR_AMOUNT.fullmatch(name))
-        )
+        is_shared = len(self._alike[essence]) > 1
+        if isinstance(essence, Decimal):
+            digits, exponent, _ = re.sub(r"[^\de]", "", name.lower()).partition("e")
+            is_rounded = exponent and len(digits.strip("0")) > _DIGITS_SHOWN_WITH_EXPONENT
+            lost = is_shared or is_rounded or len(re.sub(r"\D", "", name).lstrip("0")) > _MOST_DIGITS_KEPT
+        else:
+            lost = (is_shared and essence in ("true", "false")) or bool(_DATE_OR_AMOUNT.fullmatch(name))
         return f"'{name}" if lost and f"'{name}" not in self._ids else name
 
     @cached_property
@@ -67,10 +70,11 @@ class IdMatcher:
 
 def kept_as_text(text: str) -> str:
     """`text` for a CSV file: behind an apostrophe if a spreadsheet would show a date or another number."""
-    number = _NUMBER.fullmatch(text) and (
-        text != f"{float(text.replace(',', '.')):.{_MOST_DIGITS_KEPT}g}" or "e" in text
-    )
-    return f"'{text}" if number or (not _NUMBER.fullmatch(text) and _DATE_OR_AMOUNT.fullmatch(text)) else text
+    if _NUMBER.fullmatch(text):
+        lost = "e" in text or text != f"{float(text.replace(',', '.')):.{_MOST_DIGITS_KEPT}g}"
+    else:
+        lost = bool(_DATE_OR_AMOUNT.fullmatch(text))
+    return f"'{text}" if lost else text
 
 
 def _essence(text: str) -> str | Decimal:
@@ -79,11 +83,6 @@ def _essence(text: str) -> str | Decimal:
     if _NUMBER.fullmatch(text):
         return Decimal(text.replace(",", "."))
     return text.lower() if text.lower() in ("true", "false") else text
-
-
-def _is_rounded_when_shown(text: str) -> bool:
-    """Spreadsheets show, and save, three digits of a number that was typed with an exponent."""
-    return "e" in text.lower() and len(re.sub(r"\D", "", text.lower().partition("e")[0]).strip("0")) > 3
 
 
 def _may_be_rounded(text: str, name: str) -> bool:

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Protocol
 
-from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.checks import shown
 from faultsift.outputs.content import Content
 from faultsift.outputs.exchange.ids import IdMatcher
@@ -51,7 +50,7 @@ class Joiner:
         table = found.table
         if not found.give("id", found.named([OUR_ID], nested=True)[:1]) and "id" not in found.stated:
             candidates = self._candidates(found)
-            ids = {name: [text and self._by_id(text) for text in table.texts(name)] for name in candidates}
+            ids = {name: list(map(self.matcher.find, table.texts(name))) for name in candidates}
             known = {name: len(set(filter(None, ids[name]))) for name in candidates}
             shows, by_input = self._by_inputs(found, candidates)
             least = max(1, len(set(filter(None, by_input))) / 2, *known.values())
@@ -89,12 +88,6 @@ class Joiner:
         if best is None or 2 * sum(map(bool, ids[best])) < max(len(table), 1):
             return [], [None] * len(table)
         return [best], ids[best]
-
-    def _by_id(self, text: str) -> str | None:
-        try:
-            return self.matcher.match(text)
-        except FaultsiftError:
-            return None
 
     def _by_input(self, text: str) -> str | None:
         if text in self._pool.row_of and not text.isdecimal():

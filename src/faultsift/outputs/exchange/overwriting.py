@@ -18,6 +18,11 @@ _SHEETS = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
 _ANSWERS = {*ANSWER_NAMES, "verdict"}
 _BESIDE = {"note", "notes", "correction", "baseline_label"}
 _SHOWN = {"rank", "predicted", "output", "score", "seen", *INPUT_NAMES}
+_EDITED_BATCH = "is a batch that has been edited. Put its answers under `label` and import it, or remove it."
+_EDITED_GUESSES = (
+    "has guesses, and has been edited. To keep a corrected guess, empty its model_labelled and by, and "
+    "import the file. Then remove it."
+)
 
 
 def find_loss(
@@ -34,21 +39,12 @@ def find_loss(
             return "cannot be read, and may hold answers. Write to another file, or remove it."
         return None
     with collected_notes():
-        edited = read_table(old) if is_edited and old.suffix.lower() in _SHEETS else None
-        if (
-            edited is not None
-            and not answers
-            and edited.find("predicted", "output")
-            and not edited.find("rank")
-        ):
-            return (
-                "is a batch that has been edited. Put its answers under `label` and import it, or remove it."
-            )
-        if edited is not None and guessed_rows(edited):
-            return (
-                "has guesses, and has been edited. To keep a corrected guess, empty its model_labelled and "
-                "by, and import the file. Then remove it."
-            )
+        if is_edited and old.suffix.lower() in _SHEETS:
+            edited = read_table(old)
+            if not answers and edited.find("predicted", "output") and not edited.find("rank"):
+                return _EDITED_BATCH
+            if guessed_rows(edited):
+                return _EDITED_GUESSES
         if not answers or any(keeper.holds(old) for keeper in keepers):
             return None
     for file in others:

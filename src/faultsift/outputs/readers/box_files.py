@@ -19,9 +19,9 @@ from faultsift.core.guard import note_read
 from faultsift.outputs.boxes import from_corners
 from faultsift.outputs.checks import FileError, parsing
 from faultsift.outputs.pictures import is_picture
+from faultsift.outputs.readers.tabular import CLASS_LIST, box_files
 from faultsift.outputs.tasks.detection import CORNERS
 
-CLASS_LIST = "classes.txt"
 SHARES = "YOLO's: the centre, the width and the height, as shares of the picture"
 COCO = "COCO's: left, top, width and height, in pixels"
 
@@ -54,15 +54,13 @@ class _Box(msgspec.Struct, gc=False):
     iscrowd: bool | int = False
 
 
-class _DataSet(msgspec.Struct):
-    images: list[dict[str, Any]]
-    categories: list[dict[str, Any]] = []
-    annotations: list[_Box] | None = None
-
-
 class _Pictures(msgspec.Struct):
     images: list[dict[str, Any]]
     categories: list[dict[str, Any]] = []
+
+
+class _DataSet(_Pictures):
+    annotations: list[_Box] | None = None
 
 
 def _text(path: Path) -> str:
@@ -109,11 +107,6 @@ def read_pictures(folder: Path) -> Listing:
     return found
 
 
-def box_files(folder: Path) -> list[Path]:
-    paths = [path for path in sorted(folder.glob("[!.]*")) if path.name != CLASS_LIST]
-    return [path for path in paths if path.suffix == ".xml"] or [p for p in paths if p.suffix == ".txt"]
-
-
 def read_folder(folder: Path, *, scored: bool) -> Listing:
     """A file for each picture, or for each class as in VOC's results. YOLO's places stay shares."""
     found, numbers, lines, conventions = Listing(), [], [], set()
@@ -150,14 +143,8 @@ def _xml(path: Path, about: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
     about |= {side: float(root.findtext(f"size/{side}") or 0) for side in ("width", "height")}
     for at, each in enumerate(root.findall("object"), 1):
         place = [each.findtext(f"bndbox/{edge}") for edge in ("xmin", "ymin", "xmax", "ymax")]
-        score, is_hard = each.findtext("score") or each.findtext("confidence"), each.findtext("difficult")
-        yield (
-            f"object {at}",
-            (each.findtext("name") or "").strip(),
-            score,
-            place,
-            (is_hard or "").strip() == "1",
-        )
+        name, hard = ((each.findtext(tag) or "").strip() for tag in ("name", "difficult"))
+        yield f"object {at}", name, each.findtext("score") or each.findtext("confidence"), place, hard == "1"
 
 
 def _lines(path: Path, scored: bool) -> Iterator[tuple[Any, ...]]:

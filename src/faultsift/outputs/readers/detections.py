@@ -1,17 +1,14 @@
 """A detector's files as a pool, and files of true boxes as a table of labels."""
 
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from faultsift.core.arrays import Array, Floats, Ints
-from faultsift.core.decoding import open_text
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.outputs.boxes import as_boxes, by_picture, check_agreement, check_boxes
@@ -20,34 +17,21 @@ from faultsift.outputs.content import Content
 from faultsift.outputs.readers import box_files as files
 from faultsift.outputs.readers.options import JUDGING, ReadOptions, parse_columns
 from faultsift.outputs.readers.raw import RawTable
-from faultsift.outputs.readers.tabular import read_table
+from faultsift.outputs.readers.tabular import json_head, read_table
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.detection import Detection, boxes_of, numbered
 
-_RESULTS, _DICTS = ("image_id", "category_id", "bbox"), ("boxes", "labels", "scores")
 _DATA_SET = re.compile(r'\s*\{.*"(images|annotations|categories)"\s*:\s*\[', re.DOTALL)
 _NO_ATTRIBUTES = {"file_name", "width", "height", "coco_url", "flickr_url"}
 _MOST_COMPARED = 200
 
 
-def holds_detections(source: Any, options: ReadOptions) -> bool:
-    """Whether this is COCO's results, torchvision's dicts as JSON, or a folder of YOLO's or VOC's files."""
-    if not isinstance(source, str | os.PathLike) or options.get("task") not in (None, Detection.name):
-        return False
-    if (path := Path(source)).is_dir():
-        return not any(path.glob("*.parquet")) and bool(files.box_files(path))
-    head = _head(path)
-    if parse_columns(options.get("columns")).keys() - {"classes"} or not head:
-        return False
-    return _has(head, _RESULTS) or _has(head, _DICTS) or bool(options.get("images") and head.strip() == "[]")
-
-
-def read_detections(path: Path, options: ReadOptions) -> Outputs:
-    """A row for every picture in ``images``, and for every other that has a file."""
+def read_detections(path: Path, kind: str, options: ReadOptions) -> Outputs:
+    """A row for each picture in ``images``, and each other that has a file. The `kind` is `boxes_in`'s."""
     stated = parse_columns(options.get("columns")).get("classes")
     names = list(map(str.strip, stated.split(","))) if isinstance(stated, str) else stated
     judging: Any = {"task": Detection.name} | {key: options.get(key) for key in JUDGING}
-    if not path.is_dir() and _has(_head(path), _DICTS):
+    if kind == "dicts":
         return _from_dicts(path, names, judging)
     found = files.read_folder(path, scored=True) if path.is_dir() else files.read_coco(path)
     images = Path(options.get("images") or path)
@@ -85,7 +69,9 @@ def read_detections(path: Path, options: ReadOptions) -> Outputs:
 
 def true_boxes(path: Path, pool: Content, *, trusts_ids: bool) -> RawTable | None:
     """The labels in a COCO file, or in a folder of YOLO's or VOC's files. None for any other file or pool."""
-    if not isinstance(task := pool.task, Detection) or not (path.is_dir() or _DATA_SET.match(_head(path))):
+    if not isinstance(task := pool.task, Detection) or not (
+        path.is_dir() or _DATA_SET.match(json_head(path))
+    ):
         return None
     found = files.read_folder(path, scored=False) if path.is_dir() else files.read_coco(path)
     pictures, sizes = found.pictures, files.sizes_of(found.pictures)
@@ -170,26 +156,9 @@ def _stem(path: str | None) -> str:
     return (path or "").replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0]
 
 
-def _head(path: Path) -> str:
-    with suppress(OSError, ValueError, EOFError, FaultsiftError):  # the file's own reader will tell
-        if {".json", ".jsonl"} & set(map(str.lower, path.suffixes)):
-            with open_text(path, "utf-8") as file:
-                return file.read(1 << 18)
-    return ""
-
-
-def _has(head: str, keys: tuple[str, ...]) -> bool:
-    """Whether the first record of a file has all these `keys`."""
-    with suppress(ValueError):
-        first = json.JSONDecoder().raw_decode(head.lstrip("[ \t\r\n"))[0]
-        return isinstance(first, dict) and first.keys() >= set(keys)
-    return False
-
-
 def _from_dicts(path: Path, classes: Any, judging: Mapping[str, Any]) -> Outputs:
-    with parsing(path, "JSON"), located(path, lambda row: f"record {row + 1}"):
-        table = read_table(path)
-        records = [{name: table.columns[name][row] for name in table.names} for row in range(len(table))]
+    with parsing(path, "JSON"), (table := read_table(path)).located():
+        records = table.records()
         ids = table.columns.get("id", table.columns.get("image_id"))
         sizes = files.sizes_of({str(at): each for at, each in enumerate(records)})
         inputs = table.columns.get("file_name", table.columns.get("input"))

@@ -83,13 +83,16 @@ class RawTable:
             column = column.reshape(-1)
         return column.tolist() if hasattr(column, "tolist") else column
 
+    def records(self) -> list[dict[str, Any]]:
+        """Each row's cells by name."""
+        names = self.names
+        return [dict(zip(names, cells, strict=True)) for cells in zip(*map(self.cells, names), strict=True)]
+
     def texts(self, name: str) -> list[str | None]:
         """A column as text, exactly as written. An empty cell is None."""
         texts = [as_text(cell) or None for cell in self.cells(name)]
         if max(map(len, filter(None, texts)), default=0) > LONGEST_FIELD:
-            raise RowError(
-                next(i for i, text in enumerate(texts) if len(text or "") > LONGEST_FIELD), too_long()
-            )
+            raise RowError([len(text or "") > LONGEST_FIELD for text in texts].index(True), too_long())
         return [text and unguard(text) for text in texts] if self.guarded else texts
 
     def lazy_texts(self, name: str) -> Texts:

@@ -1,24 +1,32 @@
 """Any file of rows, or a data frame, as named columns."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from faultsift.core.decoding import open_text
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.guard import note_read
 from faultsift.core.progress import note
 from faultsift.outputs.checks import parsing
+from faultsift.outputs.frames import as_frame
 from faultsift.outputs.readers.cells import flattened
 from faultsift.outputs.readers.formats.base import EMPTY, FORMATS
 from faultsift.outputs.readers.guessed import without_guesses
+from faultsift.outputs.readers.options import ReadOptions, parse_columns
 from faultsift.outputs.readers.raw import RawTable, arrow_columns
 from faultsift.outputs.readers.tools import as_tool_means
 
 Source: TypeAlias = Any
 """A path, a pandas DataFrame or an Arrow table."""
 
+CLASS_LIST = "classes.txt"
+
+_BOXES = {"dicts": {"boxes", "labels", "scores"}, "results": {"image_id", "category_id", "bbox"}}
 _UNREAD = {".pt", ".pth", ".pkl", ".pickle", ".joblib", ".h5", ".hdf5", ".mat", ".feather", ".arrow", ".zip"}
 _UNREAD |= {".xls", ".ods", ".numbers"}
 
@@ -76,10 +84,43 @@ def format_of(path: Path) -> str:
     return found[0].name if found else "csv"
 
 
+def boxes_in(source: Source, options: ReadOptions) -> str | None:
+    """How a detector's boxes are held: as COCO's ``results``, torchvision's ``dicts`` or in a ``folder``.
+
+    These are no `Format`, since their rows are the pictures, which another file or folder lists.
+    """
+    if not is_path(source) or options.get("task") not in (None, "detection"):
+        return None
+    if (path := Path(source)).is_dir():
+        return "folder" if box_files(path) and not any(path.glob("*.parquet")) else None
+    if parse_columns(options.get("columns")).keys() - {"classes"}:
+        return None
+    head = json_head(path)
+    with suppress(ValueError):
+        first = json.JSONDecoder().raw_decode(head.lstrip("[ \t\r\n"))[0]
+        return next(
+            (kind for kind in _BOXES if isinstance(first, dict) and first.keys() >= _BOXES[kind]), None
+        )
+    return "results" if options.get("images") and head.strip() == "[]" else None
+
+
+def box_files(folder: Path) -> list[Path]:
+    """Pascal VOC's files, or else YOLO's."""
+    paths = [path for path in sorted(folder.glob("[!.]*")) if path.name != CLASS_LIST]
+    return [path for path in paths if path.suffix == ".xml"] or [p for p in paths if p.suffix == ".txt"]
+
+
+def json_head(path: Path) -> str:
+    """How a JSON file starts. It is empty for any other file."""
+    with suppress(OSError, ValueError, EOFError):  # the file's own reader will tell
+        if {".json", ".jsonl"} & set(map(str.lower, path.suffixes)):
+            with open_text(path, "utf-8") as file:
+                return file.read(1 << 18)
+    return ""
+
+
 def _frame_table(frame: Any) -> RawTable:
     """A pandas DataFrame or an Arrow table. An index that is not the row numbers is a column."""
-    from faultsift.outputs.frames import as_frame
-
     if not hasattr(frame, "columns"):
         raise FaultsiftError(
             "Give a path, a DataFrame or an Arrow table. For arrays, use Outputs(probs=...)."

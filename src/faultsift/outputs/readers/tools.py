@@ -212,8 +212,7 @@ def _wrote(tool: Tool, table: RawTable) -> bool:
 
 def _rewritten(table: RawTable, tool: Tool, variant: object) -> RawTable:
     assert tool.rewrite
-    rows = zip(table.positions, *map(table.cells, table.names), strict=True)
-    records = [(at, dict(zip(table.names, cells, strict=True))) for at, *cells in rows]
+    records = list(zip(table.positions, table.records(), strict=True))
     kept = [(at, record) for at, record in records if record.get(str(tool.variants)) == variant]
     if len(kept) < len(records):
         note(
