@@ -1,6 +1,5 @@
 """Random failure regions of an exact volume θ in the unit cube: a block, a strip or scattered points."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
@@ -19,26 +18,15 @@ _MOST_OVERLAPS = 1000
 _SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 
 
-class FailureRegions(ABC):
-    """Several failure regions of one pattern."""
-
-    @abstractmethod
-    def hits(self, points: Floats, regions: Ints) -> Bools:
-        """Whether each of the numbered `regions` holds each point: regions × points."""
-
-    @abstractmethod
-    def polygons(self, region: int) -> list[Floats]:
-        """One region of the plane, as polygons of corners × 2."""
-
-
 @dataclass(frozen=True)
-class Cubes(FailureRegions):
-    """FailureRegions made of disjoint boxes, with corners of shape regions × boxes × d."""
+class Cubes:
+    """Failure regions made of disjoint boxes, with corners of shape regions × boxes × d."""
 
     low: Floats
     high: Floats
 
     def hits(self, points: Floats, regions: Ints) -> Bools:
+        """Whether each of the numbered `regions` holds each point: regions × points."""
         order = np.argsort(points[:, 0])
         ordered, low = points[order], self.low[regions]
         hits = np.zeros((len(regions), len(points)), bool)
@@ -46,6 +34,7 @@ class Cubes(FailureRegions):
         return hits
 
     def polygons(self, region: int) -> list[Floats]:
+        """One region of the plane, as polygons of corners × 2."""
         return [
             low + _SQUARE * (high - low)
             for low, high in zip(self.low[region], self.high[region], strict=True)
@@ -53,8 +42,8 @@ class Cubes(FailureRegions):
 
 
 @dataclass(frozen=True)
-class Strips(FailureRegions):
-    """FailureRegions where ``low <= weights @ x < high``."""
+class Strips:
+    """Failure regions where ``low <= weights @ x < high``."""
 
     weights: Floats
     low: Floats
@@ -67,6 +56,9 @@ class Strips(FailureRegions):
     def polygons(self, region: int) -> list[Floats]:
         weights = self.weights[region]
         return [_clip(_clip(_SQUARE, weights, self.low[region]), -weights, -self.high[region])]
+
+
+FailureRegions: TypeAlias = Cubes | Strips
 
 
 def check_pattern(pattern: str, failure_rate: float) -> None:
@@ -119,7 +111,7 @@ def _quantile(share: Floats, alpha: Floats) -> Floats:
 def _draw_spots(dimension: int, failure_rate: float, count: int, rng: np.random.Generator) -> Cubes:
     """25 disjoint cubes. Where they will not fit at random, 25 boxes in separate cells of 32."""
     side = (failure_rate / _SPOTS) ** (1 / dimension)
-    low, crowded = np.empty((count, _SPOTS, dimension)), np.full(count, side > 0.5)
+    low, crowded = np.zeros((count, _SPOTS, dimension)), np.full(count, side > 0.5)
     if side <= 0.5:  # any two larger cubes overlap
         _scatter(low, side, crowded, rng)
     high = low + side

@@ -11,7 +11,8 @@ from faultsift.art.agreement import close
 from faultsift.art.mutation.lowering import TIMED_OUT, line_bit, lower, result_width
 from faultsift.art.mutation.mutants import Mutants
 from faultsift.art.mutation.runner import MOST_TURNS, PATIENCE, MutantRunner
-from faultsift.core.arrays import Array, Bools, Floats, Ints
+from faultsift.core.arrays import Bools, Floats, Ints
+from faultsift.outputs.rows import extended
 
 _SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, *[ctypes.c_int64] * 2)
 _LLVM = threading.Lock()
@@ -77,20 +78,16 @@ class NativeRunner(MutantRunner):
             self._width = result_width(original)
             no_inputs = np.empty((0, len(original.args.args)))
         self._latest = self._original = Compiled(mutants, None, self._width)
-        self._known = self._original(no_inputs, 0)  # with room for more
-        self._size = 0
+        self._known = Calls(*(extended(None, column) for column in self._original(no_inputs, 0)))
         self._turns = 1
 
     def add(self, inputs: Floats, *, calibrate: bool = False) -> Ints:
         calls = self._original(inputs, MOST_TURNS)
         if calibrate:
             self._turns = int((MOST_TURNS - calls.left[calls.left >= 0]).max(initial=self._turns))
-        start, self._size = self._size, self._size + len(inputs)
-        if self._size > len(self._known.left):
-            self._known = Calls(*(_grown(column, 2 * self._size) for column in self._known))
-        for column, values in zip(self._known, calls, strict=True):
-            column[start : self._size] = values
-        return np.arange(start, self._size)
+        start = len(self._known.left)
+        self._known = Calls(*map(extended, self._known, calls))
+        return np.arange(start, start + len(inputs))
 
     def kills(self, mutant: int, tests: Ints) -> Bools:
         kills = self._known.lines[tests] & line_bit(self._mutants.all[mutant].line) != 0
@@ -104,9 +101,3 @@ class NativeRunner(MutantRunner):
         differ = ~close(found.results, self._known.results.take(reached, axis=0)).all(axis=1)
         kills[kills] = np.where(self._known.left[reached] < 0, found.left >= 0, differ | (found.left < 0))
         return kills
-
-
-def _grown(column: Array, rows: int) -> Array:
-    grown = np.empty((rows, *column.shape[1:]), column.dtype)
-    grown[: len(column)] = column
-    return grown

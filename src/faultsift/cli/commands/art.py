@@ -4,25 +4,37 @@ import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from typing import Annotated, Any
+from dataclasses import asdict
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from faultsift.cli.art.options import (
-    Algorithm,
-    Algorithms,
-    Bounds,
-    Target,
-    read_algorithms,
-    read_bounds,
-    with_error,
-)
-from faultsift.cli.art.simulate import simulate
-from faultsift.cli.options import Json, Out, Panel, Plugins, Seed
+from faultsift.cli.options import Json, Out, Panel, Plugins, Seed, csv_path
 from faultsift.cli.printing import print_json, print_table, printable
 from faultsift.core.errors import FaultsiftError, describe
+from faultsift.core.plugins import load_plugins
+from faultsift.core.progress import note, progress
+
+if TYPE_CHECKING:
+    from faultsift.art.domain import Axis
 
 PANEL = Panel.MEASURE
+
+Algorithm = Annotated[str, typer.Option("--algorithm", help="An algorithm, with any options: `fscs:k=20`.")]
+Algorithms = Annotated[
+    list[str] | None,
+    typer.Option("--algorithm", help="An algorithm, or `all`. Repeatable.", show_default="fscs and random"),
+]
+Bounds = Annotated[
+    list[str] | None,
+    typer.Option("--bounds", help="One axis: `-1:1` is real, `2..300` whole numbers. Repeat it for each."),
+]
+Target = Annotated[
+    str,
+    typer.Argument(metavar="FUNCTION", help="A built-in program, `module:function` or `file.py:function`."),
+]
 
 command = typer.Typer()
 
@@ -40,6 +52,7 @@ def _art(context: typer.Context) -> None:
             print(context.get_help())
 
 
+@command.command("test")
 def check(
     target: Target,
     bounds: Bounds = None,
@@ -71,11 +84,10 @@ def check(
     from faultsift.art.oracles import oracle
     from faultsift.art.targets import load_program, load_target
     from faultsift.art.testing import find_failure
-    from faultsift.core.plugins import load_plugins
 
     load_plugins(plugins)
     with redirect_stdout(sys.stderr):  # the user's code may print
-        function, domain = load_target(target, read_bounds(bounds))
+        function, domain = load_target(target, _read_bounds(bounds))
         passes = oracle(
             function,
             len(domain),
@@ -107,6 +119,7 @@ def check(
     raise typer.Exit(1)
 
 
+@command.command()
 def generate(
     algorithm: Algorithm = "fscs",
     bounds: Bounds = None,
@@ -124,17 +137,89 @@ def generate(
     """
     from faultsift.art import testing
     from faultsift.art.domain import Domain
-    from faultsift.core.plugins import load_plugins
     from faultsift.outputs.exchange.export import write_csv
 
     load_plugins(plugins)
     if bool(bounds) == bool(dimension):
         raise FaultsiftError("Give either --bounds for each axis, as in --bounds 0:1, or --dimension.")
-    domain = Domain(read_bounds(bounds) or [(0, 1)] * (dimension or 0))
+    domain = Domain(_read_bounds(bounds) or [(0, 1)] * (dimension or 0))
     columns = domain.columns(testing.generate(algorithm, domain.axes, count, seed=seed))
     write_csv(out, {f"x{number}": values for number, values in enumerate(columns, 1)})
 
 
+@command.command()
+def simulate(
+    algorithms: Algorithms = None,
+    dimensions: Annotated[
+        list[int] | None,
+        typer.Option("--dimension", help="The number of axes. Repeatable.", show_default="2"),
+    ] = None,
+    failure_rates: Annotated[
+        list[float] | None,
+        typer.Option(
+            "--failure-rate", help="The share of inputs that fail. Repeatable.", show_default="0.01"
+        ),
+    ] = None,
+    patterns: Annotated[
+        list[str] | None,
+        typer.Option("--pattern", help="`block`, `strip` or `point`. Repeatable.", show_default="block"),
+    ] = None,
+    runs: Annotated[int, typer.Option(help="Failure regions to find in each setting.")] = 1000,
+    sequences: Annotated[
+        int | None, typer.Option(help="Sequences of tests that share the runs.", show_default="up to 200")
+    ] = None,
+    tests: Annotated[
+        int | None, typer.Option(help="Tests for the E- and P-measure.", show_default="1 / failure rate")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(callback=csv_path, help="Also write a CSV file with the columns of Bao's thesis."),
+    ] = None,
+    seed: Seed = 0,
+    plugins: Plugins = None,
+    json: Json = False,
+) -> None:
+    """Measure how soon algorithms find a simulated failure region.
+
+    An F-ratio of 1 is random testing's, and lower is better.
+
+    Example: faultsift art simulate --algorithm fscs --dimension 2 --failure-rate 0.01 --pattern block
+    """
+    from faultsift.art.simulation import Setting, Simulation
+    from faultsift.art.summary import write_summary
+
+    load_plugins(plugins)
+    grid = product(dimensions or [2], failure_rates or [0.01], patterns or ["block"])
+    settings = [Setting(*values) for values in dict.fromkeys(grid)]
+    simulation = Simulation(_read_algorithms(algorithms), settings, runs, sequences, tests, seed)
+    with progress("Simulating", simulation.steps) as advance:
+        results = simulation.run(advance)
+    if capped := sum(result.capped for result in results):
+        note(f"{capped:,} runs found nothing in 50 / θ tests, and count as that many.")
+    if json:
+        print_json([asdict(result) for result in results])
+    else:
+        headers = ["algorithm", "pattern", "d", "θ", "F-measure", "F-ratio", "E", "P", "ms a run"]
+        rows = [
+            [
+                result.algorithm,
+                result.pattern,
+                str(result.dimension),
+                f"{result.failure_rate:g}",
+                f"{result.f_measure:,.1f}",
+                _with_error(result.f_ratio, result.f_ratio_se),
+                f"{result.e_measure:.2f}",
+                f"{result.p_measure:.2f}",
+                f"{1000 * result.seconds:,.3f}",
+            ]
+            for result in results
+        ]
+        print_table(headers, rows, left=2)
+    if out:
+        write_summary(out, results)
+
+
+@command.command()
 def mutate(
     target: Target,
     bounds: Bounds = None,
@@ -161,13 +246,11 @@ def mutate(
     Example: faultsift art mutate bessj --algorithm fscs
     """
     from faultsift.art.mutation.experiment import Mutation
-    from faultsift.core.plugins import load_plugins
-    from faultsift.core.progress import progress
 
     load_plugins(plugins)
     with redirect_stdout(sys.stderr):  # the user's module may print as it loads
         mutation = Mutation(
-            target, read_algorithms(algorithms), read_bounds(bounds), runs, budget, samples, timeout, seed
+            target, _read_algorithms(algorithms), _read_bounds(bounds), runs, budget, samples, timeout, seed
         )
     with progress("Testing mutants", mutation.steps) as advance:
         result = mutation.run(advance)
@@ -190,7 +273,7 @@ def _print_mutants(summary: dict[str, Any]) -> None:
             [
                 row["algorithm"],
                 *(f"{row['kill_rates'][at]:.1%}" for at in shown.values()),
-                with_error(row["f_ratio"], row["f_ratio_se"]),
+                _with_error(row["f_ratio"], row["f_ratio_se"]),
             ]
             for row in summary["algorithms"]
         ]
@@ -203,6 +286,7 @@ def _print_mutants(summary: dict[str, Any]) -> None:
             print_table(["line", "original", "mutant"], rows, title=f"{title}, and left out above", left=3)
 
 
+@command.command("list")
 def listing(plugins: Plugins = None, json: Json = False) -> None:
     """List the algorithms by category, and the built-in programs.
 
@@ -212,7 +296,6 @@ def listing(plugins: Plugins = None, json: Json = False) -> None:
     from faultsift.art.domain import format_axis
     from faultsift.art.programs.catalogue import PROGRAMS
     from faultsift.core.options import option_defaults
-    from faultsift.core.plugins import load_plugins
 
     load_plugins(plugins)
     algorithms: list[dict[str, Any]] = [
@@ -252,9 +335,8 @@ def menu() -> None:
     if _choose("How many algorithms do you want to test?", ["One", "All"]) == 0:
         groups = by_category()
         group = list(groups.values())[_choose("Which category?", [category.value for category in groups])]
-        algorithm = group[
-            _choose("Which algorithm?", [f"{cls.name}: {cls.description()}" for cls in group])
-        ].name
+        described = [f"{cls.name}: {cls.description()}" for cls in group]
+        algorithm = group[_choose("Which algorithm?", described)].name
 
     dimensions, rates, patterns = [2], [0.01], ["block"]
     settings = [
@@ -265,12 +347,28 @@ def menu() -> None:
         dimensions, rates, patterns = [2, 3], [0.01, 0.005, 0.002, 0.001], list(PATTERNS)
 
     words = [f"--algorithm {algorithm}", *(f"--dimension {dimension}" for dimension in dimensions)]
-    words += [
-        *(f"--failure-rate {rate}" for rate in rates),
-        *(f"--pattern {pattern}" for pattern in patterns),
-    ]
+    words += [f"--failure-rate {rate}" for rate in rates]
+    words += [f"--pattern {pattern}" for pattern in patterns]
     print("\nfaultsift art simulate", *words, end="\n\n")
     simulate([algorithm], dimensions, rates, patterns)
+
+
+def _read_algorithms(specs: list[str] | None) -> list[str]:
+    from faultsift.art.base import expand
+
+    return expand(specs or ["fscs", "random"])
+
+
+def _read_bounds(texts: list[str] | None) -> "list[Axis] | None":
+    from faultsift.art.domain import parse_axis
+
+    return [parse_axis(text) for text in texts] if texts else None
+
+
+def _with_error(value: float | None, error: float | None) -> str:
+    if value is None:
+        return "undefined"
+    return f"{value:.3f}" if error is None else f"{value:.3f} ± {error:.3f}"
 
 
 def _choose(question: str, choices: Sequence[str]) -> int:
@@ -280,10 +378,3 @@ def _choose(question: str, choices: Sequence[str]) -> int:
     while not 1 <= (answer := typer.prompt("Number", type=int, default=1)) <= len(choices):
         print(f"Give a number from 1 to {len(choices)}.")
     return answer - 1
-
-
-command.command("test")(check)
-command.command("generate")(generate)
-command.command("simulate")(simulate)
-command.command("mutate")(mutate)
-command.command("list")(listing)

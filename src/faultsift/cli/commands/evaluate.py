@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from faultsift.cli.options import Json, Labels, Panel, Plugins, Pool, Reference, Seed, reads_tables
+from faultsift.cli.options import Json, Labels, Panel, Pool, Reference, Seed, reads_tables
 from faultsift.cli.printing import print_json, print_table
 from faultsift.core.wording import counted
 from faultsift.outputs.readers.options import ReadOptions
@@ -40,7 +40,6 @@ def command(
         int | None, typer.Option(min=1, help="Labels between a ranker's updates. By default, its own choice.")
     ] = None,
     seed: Seed = 0,
-    plugins: Plugins = None,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -51,13 +50,11 @@ def command(
 
     Example: faultsift evaluate pool.parquet --method sift --method gini
     """
-    from faultsift.core.plugins import load_plugins
     from faultsift.outputs.exchange.labels import read_labelled
     from faultsift.outputs.read import per_file, read_lean
     from faultsift.ranking.evaluation.compare import create_rankers, evaluate
     from faultsift.ranking.rank import DEFAULT_METHOD
 
-    load_plugins(plugins)
     methods = methods or [DEFAULT_METHOD]
     create_rankers(methods)  # a misspelt name need not wait for a large file
     outputs = read_labelled(pool, labels, lean=True, **reading)

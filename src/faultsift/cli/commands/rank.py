@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from faultsift.cli.options import Labels, Method, Out, Panel, Plugins, Pool, Reference, Seed, reads_tables
+from faultsift.cli.options import Labels, Method, Out, Panel, Pool, Reference, Seed, reads_tables
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.progress import note
 from faultsift.core.wording import counted
@@ -26,7 +26,6 @@ def command(
     budget: Annotated[int | None, typer.Option(min=0, help="The most inputs to list.")] = None,
     seed: Seed = 0,
     out: Out = None,
-    plugins: Plugins = None,
     *,
     reading: ReadOptions,
 ) -> None:
@@ -36,13 +35,11 @@ def command(
 
     Example: faultsift rank pool.parquet --labels labels.csv --budget 100 --out next.csv
     """
-    from faultsift.core.plugins import load_plugins
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.ranking.base import RANKERS
     from faultsift.ranking.rank import rank_columns
     from faultsift.ranking.streaming import rank_file
 
-    load_plugins(plugins)
     ranker = RANKERS.create(method)
     if campaign is None:
         if labels is None:
