@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import faultsift as fs
 from faultsift.core.errors import FaultsiftError
-from faultsift.coverage import Criterion, Profile, hits, profile
+from faultsift.coverage import Criterion, Profile, profile
 from faultsift.coverage.base import item_criteria
 from faultsift.outputs.layers import Layers
 
@@ -126,7 +126,7 @@ def test_every_criterion_leaves_arrays_alone_whatever_its_chunks(name, monkeypat
     suite, training = random_layers(rng, 40), random_layers(rng, 5)
     before = [layer.copy() for layer in suite + training]
     at_once = profile(name, suite, training)
-    monkeypatch.setattr(hits, "_CHUNK_VALUES", 20)
+    monkeypatch.setattr("faultsift.outputs.rows._VALUES_AT_ONCE", 20)
     chunked = profile(name, suite, training)
     assert np.array_equal(chunked.cam(), at_once.cam())
     assert np.array_equal(chunked.curve(), at_once.curve())

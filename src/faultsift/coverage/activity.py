@@ -8,7 +8,7 @@ import numpy as np
 from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.coverage.base import Criterion
-from faultsift.coverage.hits import row_chunks
+from faultsift.outputs.rows import by_rows
 
 THRESHOLD = 0.25
 
@@ -52,10 +52,7 @@ class StateCriterion(ActivityCriterion):
 
     def learn(self, reference: Floats) -> Bools:
         """Whether the reference produces each state."""
-        seen = np.zeros(reference.shape[1] + 1, np.bool_)
-        for rows in row_chunks(*reference.shape):
-            seen[self.states(reference[rows])] = True
-        return seen
+        return np.bincount(by_rows(self.states, reference), minlength=reference.shape[1] + 1) > 0
 
     def possible(self, neurons: int) -> Bools:
         """Whether each state can occur. Scaling leaves one neuron off and, unless all are equal, one on."""

@@ -16,9 +16,10 @@ from faultsift.core.arrays import Bools, Floats
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.limits import Limited
 from faultsift.core.registry import Registry
-from faultsift.coverage.hits import Hits, OneOf, pack, row_chunks
+from faultsift.coverage.hits import Hits, OneOf, pack
 from faultsift.coverage.profiles import Profile
 from faultsift.outputs.layers import Layers
+from faultsift.outputs.rows import by_rows, spans
 from faultsift.outputs.table import Outputs
 
 LayerValues: TypeAlias = Sequence[ArrayLike] | Layers
@@ -84,13 +85,10 @@ class Criterion(Limited, ABC):
         return [self.learn(table) for table in tables]
 
     def _cover_layer(self, values: Floats, learned: Any) -> Hits:
-        chunks = row_chunks(*values.shape)
-        first = pack(self.cover(values[next(chunks)], learned))
-        data = np.empty((len(values), first.data.shape[1]), first.data.dtype)
-        data[: len(first.data)] = first.data
-        for rows in chunks:
-            data[rows] = pack(self.cover(values[rows], learned)).data
-        return replace(first, data=data)
+        def packed(some: Floats) -> Hits:
+            return pack(self.cover(some, learned))
+
+        return replace(packed(values[:1]), data=by_rows(lambda some: packed(some).data, values))
 
 
 CRITERIA: Registry[Criterion] = Registry("criterion", "faultsift.coverage.criteria", "criteria")
@@ -150,7 +148,7 @@ def _as_table(layer: ArrayLike, what: str) -> Floats:
         raise FaultsiftError(f"{what} has shape {table.shape}. Give inputs × neurons, with a neuron or more.")
     table = table.reshape(len(table), int(np.prod(table.shape[1:])))
     table.flags.writeable = False  # of our view alone
-    for rows in row_chunks(*table.shape):
+    for rows in spans(*table.shape):
         if not (finite := np.isfinite(table[rows])).all():
             row, neuron = np.argwhere(~finite)[0] + (rows.start, 0)
             raise FaultsiftError(

@@ -6,22 +6,14 @@ group of items of which an input covers at most one.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Ints
-
-_CHUNK_VALUES = 1 << 16
-"""Few enough that a chunk's temporary arrays stay in the processor's cache."""
-
-
-def row_chunks(rows: int, width: int) -> Iterator[slice]:
-    """Slices that split a table into small runs of whole rows. An empty table is one empty run."""
-    step = max(1, _CHUNK_VALUES // max(width, 1))
-    return (slice(start, start + step) for start in range(0, max(rows, 1), step))
+from faultsift.outputs.rows import spans
 
 
 class OneOf(NamedTuple):
@@ -106,7 +98,7 @@ class Slots(Hits):
     def covered(self) -> Bools:
         seen = np.zeros((self.data.shape[1], self._codes), np.bool_)
         starts = np.arange(0, seen.size, self._codes)
-        for rows in row_chunks(*self.data.shape):
+        for rows in spans(*self.data.shape):
             seen.ravel()[self.data[rows] + starts] = True
         return seen[:, 1:].ravel()
 
@@ -114,7 +106,7 @@ class Slots(Hits):
         inputs, columns = self.data.shape
         first = np.full((columns, self._codes), inputs)
         starts, numbers = np.arange(0, first.size, self._codes), np.arange(inputs)
-        for rows in row_chunks(inputs, columns):
+        for rows in spans(inputs, columns):
             np.minimum.at(first.ravel(), (self.data[rows] + starts).ravel(), numbers[rows].repeat(columns))
         return np.bincount(first[:, 1:].ravel(), minlength=inputs + 1)[:inputs].cumsum()
 

@@ -8,7 +8,7 @@ import numpy as np
 from faultsift.core.arrays import Floats
 from faultsift.core.limits import option
 from faultsift.coverage.base import Criterion
-from faultsift.coverage.hits import row_chunks
+from faultsift.outputs.rows import spans
 
 DEEPGAUGE = "Ma et al., DeepGauge: Multi-Granularity Testing Criteria for Deep Learning Systems (2018)"
 
@@ -39,6 +39,6 @@ class BoundaryCriterion(Criterion):
         if not self.deviations:
             return Range(low, high)
         mean = reference.mean(axis=0, dtype=np.float64)
-        squares = sum(((reference[rows] - mean) ** 2).sum(axis=0) for rows in row_chunks(*reference.shape))
+        squares = sum(((reference[rows] - mean) ** 2).sum(axis=0) for rows in spans(*reference.shape))
         margin = self.deviations * np.sqrt(squares / len(reference))
         return Range(low - margin, high + margin)
