@@ -6,7 +6,7 @@ from faultsift.outputs.table import NO_CLASS, Outputs
 from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.evaluation.measures import rauc
 from faultsift.ranking.evaluation.simulate import simulate
-from faultsift.ranking.scoring.loss_model import bin_trace, cross_entropy
+from faultsift.ranking.methods.deeprank import bin_trace, cross_entropy
 
 
 def confidently_wrong(count, seed):

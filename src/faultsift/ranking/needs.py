@@ -68,7 +68,8 @@ def check_needs(ranker: Ranker, evidence: Evidence) -> None:
     pool.task.check_judges()
     check_task(ranker, pool.task)
     offered = offered_by(pool, evidence.reference if "reference" in ranker.needs else None)
-    for need in sorted(set(ranker.needs) - offered, key=lambda need: (need != "reference", need)):
+    if missing := set(ranker.needs) - offered:
+        need = "reference" if "reference" in missing else min(missing)
         role = "reference" if need in offered_by(pool, None) else "pool"
         whose = "" if need == "reference" else f", which the {role} lacks"
         raise UnmetNeed(f"{ranker.name} needs {_WANTED[need]}{whose}. {_CURES[need]}")

@@ -4,6 +4,7 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
+from faultsift.outputs.layers import read_only
 from faultsift.ranking.base import Evidence, Ranker
 from faultsift.ranking.needs import check_needs
 
@@ -21,7 +22,7 @@ class Selector:
     @property
     def available(self) -> Bools:
         """Which rows have been neither handed out, answered nor withheld."""
-        return _read_only(self._available)
+        return read_only(self._available.view())
 
     def next(self, count: int) -> Ints:
         """Hand out the next `count` rows, or as many as are left."""
@@ -56,14 +57,10 @@ class Selector:
         return scores
 
     def _propose(self, allowed: Bools, count: int) -> Ints:
-        rows = np.asarray(self._session.propose(_read_only(allowed), count))
+        rows = np.asarray(self._session.propose(read_only(allowed.view()), count))
         name = self._ranker.name
-        if (
-            rows.shape != (count,)
-            or rows.dtype.kind not in "iu"
-            or rows.min() < 0
-            or rows.max() >= len(allowed)
-        ):
+        is_whole = rows.shape == (count,) and rows.dtype.kind in "iu"
+        if not is_whole or rows.min() < 0 or rows.max() >= len(allowed):
             raise FaultsiftError(
                 f"The ranker {name} was asked for {count:,} row numbers below {len(allowed):,}, "
                 f"and gave {np.array2string(rows, threshold=6)}."
@@ -90,9 +87,3 @@ class Selector:
         for chosen, places in zip(*np.unique(served, return_counts=True), strict=True):
             rows[served == chosen] = self._propose(self._available & (predicted == chosen), int(places))
         return rows
-
-
-def _read_only(mask: Bools) -> Bools:
-    view = mask.view()
-    view.flags.writeable = False
-    return view

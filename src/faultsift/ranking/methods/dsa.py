@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from faultsift.core.arrays import Floats
 from faultsift.ranking.base import RANKERS, Evidence, ScoreRanker
-from faultsift.ranking.scoring.surprise import CITATION, Traces, distance_surprise
+from faultsift.ranking.scoring.surprise import CITATION, distance_surprise
 
 
 @RANKERS.register("dsa")
@@ -19,4 +19,4 @@ class Dsa(ScoreRanker):
     needs = ("trace", "reference")
 
     def score(self, evidence: Evidence) -> Floats:
-        return distance_surprise(Traces.of(evidence))
+        return distance_surprise(evidence.pool, evidence.clean_reference())

@@ -1,7 +1,7 @@
 """Sift, the ranker that learns from every label."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,23 +43,20 @@ class Sift(Ranker):
     def start(self, evidence: Evidence, rng: np.random.Generator) -> Session:
         from faultsift.ranking.sift.session import SiftSession
         from faultsift.ranking.sift.setup import set_up
-        from faultsift.ranking.sift.sources import Parts
 
-        parts = Parts(*(getattr(self, part.name) for part in fields(Parts)))
+        parts = replace(self, variety=True, per_class=False)  # which need no set-up of their own
         setup = evidence.once(parts, lambda: set_up(evidence, parts))
         return SiftSession(setup, rng, variety=self.variety)
 
     def hint(self, pool: Outputs) -> str | None:
         if (
-            self.encoded
-            and pool.encoded is None
-            and pool.input is not None
-            and not is_sound(pool.input[0] or "")
+            not self.encoded
+            or pool.encoded is not None
+            or pool.input is None
+            or is_sound(pool.input[0] or "")
         ):
-            return (
-                "Sift finds more faults with an encoder's view of the inputs. Add it with `faultsift encode`."
-            )
-        return None
+            return None
+        return "Sift finds more faults with an encoder's view of the inputs. Add it with `faultsift encode`."
 
     def batch_sizes(self) -> Iterator[int]:
         return growing_batches()

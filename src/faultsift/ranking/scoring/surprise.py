@@ -1,94 +1,89 @@
-"""Surprise adequacy on arrays: how unlike the reference each input's trace is.
+"""Surprise adequacy: how unlike the reference each input's trace is.
 
 Traces are inputs × neurons. Every score is finite, and higher for a more surprising input.
 """
 
-from collections.abc import Callable, Iterator
+from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from faultsift.core.arrays import Floats, Ints
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.limits import Limited
 from faultsift.core.progress import note
-from faultsift.ranking.base import Evidence
+from faultsift.outputs.table import Outputs
+from faultsift.ranking.base import Evidence, ScoreRanker
 
 CITATION = "Kim, Feldt and Yoo, Guiding Deep Learning System Testing Using Surprise Adequacy"
-
-Groups: TypeAlias = Literal["class", "none"] | int
-"""Which references an input is compared with: its predicted class's, all, or its k-means cluster's."""
 
 _QUERY_BLOCK, _REFERENCE_BLOCK = 256, 512  # their distances fit in a core's cache
 _NEGLIGIBLE = 1e-10
 """A variance below this share of the largest is rounding error."""
 
 
-@dataclass(frozen=True)
-class Traces:
-    """The traces of the pool and of the clean reference, and the group of each."""
+@dataclass(frozen=True, kw_only=True)
+class GroupedSurprise(Limited, ScoreRanker):
+    """A ranker that compares each input with the clean references of its own group."""
 
-    pool: Floats
-    pool_groups: Ints
-    reference: Floats
-    reference_groups: Ints
+    needs = ("trace", "reference")
 
-    @classmethod
-    def of(cls, evidence: Evidence, groups: Groups = "class") -> "Traces":
+    groups: Literal["class", "none"] | int = "class"
+    """``class`` for the predicted one, ``none`` for one distribution, or a number of k-means clusters."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(groups := self.groups, int) and groups < 1:
+            raise FaultsiftError(
+                f"{self.name}: groups must be class, none or a number of clusters, not {groups}."
+            )
+
+    @abstractmethod
+    def surprise(self, traces: Floats, references: Floats) -> Floats:
+        """That of each of one group's `traces`."""
+
+    def score(self, evidence: Evidence) -> Floats:
         pool, reference = evidence.pool, evidence.clean_reference()
         assert pool.trace is not None and reference.trace is not None
-        if groups == "class":
-            return cls(pool.trace, pool.predicted, reference.trace, reference.predicted)
-        if groups == "none":
-            return cls(pool.trace, 0 * pool.predicted, reference.trace, 0 * reference.predicted)
+        ours, theirs = pool.predicted, reference.predicted
+        if self.groups == "none":
+            ours, theirs = np.zeros_like(ours), np.zeros_like(theirs)
+        elif self.groups != "class":
+            from sklearn.cluster import KMeans
 
-        from sklearn.cluster import KMeans
-
-        clusters = KMeans(min(groups, len(reference)), n_init=3, random_state=0).fit(reference.trace)
-        return cls(pool.trace, clusters.predict(pool.trace), reference.trace, clusters.labels_)
-
-    def by_group(self, score: Callable[[Floats, Floats], Floats]) -> Floats:
-        """``score(traces, references)`` within each group."""
-        scores = np.full(len(self.pool), np.nan)
-        for group in np.unique(self.pool_groups):
-            rows, references = self.pool_groups == group, self.reference[self.reference_groups == group]
-            if len(references):
-                scores[rows] = score(self.pool[rows], references)
+            clusters = KMeans(min(self.groups, len(theirs)), n_init=3, random_state=0).fit(reference.trace)
+            ours, theirs = clusters.predict(pool.trace), clusters.labels_
+        scores = np.full(len(pool), np.nan)
+        for group in np.intersect1d(ours, theirs):
+            scores[ours == group] = self.surprise(pool.trace[ours == group], reference.trace[theirs == group])
         return _unseen_first(scores)
 
 
-def check_groups(name: str, groups: Groups) -> None:
-    if isinstance(groups, int) and groups < 1:
-        raise FaultsiftError(f"{name}: groups must be class, none or a number of clusters, not {groups}.")
-
-
-def distance_surprise(traces: Traces) -> Floats:
+def distance_surprise(pool: Outputs, reference: Outputs) -> Floats:
     """The distance to the nearest reference of the same class ÷ that reference's distance to another class.
 
     The divisor is 1 if the reference has no other class, and is kept above 0 where two classes share a trace.
     """
-    members = {g: np.flatnonzero(traces.reference_groups == g) for g in np.unique(traces.reference_groups)}
-    scores, closest = np.full(len(traces.pool), np.nan), np.zeros(len(traces.pool), dtype=np.int64)
+    traces, known, classes = pool.trace, reference.trace, reference.predicted
+    assert traces is not None and known is not None
+    members = {g: np.flatnonzero(classes == g) for g in np.unique(classes)}
+    scores, closest = np.full(len(traces), np.nan), np.zeros(len(traces), dtype=np.int64)
     for group, own in members.items():
-        rows = traces.pool_groups == group
-        found, scores[rows] = nearest(traces.pool[rows], traces.reference[own])
+        rows = pool.predicted == group
+        found, scores[rows] = nearest(traces[rows], known[own])
         closest[rows] = own[found]
     if len(members) > 1:
         anchors, inverse = np.unique(closest, return_inverse=True)
         boundary = np.full(len(anchors), np.inf)
         for group, own in members.items():
-            rows = traces.reference_groups[anchors] != group
-            _, lengths = nearest(traces.reference[anchors[rows]], traces.reference[own])
+            rows = classes[anchors] != group
+            _, lengths = nearest(known[anchors[rows]], known[own])
             boundary[rows] = np.minimum(boundary[rows], lengths)
-        floor = np.finfo(np.float32).eps * max(float(np.ptp(traces.reference)), 1e-30)
+        floor = np.finfo(np.float32).eps * max(float(np.ptp(known)), 1e-30)
         scores /= np.maximum(boundary, floor)[inverse]
     return _unseen_first(scores)
-
-
-def mahalanobis_surprise(traces: Floats, references: Floats) -> Floats:
-    """The squared Mahalanobis distance to the references. Directions of no variance are ignored."""
-    mean, basis, _ = _whitening(references, ddof=0)
-    return np.square((traces - mean) @ basis).sum(axis=1)
 
 
 def likelihood_surprise(traces: Floats, references: Floats) -> Floats:
@@ -96,7 +91,7 @@ def likelihood_surprise(traces: Floats, references: Floats) -> Floats:
 
     It is summed in log space, so that far inputs do not all tie at infinity.
     """
-    mean, basis, log_volume = _whitening(references, ddof=1)
+    mean, basis, log_volume = whitening(references, ddof=1)
     count, dimensions = len(references), basis.shape[1]
     bandwidth = count ** (-1 / (dimensions + 4))
     points, centres = ((values - mean) @ (basis / bandwidth) for values in (traces, references))
@@ -140,7 +135,7 @@ def _closeness(queries: Floats, references: Floats) -> Iterator[tuple[slice, int
             yield rows, first, np.matmul(extended[rows], block.T, out=out)
 
 
-def _whitening(references: Floats, ddof: int) -> tuple[Floats, Floats, float]:
+def whitening(references: Floats, ddof: int) -> tuple[Floats, Floats, float]:
     """The mean, a map onto the directions of real variance at unit scale, and the log of its shrinkage."""
     mean = references.mean(axis=0, dtype=np.float64)
     centred = references - mean

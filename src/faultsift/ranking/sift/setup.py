@@ -13,13 +13,14 @@ from faultsift.outputs.rows import by_rows
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
 from faultsift.ranking.base import Evidence, TasksWith
+from faultsift.ranking.methods.sift import Sift
 from faultsift.ranking.sift.arrays import sample, tracked
 from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals
 from faultsift.ranking.sift.clusters import Clusters, Survey
 from faultsift.ranking.sift.kernel import Kernel, LazyFeatures, kernel_features
 from faultsift.ranking.sift.neighbours import Graph, neighbour_graph, neighbours_probs
 from faultsift.ranking.sift.opinions import dissent
-from faultsift.ranking.sift.sources import Parts, Sources
+from faultsift.ranking.sift.sources import Sources
 from faultsift.ranking.sift.space import Axes, Projected, on_sphere
 from faultsift.ranking.sift.tasks import boxes, classification, multilabel, regression, verdict
 
@@ -68,7 +69,8 @@ class Setup:
     views: dict[str, View]
 
 
-def set_up(evidence: Evidence, parts: Parts) -> Setup:
+def set_up(evidence: Evidence, parts: Sift) -> Setup:
+    """`parts` says which are switched on."""
     pool = evidence.pool
     suited = _suited(pool.task)
 
@@ -76,7 +78,7 @@ def set_up(evidence: Evidence, parts: Parts) -> Setup:
         with reading_once():
             sources = Sources(evidence, parts)
             forecast = suited.forecast(sources)
-        return _worked_out(sources, forecast, parts)
+        return _worked_out(sources, forecast)
 
     kept = evidence.kept("sift", parts, work_out)
     candidates = Candidates(**kept["candidates"], observed=suited.observer(pool))
@@ -88,9 +90,9 @@ def _suited(task: Task) -> ModuleType:
     return next((each for columns, each in _TASKS.items() if task in TasksWith(*columns)), verdict)
 
 
-def _worked_out(sources: Sources, forecast: Forecast, parts: Parts) -> dict[str, Any]:
+def _worked_out(sources: Sources, forecast: Forecast) -> dict[str, Any]:
     """The costly parts of a `Setup`, as plain values that can be kept."""
-    pool = sources.pool
+    pool, parts = sources.pool, sources.parts
     candidates, by_outcome = forecast.candidates, dict(forecast.outcome_signals)
     vectors = _vectors(sources, forecast.scores)
     doubt, traced = 1 - candidates.probs[0], bool(sources.hidden(pool))
@@ -166,7 +168,7 @@ def _trust(views: Collection[str], forecast: Forecast, *, traced: bool) -> dict[
     return {name: float(share / total) for name, share in trust.items()}
 
 
-def _view(name: str, blocks: Sequence[Floats], parts: Parts, doubt: Floats, survey: Survey) -> dict[str, Any]:
+def _view(name: str, blocks: Sequence[Floats], parts: Sift, doubt: Floats, survey: Survey) -> dict[str, Any]:
     axes = Axes.of(blocks)
     white, view = axes.white(blocks), dict[str, Any]()
     del blocks  # of a large pool, they take much room

@@ -1,6 +1,6 @@
 """What Sift may read of a pool and its reference, as its options allow."""
 
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,26 +11,15 @@ from faultsift.ranking.sift.opinions import Pieces, assembled, encoder_pieces
 from faultsift.ranking.sift.witnesses import Witnesses
 from faultsift.ranking.sift.words import Words
 
-
-@dataclass(frozen=True)
-class Parts:
-    """Which parts of Sift are switched on."""
-
-    trace: bool
-    layers: bool
-    encoded: bool
-    words: bool
-    reference: bool
-    regions: bool
-    neighbours: bool
-    clusters: bool
+if TYPE_CHECKING:
+    from faultsift.ranking.methods.sift import Sift
 
 
 class Sources:
     """The tables, their vectors, and the words of the pool's inputs and of the model's replies."""
 
-    def __init__(self, evidence: Evidence, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, evidence: Evidence, parts: "Sift") -> None:
+        self.parts = parts
         self.pool = pool = evidence.pool
         self.reference = reference = evidence.reference if parts.reference else None
         self.witnesses = evidence.once(Witnesses, lambda: Witnesses.of(pool))
@@ -42,11 +31,11 @@ class Sources:
     def hidden(self, *tables: Outputs) -> list[list[Floats]]:
         """For each table, the trace and any layers that all `tables` share. Empty if one has no trace."""
         traces = [[table.trace] for table in tables if table.trace is not None]
-        if not self._parts.trace or len(traces) < len(tables):
+        if not self.parts.trace or len(traces) < len(tables):
             return []
         layers = [table.layers.select("hidden") for table in tables if table.layers is not None]
         layouts = {tuple(layer.shape[1] for layer in each) for each in layers}
-        if not self._parts.layers or len(layers) < len(tables) or len(layouts) > 1:
+        if not self.parts.layers or len(layers) < len(tables) or len(layouts) > 1:
             return traces
         return [[*trace, *each] for trace, each in zip(traces, layers, strict=True)]
 
@@ -55,7 +44,7 @@ class Sources:
         vectors = [[table.encoded] for table in tables if table.encoded is not None]
         encoders = {table.provenance.get("encoder") for table in tables} - {None}
         alike = len(encoders) < 2 and len({each[0].shape[1] for each in vectors}) < 2
-        return vectors if self._parts.encoded and len(vectors) == len(tables) and alike else []
+        return vectors if self.parts.encoded and len(vectors) == len(tables) and alike else []
 
     def opinions(self, guesses: Floats, truths: Floats | None) -> dict[str, Floats]:
         """Second opinions on the model's `guesses` (inputs × targets), by their source.

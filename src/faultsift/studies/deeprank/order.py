@@ -10,7 +10,7 @@ from faultsift.generation.perturbation.success_rate import success_rate
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import RANKERS
 from faultsift.ranking.evaluation.measures import apfd_normalized, rauc
-from faultsift.ranking.scoring.loss_model import cross_entropy
+from faultsift.ranking.methods.deeprank import cross_entropy
 from faultsift.ranking.selector import Selector
 from faultsift.reporting.section import Chart, Series, chart
 from faultsift.studies.deeprank.design import ATTACKED, COVERAGE_CAM, DEEPRANK, ORDERS_FILE, PER_CLASS, SIFT
