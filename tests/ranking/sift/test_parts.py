@@ -8,12 +8,12 @@ from scipy.stats import rankdata
 
 from faultsift.outputs.table import NO_CLASS, Outputs
 from faultsift.ranking.base import Evidence
-from faultsift.ranking.methods.sift import Sift
 from faultsift.ranking.sift import neighbours
 from faultsift.ranking.sift.arrays import falling, normal_scores, squared_distances
 from faultsift.ranking.sift.candidates import Candidates
 from faultsift.ranking.sift.kernel import ResidualRidge, kernel_features
 from faultsift.ranking.sift.neighbours import Votes, neighbour_graph, neighbours_probs
+from faultsift.ranking.sift.parts import Parts
 from faultsift.ranking.sift.reference import Critic, ReferenceModel
 from faultsift.ranking.sift.session import novelty
 from faultsift.ranking.sift.sources import Sources
@@ -189,7 +189,7 @@ def test_the_critics_alarms_count_for_less_on_the_same_inputs_in_a_shifted_pool(
     same = (usual.trace == shifted.trace).all(axis=1)
 
     def alarms(pool):
-        signals = forecast(Sources(Evidence(pool, reference), Sift())).fault_signals
+        signals = forecast(Sources(Evidence(pool, reference), Parts())).fault_signals
         return np.abs(signals["suspicion"][same]).sum()
 
     assert 0 < alarms(shifted) < 0.4 * alarms(usual)

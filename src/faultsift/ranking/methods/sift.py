@@ -8,11 +8,12 @@ import numpy as np
 from faultsift.outputs.pictures import is_sound
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import ANY_TASK, RANKERS, Evidence, Ranker, Session, growing_batches
+from faultsift.ranking.sift.parts import Parts
 
 
 @RANKERS.register("sift")
 @dataclass(frozen=True, kw_only=True)
-class Sift(Ranker):
+class Sift(Parts, Ranker):
     """Learns from every label where the model is wrong, and scores the probability of a fault.
 
     It needs only the model's outputs, and does better with an encoder's view, a trace and a labelled
@@ -21,22 +22,6 @@ class Sift(Ranker):
 
     tasks = ANY_TASK
 
-    trace: bool = True
-    """Compare inputs by their traces. Otherwise, or without any, by their class scores."""
-    layers: bool = True
-    """Add the other hidden layers to the trace, where they were captured."""
-    encoded: bool = True
-    """Take a second opinion from the encoder's view, and compare inputs by it too."""
-    words: bool = True
-    """Where the inputs are texts, take a second opinion from their words."""
-    reference: bool = True
-    """Learn from the reference, where there is one."""
-    regions: bool = True
-    """Learn from the answers how the model is wrong in each broad region."""
-    neighbours: bool = True
-    """Let each answer speak for the inputs most like it."""
-    clusters: bool = True
-    """Try clusters that stand apart, and follow up those that turn out to be blind spots."""
     variety: bool = True
     """Prefer inputs that may show a confusion of classes not yet found."""
 

@@ -13,13 +13,13 @@ from faultsift.outputs.rows import by_rows
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Task
 from faultsift.ranking.base import Evidence, TasksWith
-from faultsift.ranking.methods.sift import Sift
 from faultsift.ranking.sift.arrays import sample, tracked
 from faultsift.ranking.sift.candidates import Candidates, Forecast, Signals
 from faultsift.ranking.sift.clusters import Clusters, Survey
 from faultsift.ranking.sift.kernel import Kernel, LazyFeatures, kernel_features
 from faultsift.ranking.sift.neighbours import Graph, neighbour_graph, neighbours_probs
 from faultsift.ranking.sift.opinions import dissent
+from faultsift.ranking.sift.parts import Parts
 from faultsift.ranking.sift.sources import Sources
 from faultsift.ranking.sift.space import Axes, Projected, on_sphere
 from faultsift.ranking.sift.tasks import boxes, classification, multilabel, regression, verdict
@@ -69,8 +69,7 @@ class Setup:
     views: dict[str, View]
 
 
-def set_up(evidence: Evidence, parts: Sift) -> Setup:
-    """`parts` says which are switched on."""
+def set_up(evidence: Evidence, parts: Parts) -> Setup:
     pool = evidence.pool
     suited = _suited(pool.task)
 
@@ -168,7 +167,7 @@ def _trust(views: Collection[str], forecast: Forecast, *, traced: bool) -> dict[
     return {name: float(share / total) for name, share in trust.items()}
 
 
-def _view(name: str, blocks: Sequence[Floats], parts: Sift, doubt: Floats, survey: Survey) -> dict[str, Any]:
+def _view(name: str, blocks: Sequence[Floats], parts: Parts, doubt: Floats, survey: Survey) -> dict[str, Any]:
     axes = Axes.of(blocks)
     white, view = axes.white(blocks), dict[str, Any]()
     del blocks  # of a large pool, they take much room

@@ -1,24 +1,20 @@
 """What Sift may read of a pool and its reference, as its options allow."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from faultsift.core.arrays import Floats
 from faultsift.outputs.table import Outputs
 from faultsift.ranking.base import Evidence
 from faultsift.ranking.sift.opinions import Pieces, assembled, encoder_pieces
+from faultsift.ranking.sift.parts import Parts
 from faultsift.ranking.sift.witnesses import Witnesses
 from faultsift.ranking.sift.words import Words
-
-if TYPE_CHECKING:
-    from faultsift.ranking.methods.sift import Sift
 
 
 class Sources:
     """The tables, their vectors, and the words of the pool's inputs and of the model's replies."""
 
-    def __init__(self, evidence: Evidence, parts: "Sift") -> None:
+    def __init__(self, evidence: Evidence, parts: Parts) -> None:
         self.parts = parts
         self.pool = pool = evidence.pool
         self.reference = reference = evidence.reference if parts.reference else None
