@@ -206,6 +206,12 @@ def test_the_weeks_outputs_depend_on_the_list_of_pictures(cli):
     assert before.code == 0 and cli("plan").out != before.out
 
 
+def test_boxes_under_a_comment_are_never_read_as_a_classifier(cli):
+    write_streets()
+    Path("detections.json").write_text("// run 7\n" + Path("detections.json").read_text())
+    assert "not a readable COCO file" in cli("rank", "detections.json", *IMAGES).err
+
+
 def test_inspect_lists_the_attributes_of_pictures(cli):
     truth, _ = write_streets()
     pictures = [{"id": each["id"], "weather": "fog"} for each in truth["images"]]

@@ -58,6 +58,9 @@ CSV_FORMS = {
     "bars": FRAME.to_csv(index=False, sep="|"),
     "index": BARE.to_csv(),
     "index saved twice": BARE.rename_axis("Unnamed: 0").reset_index().to_csv(),
+    "index in the middle": BARE.assign(**{"": range(5)})[["id", "cat", "", "dog", "émeu", "label"]].to_csv(
+        index=False
+    ),
     "extra numbers": BARE.assign(fold=[3, 1, 2, 5, 4], confidence=PROBS.max(axis=1), pred=0).to_csv(),
     "percent signs": BARE.assign(**{c: [f"{100 * p:g}%" for p in BARE[c]] for c in CLASSES}).to_csv(),
     "one-hot labels": pd.get_dummies(BARE, columns=["label"], dtype=int).assign(label_émeu=0).to_csv(),

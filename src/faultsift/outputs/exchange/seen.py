@@ -9,9 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from faultsift.core.arrays import Array, Ints
 from faultsift.outputs.abridging import GAP
+from faultsift.outputs.arrow import from_texts
 from faultsift.outputs.content import Content
 from faultsift.outputs.matching.chance import Concordance
 from faultsift.outputs.matching.marks import (
@@ -137,23 +139,19 @@ def _parsed(cells: Sequence[str | None], marks: Marks) -> dict[str, tuple[Array,
 
 def _repeated(table: RawTable, rows: Ints, pool: Content, marks: Marks) -> dict[str, tuple[Array, Array]]:
     """As `_parsed`, from the columns that show the input, the output and the attributes."""
-    import pyarrow as pa
-
     parts = {}
     if (inputs := pool.text("input")) is not None and (name := table.find_nested(*INPUT_NAMES)):
         texts = table.texts(name)
         if not any(text and is_media(text) for text in (texts[0], inputs[0])):  # tools rename pictures
             parts["text"] = _alike(texts, inputs, rows, _shows_input)
     if pool.task.judges_output and pool.output is not None:
-        names = {table.find_nested(alias) for alias in (*OUTPUT_NAMES, "predicted")} - pool.named(
-            "attributes"
-        ).keys()
+        names = set(map(table.find_nested, (*OUTPUT_NAMES, "predicted"))).difference(pool.named("attributes"))
         found = [_alike(table.texts(name), pool.output, rows, shows_output) for name in names if name]
         if found:  # of several such columns, the one that is most like the pool's
             parts[OUTPUT] = max(found, key=lambda part: np.count_nonzero(part[0] == part[1][rows]))
-    for name in marks.keys() & {OWN + name for name in table.names}:
-        column = pa.chunked_array([table.texts(name.removeprefix(OWN))], pa.string())
-        parts[name] = attribute_marks({name.removeprefix(OWN): column})[name], marks[name]
+    for name in (name for name in table.names if OWN + name in marks):
+        theirs = attribute_marks({name: pa.chunked_array([from_texts(table.texts(name))])})
+        parts[OWN + name] = theirs[OWN + name], marks[OWN + name]
     return parts
 
 
@@ -184,8 +182,6 @@ def _check_predicted(table: RawTable, rows: Ints, pool: Content) -> None:
     agreement = Concordance.of(theirs, np.array(pool.task.show_outputs(pool, rows[known])))
     doubts = pool.uncertainty
     is_listed = mask_of(rows, len(pool))
-    if (
-        agreement.is_mere_chance
-        and not Concordance.of(is_listed, doubts > np.quantile(doubts, 0.7)).is_beyond_chance
-    ):
+    are_doubted = Concordance.of(is_listed, doubts > np.quantile(doubts, 0.7)).is_beyond_chance
+    if agreement.is_mere_chance and not are_doubted:
         raise Mismatch(f"its predictions and the pool's agree {agreement.text()}")

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.outputs.checks import MOST_COLUMNS, FileError, chunk_rows, shown
-from faultsift.outputs.readers.names import key, names_columns
+from faultsift.outputs.readers.names import key, names_columns, says_only_score
 from faultsift.outputs.readers.raw import RawTable, loose_number
 from faultsift.outputs.readers.tools import headings_apart
 from faultsift.outputs.texts import as_text
@@ -112,12 +112,12 @@ def _is_data(cells: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
 
 
 def _continued(header: Sequence[str], below: Sequence[Sequence[str]]) -> list[str]:
-    """A header in which a name stands over several columns of numbers, with a name for each of them."""
+    """A header in which one name, such as Weka's ``distribution``, stands over several columns of scores."""
     names, first = list(header), 0
     for at, name in enumerate(header if below and all(len(row) == len(header) for row in below) else ()):
         first = first if is_blank(name) else at
         cells = (row[each].lstrip("*") for row in below for each in (first, at))
-        if first < at and header[first] and None not in map(loose_number, cells):
+        if first < at and says_only_score(header[first]) and None not in map(loose_number, cells):
             names[first], names[at] = f"{header[first]}_0", f"{header[first]}_{at - first}"
     return names
 

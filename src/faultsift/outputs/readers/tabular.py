@@ -97,10 +97,8 @@ def boxes_in(source: Source, options: ReadOptions) -> str | None:
         return None
     head = json_head(path)
     with suppress(ValueError):
-        first = json.JSONDecoder().raw_decode(head.lstrip("[ \t\r\n"))[0]
-        return next(
-            (kind for kind in _BOXES if isinstance(first, dict) and first.keys() >= _BOXES[kind]), None
-        )
+        first = json.JSONDecoder().raw_decode(head, head.index("{"))[0]
+        return next((kind for kind, fields in _BOXES.items() if first.keys() >= fields), None)
     return "results" if options.get("images") and head.strip() == "[]" else None
 
 
