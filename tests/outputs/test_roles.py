@@ -252,6 +252,11 @@ def test_a_numeric_index_yields_to_a_named_id(file, index, ids):
     assert read_outputs(file(lines)).ids.tolist() == ids
 
 
+def test_an_index_beside_several_named_ids_is_noted(file, caplog):
+    assert read_outputs(file(",tweet_id,user_id,prob|4,901,7,0.2|2,902,8,0.7")).ids.tolist() == ["4", "2"]
+    assert "--columns id=tweet_id" in caplog.text
+
+
 def test_our_own_file_takes_a_tolerance_and_no_roles(tmp_path):
     Outputs(value=[1.0], labels=[3.0], tolerance=5).save(path := tmp_path / "pool.parquet")
     assert read_outputs(path, tolerance=1).faults.tolist() == [True]

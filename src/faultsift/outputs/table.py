@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -16,7 +17,6 @@ from faultsift.core.guard import working
 from faultsift.outputs.checks import shown
 from faultsift.outputs.classes import NO_CLASS, NO_LABEL
 from faultsift.outputs.content import MESSAGES, Content, check_rows, joined
-from faultsift.outputs.data_frame import as_data_frame
 from faultsift.outputs.layers import Layers, read_only
 from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.opinions import add_opinion, stored_opinions
@@ -332,7 +332,24 @@ class Outputs:
 
         Vectors are left out. An attribute whose name is taken gets the prefix ``attribute_``.
         """
-        return as_data_frame(self._content)
+        import pandas as pd
+
+        table, task, value = self._content, self.task, self._content.arrays.get("value")
+        columns: dict[str, Any] = {"id": table.text("ids")}
+        columns |= {name: table.text(name) for name in table.texts if name not in ("ids", "digest", MESSAGES)}
+        if value is not None:
+            columns["value"] = value
+        elif "output" not in task.holds:
+            columns |= {"predicted": task.show_outputs(table), "confidence": 1 - table.uncertainty}
+        if (labels := table.arrays.get("labels")) is not None:
+            columns["label"] = task.show_all(labels) if value is None else labels
+            with suppress(FaultsiftError):  # a regression without a tolerance
+                faults = pd.Series(task.faults(table.predicted, labels), dtype="boolean")
+                columns["fault"] = faults.where(task.labelled(labels))
+        for frame in ("signals", "grades", "attributes"):
+            for name, column in table.frames[frame].to_pandas().items() if frame in table.frames else ():
+                columns[f"{frame[:-1]}_{name}" if name in columns else str(name)] = column
+        return pd.DataFrame(columns)
 
     def save(self, path: StrPath) -> None:
         """Write the table as Parquet, and its layers beside it."""

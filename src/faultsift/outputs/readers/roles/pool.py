@@ -66,6 +66,8 @@ def _find_ids(found: Resolver) -> list[Column]:
         indexes = [each for each in found.named(names.INDEX_NAMES) if each.is_distinct][:1]
         ids = [each for each in found.free if names.says_id(each) and each.is_distinct]
         if indexes and not (indexes[0].is_numeric and len(ids) == 1):  # a mere count yields to tweet_id
+            if ids:
+                found.say(f"its index names the rows. If {shown(ids[0])} should, give --columns id={ids[0]}.")
             ids = indexes
         if found.give("id", ids[:1]) and ids[1:]:
             found.stated["id"] = [ids[0]]  # so that the cure for any other doubt settles this one too
