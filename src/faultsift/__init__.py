@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from faultsift.explain.slices import slices as slices
     from faultsift.explain.suspects import suspects as suspects
     from faultsift.generation.behaviour.run import behaviour as behaviour
-    from faultsift.generation.joint.run import generate as generate
+    from faultsift.generation.joint.generate import generate as generate
     from faultsift.generation.perturbation.attack import attack as attack
     from faultsift.grading.run import grade as grade
     from faultsift.labelling.campaign import Campaign as Campaign
@@ -48,7 +48,7 @@ __all__, __getattr__, __dir__ = lazy_exports(
         "coverage": "coverage",
         "encode": "networks.inference.encode",
         "evaluate": "ranking.evaluation.compare",
-        "generate": "generation.joint.run",
+        "generate": "generation.joint.generate",
         "grade": "grading.run",
         "rank": "ranking.rank",
         "ranking": "ranking",

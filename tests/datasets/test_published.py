@@ -9,7 +9,7 @@ from faultsift import FaultsiftError
 from faultsift.datasets.base import DATASETS
 from faultsift.datasets.examples import Examples
 from faultsift.datasets.fetch import Downloader
-from faultsift.datasets.published import published_files, published_outputs
+from faultsift.datasets.published import fetch_published, published_files, published_outputs
 
 PROBS = np.random.default_rng(0).dirichlet(np.ones(10), 40).astype(np.float32)
 LABELS = np.arange(40) % 10
@@ -59,6 +59,9 @@ def test_a_systems_replies_come_with_the_others_as_opinions_and_with_grades(tmp_
     assert pool.grades["contains"].tolist() == [1, 0]
     assert list(pool.opinions) == ["chatgpt", "gpt35", "fid", "newbing"]
     assert published_outputs("evouna/fid", questions, mirror).grades is None
+    fetch_published("evouna/fid", mirror)
+    with pytest.raises(FaultsiftError, match=r"has no gsm8k/example_model_solutions\.jsonl"):
+        fetch_published("gsm8k/6b_finetuning", mirror)
     with pytest.raises(FaultsiftError, match="no system 'gpt5'"):
         published_files("evouna/gpt5")
 

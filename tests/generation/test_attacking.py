@@ -5,7 +5,7 @@ from torch import nn
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.datasets.examples import Examples
-from faultsift.generation.joint.run import generate
+from faultsift.generation.joint.generate import generate
 from faultsift.generation.perturbation.attack import attack
 from faultsift.outputs.read import read_outputs
 from tests.generation.toys import predict, toy_images, toy_model

@@ -207,6 +207,8 @@ def test_a_model_of_pairs_gets_both_texts_of_a_search(names):
     pool = fs.capture(model, frame[names[::-1]], preprocess=tokenizer())
     expected = scores(pipeline("text-classification", model), as_dicts(PAIRS))
     np.testing.assert_allclose(pool.probs, expected, atol=1e-4)
+    records = fs.capture(model, frame.to_dict("records"), preprocess=tokenizer())
+    np.testing.assert_allclose(records.probs, expected, atol=1e-4)
     with pytest.raises(fs.FaultsiftError, match="--text-column text,abstract"):
         fs.capture(model, pd.DataFrame(PAIRS, columns=["text", "abstract"]), preprocess=tokenizer())
 

@@ -130,9 +130,9 @@ def test_pickled_weights_are_not_loaded(data, folder, tmp_path):
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ("textcnn:filters=0", "filters must be 1 or more"),
-        ("textrnn:word-dropout=1", "word-dropout must be at least 0 and below 1"),
-        ("textrnn:tokens=1", "tokens must be 3 or more"),
+        ("textcnn:filters=0", "filters must be at least 1"),
+        ("textrnn:word-dropout=1", "word-dropout must be from 0 to 0.999"),
+        ("textrnn:tokens=1", "tokens must be at least 3"),
         ("bert:frozen=1", "needs a pretrained encoder"),
         ("bert:embedding=7", "must be even"),
     ],

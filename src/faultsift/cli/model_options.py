@@ -4,11 +4,13 @@
 """
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from faultsift.cli.options import Seed
 from faultsift.core.decoding import read_text
 from faultsift.core.errors import FaultsiftError
 
@@ -62,6 +64,15 @@ TextColumn = Annotated[
     str | None, typer.Option("--text-column", help="The table's column of texts, or a pair's two: `a,b`.")
 ]
 LabelColumn = Annotated[str | None, typer.Option("--label-column", help="The table's column of labels.")]
+
+
+@dataclass(frozen=True)
+class Running:
+    """The keywords that every function which runs a model takes."""
+
+    batch_size: BatchSize = None
+    device: Device = "auto"
+    seed: Seed = 0
 
 
 def parse_classes(classes: str | None) -> list[str] | None:

@@ -35,7 +35,7 @@ class Dataset:
 
     @classmethod
     def load(cls, folder: StrPath) -> Self:
-        header = load_header(folder)
+        header = _header(folder)
         splits = {split: load_split(folder, split) for split in get_args(Split)}
         return cls(**splits, notes=tuple(header["notes"]), sensitive=header["sensitive"])
 
@@ -47,10 +47,10 @@ def load_split(folder: StrPath, split: str) -> Examples:
 
 def load_notes(folder: StrPath) -> list[str]:
     """The notes of a saved data set."""
-    return load_header(folder)["notes"]
+    return _header(folder)["notes"]
 
 
-def load_header(folder: StrPath) -> dict[str, Any]:
+def _header(folder: StrPath) -> dict[str, Any]:
     """A saved data set's ``sizes``, ``notes`` and ``sensitive``, without reading its examples."""
     header = read_json(path := Path(folder, _HEADER))
     check_version(header.get("version"), _VERSION, path)

@@ -76,9 +76,7 @@ def chunk_pictures(
     pictures: Iterable[tuple[str, Image.Image]], form: ImageFormat, folder: Path | None = None
 ) -> Iterator[Chunk]:
     """Named pictures as chunks. With a `folder`, the names are paths in it."""
-    names: list[str] = []
-    arrays: list[Array] = []
-    digests: list[str] = []
+    rows: list[tuple[str, Array, str]] = []
     first: tuple[str, tuple[int, ...]] | None = None
     for name, picture in pictures:
         form = form if first else form.settled(picture)
@@ -89,17 +87,16 @@ def chunk_pictures(
                 f"The image {name} has shape {array.shape}, and {first[0]} has {first[1]}. Give the "
                 "size that the model takes with --image-size (image_size= in Python)."
             )
-        names.append(name)
-        arrays.append(array)
-        digests.append(picture_digest(picture))
-        if len(names) % 32 == 0 and len(names) >= rows_a_chunk(array.shape):
-            yield _chunk(names, arrays, digests, folder)
-            names, arrays, digests = [], [], []
-    if names:
-        yield _chunk(names, arrays, digests, folder)
+        rows.append((name, array, picture_digest(picture)))
+        if len(rows) % 32 == 0 and len(rows) >= rows_a_chunk(array.shape):
+            yield _chunk(rows, folder)
+            rows = []
+    if rows:
+        yield _chunk(rows, folder)
 
 
-def _chunk(names: list[str], arrays: list[Array], digests: list[str], folder: Path | None) -> Chunk:
+def _chunk(rows: list[tuple[str, Array, str]], folder: Path | None) -> Chunk:
+    names, arrays, digests = map(list, zip(*rows, strict=True))
     if folder is None:
         return Chunk(np.stack(arrays), digests=digests)
     root = folder.resolve()

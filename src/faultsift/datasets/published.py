@@ -95,6 +95,14 @@ def load_published(name: str, downloader: Downloader) -> tuple[Array, Array]:
     return _RELEASES[name].read(*map(downloader.fetch, _RELEASES[name].files))
 
 
+def fetch_published(name: str, downloader: Downloader) -> None:
+    """Download all that `published_outputs` will read."""
+    if source := _source_of(name):
+        published_outputs(name, source.load(downloader).train, downloader)
+    else:
+        load_published(name, downloader)
+
+
 def published_outputs(name: str, examples: Examples, downloader: Downloader) -> Outputs:
     """The outputs on `examples`, which are joined to them by their ids ``test-ROW``."""
     if source := _source_of(name):

@@ -41,15 +41,12 @@ def read_csv(
 def labelled_texts(rows: Iterable[tuple[str, str, str]], classes: dict[str, str]) -> Examples:
     """Examples from rows of id, text and label. `classes` maps labels as written to class names."""
     numbers = {written: number for number, written in enumerate(classes)}
-    ids, texts, labels = [], [], []
-    for name, text, label in rows:
+    ids, texts, labels = np.array(list(rows), dtype=object).reshape(-1, 3).T
+    for name, label in zip(ids, labels, strict=True):
         if label not in numbers:
             raise ValueError(f"{name} has the label {label!r}, which is none of {', '.join(classes)}")
-        ids.append(name)
-        texts.append(text)
-        labels.append(numbers[label])
     return Examples(
-        np.array(texts, dtype=object), np.array(ids), np.array(labels), classes=tuple(classes.values())
+        texts, ids, np.array([numbers[label] for label in labels]), classes=tuple(classes.values())
     )
 
 

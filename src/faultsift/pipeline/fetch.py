@@ -6,7 +6,7 @@ from itertools import groupby
 from faultsift.core.errors import FaultsiftError
 from faultsift.datasets.base import DATASETS
 from faultsift.datasets.fetch import Downloader
-from faultsift.datasets.published import load_published
+from faultsift.datasets.published import fetch_published
 from faultsift.networks.hub import is_hub_name
 from faultsift.networks.loading.encoder_names import ALL_DEFAULTS, INT8, text_encoder
 from faultsift.pipeline.layout import DOWNLOADS
@@ -32,7 +32,7 @@ def fetch_all(plan: RunPlan) -> Iterator[str]:
             build_network(architecture, examples.take(slice(_SAMPLE)), seed=0)
             yield f"{architecture} for {source}"
     for name in sorted({job.params["published"] for job in jobs if "published" in job.params}):
-        load_published(name, downloader)
+        fetch_published(name, downloader)
         yield f"the published outputs {name}"
     for name in sorted({job.params.get("model", "") for job in jobs if job.rule == "capture"}):
         if is_hub_name(name):

@@ -10,7 +10,7 @@ import typer
 
 from faultsift.cli import model_options as named
 from faultsift.cli.option_groups import Pictures, input_options, range_options
-from faultsift.cli.options import Json, Panel, Plugins, Seed, with_options
+from faultsift.cli.options import Json, Panel, Plugins, with_options
 from faultsift.cli.printing import print_json, print_table
 
 PANEL = Panel.MEASURE
@@ -25,7 +25,7 @@ _COLUMNS = {
 }
 
 
-@with_options(reading=input_options, ends=range_options)
+@with_options(reading=input_options, ends=range_options, running=named.Running)
 def command(
     model: named.Model,
     data: named.Data,
@@ -52,9 +52,7 @@ def command(
     *,
     reading: dict[str, Any],
     ends: dict[str, Any],
-    batch_size: named.BatchSize = None,
-    device: named.Device = "auto",
-    seed: Seed = 0,
+    running: named.Running,
     plugins: Plugins = None,
     json: Json = False,
 ) -> None:
@@ -79,9 +77,7 @@ def command(
         only_successes=only_successes,
         pictures=pictures,
         eight_bit=eight_bit,
-        batch_size=batch_size,
-        device=device,
-        seed=seed,
+        **vars(running),
         **ends,
         **reading,
     )

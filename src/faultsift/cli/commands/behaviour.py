@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from faultsift.cli import model_options as named
-from faultsift.cli.options import Json, Panel, Plugins, Seed
+from faultsift.cli.options import Json, Panel, Plugins, with_options
 from faultsift.cli.printing import print_json, print_table
 from faultsift.core.wording import counted
 
@@ -22,6 +22,7 @@ _EXAMPLES = 2
 _CONTEXT, _WIDTH = 25, 70
 
 
+@with_options(running=named.Running)
 def command(
     model: named.Model,
     data: Annotated[
@@ -42,9 +43,8 @@ def command(
     classes: named.Classes = None,
     text_column: named.TextColumn = None,
     preprocess: named.Preprocess = None,
-    batch_size: named.BatchSize = None,
-    device: named.Device = "auto",
-    seed: Seed = 0,
+    *,
+    running: named.Running,
     plugins: Plugins = None,
     json: Json = False,
 ) -> None:
@@ -67,9 +67,7 @@ def command(
         classes=named.parse_classes(classes),
         preprocess=preprocess,
         text_column=text_column,
-        batch_size=batch_size,
-        device=device,
-        seed=seed,
+        **vars(running),
     )
     written = 0 if out is None else found.save(out, only_failures=only_failures)
     if json:

@@ -10,7 +10,7 @@ import typer
 
 from faultsift.cli import model_options as named
 from faultsift.cli.option_groups import input_options
-from faultsift.cli.options import Json, Panel, Seed, reads_tables, with_options
+from faultsift.cli.options import Json, Panel, reads_tables, with_options
 from faultsift.cli.printing import print_json, print_table
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.wording import counted
@@ -20,7 +20,7 @@ PANEL = Panel.FIND
 
 
 @reads_tables
-@with_options(inputs=input_options)
+@with_options(inputs=input_options, running=named.Running)
 def command(
     model: named.Model,
     data: named.Data,
@@ -36,8 +36,6 @@ def command(
     list_layers: Annotated[
         bool, typer.Option("--list-layers", help="List the modules that `--layer` may name, and stop.")
     ] = False,
-    batch_size: named.BatchSize = None,
-    device: named.Device = "auto",
     encode: Annotated[
         bool, typer.Option("--encode", help="Add a pretrained encoder's view, as `faultsift encode` does.")
     ] = False,
@@ -61,11 +59,11 @@ def command(
         int,
         typer.Option("--samples", min=0, help="Sample this many more replies, for the signal `agreement`."),
     ] = 0,
-    seed: Seed = 0,
     json: Json = False,
     *,
     inputs: dict[str, Any],
     reading: ReadOptions,
+    running: named.Running,
 ) -> None:
     """Run a model over its inputs once, and save its outputs for the other commands.
 
@@ -84,13 +82,11 @@ def command(
         weights=weights,
         layer=layer,
         layers=layers,
-        batch_size=batch_size,
-        device=device,
         encode=encoder or encode,
         judge=judge,
         max_new_tokens=max_new_tokens,
         samples=samples,
-        seed=seed,
+        **vars(running),
         **inputs,
         **reading,
     )

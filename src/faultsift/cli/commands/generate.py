@@ -8,12 +8,12 @@ import typer
 
 from faultsift.cli import model_options as named
 from faultsift.cli.option_groups import Pictures, input_options, range_options
-from faultsift.cli.options import Json, Panel, Seed, with_options
+from faultsift.cli.options import Json, Panel, with_options
 from faultsift.cli.printing import print_json, print_table, printable
 from faultsift.core.progress import note
 
 if TYPE_CHECKING:
-    from faultsift.generation.joint.run import JointTests
+    from faultsift.generation.joint.generate import JointTests
 
 PANEL = Panel.MEASURE
 
@@ -34,7 +34,7 @@ class JointFlags:
     threshold: Annotated[float, typer.Option(help="A scaled neuron is active above this.")] = 0.25
 
 
-@with_options(settings=JointFlags, reading=input_options, ends=range_options)
+@with_options(settings=JointFlags, reading=input_options, ends=range_options, running=named.Running)
 def command(
     model: Annotated[
         list[str],
@@ -57,9 +57,7 @@ def command(
     settings: JointFlags,
     reading: dict[str, Any],
     ends: dict[str, Any],
-    seed: Seed = 0,
-    batch_size: named.BatchSize = None,
-    device: named.Device = "auto",
+    running: named.Running,
     json: Json = False,
 ) -> None:
     """Generate tests that cause a fault and reach a new layer state at once.
@@ -68,7 +66,7 @@ def command(
 
     Example: faultsift generate --model my.nets:build --weights net.safetensors --data test.npz --out tests
     """
-    from faultsift.generation.joint.run import generate
+    from faultsift.generation.joint.generate import generate
 
     tests = generate(
         model,
@@ -78,9 +76,7 @@ def command(
         count=count,
         out=out,
         pictures=pictures,
-        batch_size=batch_size,
-        device=device,
-        seed=seed,
+        **vars(running),
         **vars(settings),
         **ends,
         **reading,

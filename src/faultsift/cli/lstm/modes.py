@@ -17,7 +17,7 @@ from faultsift.core.progress import note
 from faultsift.datasets.dataset import load_split
 from faultsift.datasets.examples import Examples
 from faultsift.generation.lstm.settings import Settings
-from faultsift.pipeline.layout import PARAMS_FILE, RunFolders
+from faultsift.pipeline.layout import DOWNLOADS, PARAMS_FILE, RunFolders
 from faultsift.pipeline.project import write_params
 from faultsift.pipeline.run import run_pipeline
 from faultsift.pipeline.settings import load_settings
@@ -250,8 +250,6 @@ def _load(
 def _synonym_sets(source: str, request: LstmRequest) -> Iterable[str] | None:
     from faultsift.datasets.fetch import Downloader
     from faultsift.datasets.sources.wordnet import WordNet
-    from faultsift.pipeline.layout import DOWNLOADS
-    from faultsift.pipeline.settings import load_settings
 
     if source == "embedding":
         return None

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from faultsift.datasets.base import DATASETS, Corpus, Source
-from faultsift.datasets.fetch import Downloader
-from faultsift.datasets.idx import idx_files, load_idx
+from faultsift.datasets.base import DATASETS
+from faultsift.datasets.sources.mnist import Mnist, idx_files
 
 _URL = "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/"
 _SHA256 = {
@@ -13,28 +12,24 @@ _SHA256 = {
     "train-images-idx3": "3aede38d61863908ad78613f6a32ed271626dd12800ba2636569512369268a84",
     "train-labels-idx1": "a04f17134ac03560a47e3764e11b92fc97de4d1bfaf8ba1a3aa29af54cc90845",
 }
-_CLASSES = (
-    "T-shirt",
-    "trouser",
-    "pullover",
-    "dress",
-    "coat",
-    "sandal",
-    "shirt",
-    "sneaker",
-    "bag",
-    "ankle boot",
-)
 
 
 @DATASETS.register("fashion-mnist")
 @dataclass(frozen=True, kw_only=True)
-class FashionMnist(Source):
+class FashionMnist(Mnist):
     """Fashion-MNIST: 60,000 + 10,000 photographs of clothing, 1×28×28."""
 
     citation = "Xiao, Rasul and Vollgraf, Fashion-MNIST"
-    modality = "image"
     files = idx_files("fashion_mnist", _URL, _SHA256)
-
-    def load(self, store: Downloader) -> Corpus:
-        return load_idx(store, self.files, _CLASSES)
+    classes = (
+        "T-shirt",
+        "trouser",
+        "pullover",
+        "dress",
+        "coat",
+        "sandal",
+        "shirt",
+        "sneaker",
+        "bag",
+        "ankle boot",
+    )

@@ -1,6 +1,5 @@
 """Run behavioural tests on a text classifier."""
 
-import os
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -90,7 +89,7 @@ def behaviour(
         raise FaultsiftError(
             "There are no texts to change. Give some (--data), or only tests with a template."
         )
-    model = load_any_model(model, weights) if isinstance(model, str | os.PathLike) else model
+    model = load_any_model(model, weights)
     run = partial(_classify, model, preprocess=preprocess, batch_size=batch_size, device=device)
     before = run(texts, classes=classes, text_column=text_column) if changes else None
     if tests is None and before is not None and len(before.classes) == 2:

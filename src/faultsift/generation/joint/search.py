@@ -54,9 +54,8 @@ class JointSearch(Attack):
             logits, layers = self._read(current)
             first = victim.margin(logits, labels)
             for other in self.others:
-                first = first - victim.margin(LogitsView(other)(Runner(other).batch(current)), labels) / len(
-                    self.others
-                )
+                theirs = LogitsView(other)(Runner(other).batch(current))
+                first = first - victim.margin(theirs, labels) / len(self.others)
             gradient = victim.gradient((settings.w1 * first + settings.w2 * second(layers)).sum(), current)
             current = (current.detach() - settings.step_size * gradient.sign()).clamp(low, high)
         return current

@@ -92,7 +92,7 @@ def open_harness(
         distance = settings.distance or choose_mutator(settings, probe.form, seeds).distance
         oracle = Oracle.create(distance, probe.form, settings.radius, settings.tolerance, probe.padding_token)
         if distance == "molecule":
-            chemistry()
+            chemistry()  # a missing RDKit is told before the calibration
         bounds = _bounds(seeds.inputs, settings) if probe.form == "numbers" else None
         meter, signals = calibrate(probe, training, settings)
         yield Harness(probe, meter, oracle, seeds, signals, bounds, synonym_sets)

@@ -47,7 +47,7 @@ def save_suite(
     originals.save(Path(folder, SEEDS))
     if len(tests):
         with open_probe(model, tests, generated.settings, device) as probe:
-            outputs = outputs_table(tests, suite.after, probe.trace(tests.inputs))
+            outputs = _outputs(tests, suite.after, probe.trace(tests.inputs))
         save_tests(folder, tests, outputs, originals, generated.bounds, pictures=pictures, as_table=True)
     header = {
         "version": _VERSION,
@@ -59,18 +59,13 @@ def save_suite(
     write_json(Path(folder, HEADER), header)
 
 
-def outputs_table(examples: Examples, answers: Floats, trace: Floats | None) -> Outputs:
+def _outputs(examples: Examples, answers: Floats, trace: Floats | None) -> Outputs:
     """The outputs table of a model's logits (N×C) or values (N×1) on `examples`."""
     texts = examples.inputs if examples.modality == "text" else None
-    known: dict[str, Any] = {
-        "ids": examples.ids,
-        "kind": examples.kind,
-        "source": examples.source,
-        "input": texts,
-    }
+    known: dict[str, Any] = {name: getattr(examples, name) for name in ("ids", "kind", "source")}
     if answers.shape[1] == 1:
-        return Outputs(value=answers[:, 0], trace=trace, **known)
-    table = Outputs(logits=answers, trace=trace, classes=examples.classes or None, **known)
+        return Outputs(value=answers[:, 0], trace=trace, input=texts, **known)
+    table = Outputs(logits=answers, trace=trace, input=texts, classes=examples.classes or None, **known)
     return table if examples.labels is None else table.with_labels(examples.labels, encoded=True)
 
 

@@ -16,15 +16,15 @@ from faultsift.core.limits import check_count
 from faultsift.core.options import split_spec
 from faultsift.core.progress import note
 from faultsift.datasets.examples import Examples
-from faultsift.generation.attacks.base import ATTACKS
-from faultsift.generation.corruptions.base import CORRUPTIONS
+from faultsift.generation.attacks.base import Attack
+from faultsift.generation.corruptions.base import Corruption
 from faultsift.generation.expectations import Expectation
-from faultsift.generation.loading import READING, labelled_inputs, torch_model
-from faultsift.generation.perturbation.derive import CLEAN, check_kind, derive, differ, needs_network
+from faultsift.generation.perturbation.derive import CLEAN, check_kind, derive, differ, method_of
 from faultsift.generation.perturbation.success_rate import success_rate
 from faultsift.generation.saving import are_pictures, check_folder, save_tests
 from faultsift.generation.value_range import BYTE_LEVELS, ValueRange
 from faultsift.networks.inference.capture import capture
+from faultsift.networks.loading.models import READING, load_data, load_model
 from faultsift.outputs.classes import NO_LABEL
 from faultsift.outputs.table import Outputs
 
@@ -107,8 +107,8 @@ def attack(
                 f"The new images would join those in {inputs}. Name another folder with --out."
             )
         pictures = False
-    model = torch_model(model, weights)
-    examples = labelled_inputs(inputs, model, labels, **reading)
+    model = load_model(model, weights)
+    examples = load_data(inputs, model, labels=labels, **reading)
     kinds, valid = _kinds(list(expected), examples), _value_range(examples, low, high, eight_bit)
     if valid is not None:
         examples = replace(examples, inputs=valid.snap(examples.inputs))
@@ -143,9 +143,8 @@ def attack(
 
 
 def _expectation(spec: str) -> Expectation:
-    if needs_network(spec) or split_spec(spec)[0] == CLEAN:
+    if not isinstance(corruption := method_of(spec), Corruption):
         return Expectation("same")
-    corruption = CORRUPTIONS.create(spec)
     if (expectation := Expectation.parse(corruption.expects)).target:
         raise FaultsiftError(
             f"{corruption.name} expects a score to move, and so implies no class. Use `faultsift behaviour`."
@@ -159,15 +158,13 @@ def _kinds(methods: Sequence[str], examples: Examples) -> dict[str, str]:
         raise FaultsiftError("Only a classifier can be attacked. Give a model with a score for each class.")
     names = {spec: split_spec(spec)[0] for spec in methods}
     for spec, name in names.items():
-        check_kind(spec, examples.modality)
-        if examples.modality == "image" and examples.inputs.ndim != 4 and name in CORRUPTIONS.names():
+        method = check_kind(spec, examples.modality)
+        if isinstance(method, Corruption) and method.modality == "image" and examples.inputs.ndim != 4:
             raise FaultsiftError(f"{name} needs N×C×H×W images, not inputs of shape {examples.inputs.shape}.")
     counts = Counter(names.values())
     kinds = {spec: name if counts[name] == 1 else spec for spec, name in names.items()}
-    made = (
-        {f"{each}/{kind}" for kind in kinds.values() for each in examples.ids} if CLEAN in counts else set()
-    )
-    if clashes := sorted(made.intersection(examples.ids)):
+    made = (f"{each}/{kind}" for kind in kinds.values() for each in examples.ids)
+    if CLEAN in counts and (clashes := sorted(set(examples.ids).intersection(made))):
         raise FaultsiftError(f"The ids {listing(clashes)} would be given twice. Start from clean inputs.")
     return kinds
 
@@ -184,8 +181,8 @@ def _value_range(examples: Examples, low: ArrayLike, high: ArrayLike, eight_bit:
 def _figures(spec: str, originals: Array, changed: Array, wrong: Bools, successes: Bools) -> dict[str, Any]:
     figures: dict[str, Any] = {"inputs": len(wrong), "already_wrong": int(wrong.sum())}
     figures |= {"successes": int(successes.sum()), "success_rate": success_rate(wrong, successes)}
-    if needs_network(spec):
-        oracle = ATTACKS.create(spec).oracle(originals)
+    if isinstance(method := method_of(spec), Attack):
+        oracle = method.oracle(originals)
         sizes = oracle.measure(originals, changed)
         figures |= {
             "norm": oracle.distance,

@@ -84,16 +84,17 @@ def differ(originals: Array, changed: Array) -> Bools:
 
 def needs_network(kind_spec: str) -> bool:
     """Whether this kind is an attack."""
-    return isinstance(_method(kind_spec), Attack)
+    return isinstance(method_of(kind_spec), Attack)
 
 
 def code_modules(kind_spec: str) -> list[str]:
     """The module that defines this kind, for cache keys."""
-    method = _method(kind_spec)
+    method = method_of(kind_spec)
     return [] if method is None else [type(method).__module__]
 
 
-def _method(kind_spec: str) -> Attack | Corruption | None:
+def method_of(kind_spec: str) -> Attack | Corruption | None:
+    """None for ``clean``."""
     name, options = split_spec(kind_spec)
     if name == CLEAN:
         if options:
@@ -109,7 +110,7 @@ def _method(kind_spec: str) -> Attack | Corruption | None:
 
 def check_kind(kind_spec: str, modality: str) -> Attack | Corruption | None:
     """The method behind a kind. Refuses a bad one, or one that does not suit ``image`` or ``text`` inputs."""
-    method = _method(kind_spec)
+    method = method_of(kind_spec)
     if method is not None:
         suited = method.modality if isinstance(method, Corruption) else "image"
         if suited != modality:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from faultsift.core.limits import option
 from faultsift.networks.base import ARCHITECTURES, Architecture
 from faultsift.networks.blueprint import Blueprint
 
@@ -52,11 +53,8 @@ class ResNet20(Architecture):
     citation = "He, Zhang, Ren and Sun, Deep Residual Learning for Image Recognition"
     modality = "image"
 
-    width: int = 16
+    width: int = option(16, 1)
     """The channels of the first stage. The default is the published network's."""
-
-    def __post_init__(self) -> None:
-        self.require(width=1)
 
     def build(self, blueprint: Blueprint, saved: Path | None) -> "Network":
         from faultsift.networks.modules.convnets import resnet20
@@ -72,11 +70,8 @@ class Vgg16(Architecture):
     citation = "Simonyan and Zisserman, Very Deep Convolutional Networks for Large-Scale Image Recognition"
     modality = "image"
 
-    width: int = 64
+    width: int = option(64, 1)
     """The channels of the first stage. The default is the published network's."""
-
-    def __post_init__(self) -> None:
-        self.require(width=1)
 
     def build(self, blueprint: Blueprint, saved: Path | None) -> "Network":
         from faultsift.networks.modules.convnets import vgg16

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from faultsift.core.limits import option
 from faultsift.datasets.examples import Examples
 from faultsift.networks.base import ARCHITECTURES, Architecture
 from faultsift.networks.blueprint import Blueprint
@@ -23,12 +24,9 @@ class RowLstmArchitecture(Architecture):
     citation = _CITATION
     modality = "image"
 
-    units: int = 128
-    layers: int = 2
-    dense: int = 32
-
-    def __post_init__(self) -> None:
-        self.require(units=1, layers=1, dense=1)
+    units: int = option(128, 1)
+    layers: int = option(2, 1)
+    dense: int = option(32, 1)
 
     def build(self, blueprint: Blueprint, saved: Path | None) -> "Network":
         from faultsift.networks.modules.recurrent import RowLstm
@@ -44,13 +42,10 @@ class WordLstmArchitecture(Architecture):
     citation = _CITATION
     modality = "text"
 
-    tokens: int = 500
-    vocabulary: int = 10_000
-    embedding: int = 32
-    units: int = 100
-
-    def __post_init__(self) -> None:
-        self.require(tokens=1, vocabulary=1, embedding=1, units=1)
+    tokens: int = option(500, 1)
+    vocabulary: int = option(10_000, 1)
+    embedding: int = option(32, 1)
+    units: int = option(100, 1)
 
     def survey(self, train: Examples) -> dict[str, Any]:
         return {"words": Vocabulary.fit(train.inputs, self.vocabulary).words}
@@ -69,14 +64,10 @@ class CharacterLstmArchitecture(Architecture):
     citation = _CITATION
     modality = "text"
 
-    characters: int = 80
-    embedding: int = 8
-    units: int = 64
-    dropout: float = 0.2
-
-    def __post_init__(self) -> None:
-        self.require(characters=1, embedding=1, units=1)
-        self.require_shares("dropout")
+    characters: int = option(80, 1)
+    embedding: int = option(8, 1)
+    units: int = option(64, 1)
+    dropout: float = option(0.2, 0, 0.999)
 
     def survey(self, train: Examples) -> dict[str, Any]:
         mean = 0.0 if train.values is None else float(train.values.mean())

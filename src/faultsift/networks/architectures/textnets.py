@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.limits import option
 from faultsift.datasets.examples import Examples
 from faultsift.networks.base import ARCHITECTURES, Architecture
 from faultsift.networks.blueprint import Blueprint
@@ -19,10 +20,6 @@ class TextArchitecture(TextOptions, Architecture):
 
     modality = "text"
 
-    def __post_init__(self) -> None:
-        self.require(tokens=3, vocabulary=3, embedding=1)
-        self.require_shares("dropout", "word_dropout")
-
     def survey(self, train: Examples) -> dict[str, Any]:
         return {"words": Vocabulary.fit(train.inputs, self.vocabulary).words}
 
@@ -34,12 +31,8 @@ class TextCnnArchitecture(TextArchitecture):
 
     citation = "Kim, Convolutional Neural Networks for Sentence Classification"
 
-    filters: int = 100
+    filters: int = option(100, 1)
     """Filters for each window. The default is the published network's."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.require(filters=1)
 
     def build(self, blueprint: Blueprint, saved: Path | None) -> "Network":
         from faultsift.networks.modules.textnets import TextCnn
@@ -57,12 +50,8 @@ class TextRnnArchitecture(TextArchitecture):
 
     citation = "Liu, Qiu and Huang, Recurrent Neural Network for Text Classification with Multi-Task Learning"
 
-    units: int = 64
+    units: int = option(64, 1)
     """The width of each direction's state."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.require(units=1)
 
     def build(self, blueprint: Blueprint, saved: Path | None) -> "Network":
         from faultsift.networks.modules.textnets import TextRnn
@@ -87,13 +76,12 @@ class Bert(TextArchitecture):
 
     model: str = ""
     """A Hugging Face model's name, or a folder. Without one, two layers are trained from scratch."""
-    frozen: int = 0
+    frozen: int = option(0, 0)
     """How many of a pretrained encoder's lowest layers stay as they are, along with its embeddings."""
-    dropout: float = 0.1
+    dropout: float = option(0.1, 0, 0.999)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require(frozen=0)
         if not self.model and self.frozen:
             raise FaultsiftError(f"{self.name}: frozen needs a pretrained encoder. Name one with `model`.")
         if not self.model and self.embedding % 2:

@@ -198,17 +198,15 @@ class Capture:
             raise FaultsiftError(
                 f"There is no file or folder {path}. Check the path; in Python, texts go in a list."
             )
-        model, running, meaning = self.model, self.running, self.meaning
+        running, meaning = self.running, self.meaning
         task = meaning.task or (
             "regression" if meaning.tolerance is not None else "verdict" if meaning.judge else None
         )
         task = task and TASKS.get(str(task)).name
-        if isinstance(model, str | os.PathLike):
-            model = load_any_model(model, running.weights)
-            if isinstance(model, TextGenerator) and resolve_device(running.device).type == "cpu":
-                model.widen()
-        elif running.weights is not None:
-            raise FaultsiftError("`weights` goes with a model's name. Load them into a model that you hold.")
+        model = load_any_model(self.model, running.weights)
+        is_ours = isinstance(model, TextGenerator) and model is not self.model
+        if is_ours and resolve_device(running.device).type == "cpu":
+            model.widen()
         pipeline = GivenPipeline.of(model)
         model, preprocess = with_preprocess(model, running.preprocess, self.source.inputs, meaning.classes)
         if transcribes(model, meaning.task):
@@ -233,35 +231,36 @@ class Capture:
         return None if self.meaning.judge is None else find_grader(self.meaning.judge)
 
     def _predictor(self, model: Any, preprocess: Any, task: str | None) -> Predictor:
-        running = self.running
-        if isinstance(model, Transcriber) and not (running.layer or running.layers or self.decoding.samples):
-            model.new_tokens = self.decoding.max_new_tokens or model.new_tokens
-            return TranscriptPredictor(model, task)
-        if isinstance(model, TextGenerator):
-            model.configure(self.decoding)
-        elif not isinstance(model, HostedModel) and (self.decoding.samples or self.decoding.max_new_tokens):
-            raise FaultsiftError("Only a language model takes samples and max-new-tokens. Leave them out.")
-        if isinstance(model, nn.Module) and not (
-            isinstance(model, ReplyModel | Transcriber) or detects(model, task)
-        ):
-            if "output" in task_kind(task).holds:
-                raise FaultsiftError(
-                    "The model gives scores, not texts to judge. Leave out the judge and task."
-                )
-            runner = Runner(model, running.batch_size, preprocess)
-            return TorchPredictor(runner, task, layer=running.layer, layers=running.layers)
-        if running.layer or running.layers:
+        running, decoding, holds = self.running, self.decoding, task_kind(task).holds
+        replies = isinstance(model, ReplyModel | HostedModel)
+        scores = isinstance(model, nn.Module) and not (
+            replies or isinstance(model, Transcriber) or detects(model, task)
+        )
+        if (running.layer or running.layers) and not scores:
             raise FaultsiftError(
                 "Only a torch model that gives scores has layers to capture. Leave them out."
             )
+        if isinstance(model, Transcriber) and not decoding.samples:
+            model.new_tokens = decoding.max_new_tokens or model.new_tokens
+            return TranscriptPredictor(model, task)
+        if isinstance(model, TextGenerator):
+            model.configure(decoding)
+        elif not isinstance(model, HostedModel) and (decoding.samples or decoding.max_new_tokens):
+            raise FaultsiftError("Only a language model takes samples and max-new-tokens. Leave them out.")
+        if scores and "output" in holds:
+            raise FaultsiftError("The model gives scores, not texts to judge. Leave out the judge and task.")
+        if replies and task and "output" not in holds:
+            raise FaultsiftError(f"The model replies with texts, so its task is verdict, not {task}.")
+
+        if scores:
+            runner = Runner(model, running.batch_size, preprocess)
+            return TorchPredictor(runner, task, layer=running.layer, layers=running.layers)
+        if isinstance(model, HostedModel):
+            return HostedPredictor(model, task, decoding)
+        if replies:
+            return ReplyPredictor(Runner(model, running.batch_size), task)
         if detects(model, task):
             return BoxPredictor(model, preprocess, running.batch_size)
-        if isinstance(model, ReplyModel | HostedModel):
-            if task and "output" not in task_kind(task).holds:
-                raise FaultsiftError(f"The model replies with texts, so its task is verdict, not {task}.")
-            if isinstance(model, HostedModel):
-                return HostedPredictor(model, task, self.decoding)
-            return ReplyPredictor(Runner(model, running.batch_size), task)
         return plain_predictor(model, task, running.batch_size, self.meaning.classes)
 
     def _tables(

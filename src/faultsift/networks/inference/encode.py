@@ -82,15 +82,11 @@ def encode_new(pool: Outputs, encoder: str, store: Path, device: str) -> Floats:
 
 
 def encode_inputs(
-    inputs: Array | Sequence[str],
-    encoder: EncoderChoice = None,
-    *,
-    batch_size: int | None = None,
-    device: "str | torch.device" = "auto",
+    inputs: Array | Sequence[str], encoder: EncoderChoice = None, *, device: str = "auto"
 ) -> Floats:
     """N×d vectors for texts, for the paths of pictures, or for an array of images."""
     whole = inputs_chunk(inputs)
-    with Encoder(encoder, device, batch_size) as running, progress("Encoding", len(whole)) as advance:
+    with Encoder(encoder, device) as running, progress("Encoding", len(whole)) as advance:
         running.load_for(whole)
         return np.concatenate([running.run(chunk, advance)["encoded"] for chunk in in_chunks(whole)])
 

@@ -14,11 +14,10 @@ from faultsift.datasets.feed import Chunk, Feed, Results
 from faultsift.grading.base import Grader
 from faultsift.grading.journal import Journal
 from faultsift.grading.run import GraderChoice, with_grades
-from faultsift.networks.inference.predictors import (
-    Predictor,
-)
+from faultsift.networks.inference.predictors import Predictor
 from faultsift.networks.loading.class_names import ClassMapping
 from faultsift.networks.running.logits import classes_of, task_kind
+from faultsift.outputs.arrow import from_texts
 from faultsift.outputs.checks import RowError, located
 from faultsift.outputs.layers import Layers
 from faultsift.outputs.table import Outputs
@@ -100,10 +99,9 @@ class TableBuilder:
     @cached_property
     def _box_classes(self) -> Sequence[object]:
         """Every chunk needs the same, and the first may not show them all."""
-        classes = self.meaning.classes
-        if (
-            classes := getattr(self.predictor.model, "classes", None) if classes is None else classes
-        ) is None:
+        given = self.meaning.classes
+        classes = getattr(self.predictor.model, "classes", None) if given is None else given
+        if classes is None:
             raise FaultsiftError(
                 "The detector does not name its classes. Give them with --classes (classes=)."
             )
@@ -134,7 +132,6 @@ def _graded(outputs: Outputs, grader: Grader, expected: Any, journal: Journal | 
     graded = with_grades(outputs, grader, expected, journal=journal).with_provenance(judge=grader.title)
     if expected is None:
         return graded
-    from faultsift.outputs.arrow import from_texts
 
     texts = [as_text(list(each) if isinstance(each, tuple | np.ndarray) else each) for each in expected]
     return graded.with_columns(

@@ -134,8 +134,11 @@ def _open_feed(
         if first is not None and not isinstance(first, str):
             return Feed(regrouped(_batch_chunks(data, table.arguments)), None)
         data = list(data)
-    if isinstance(model, TextModel | HostedModel) and (pairs := _as_pairs(data)) is not None:
-        return Feed(in_chunks(Chunk(pairs)), len(pairs))
+    if isinstance(model, TextModel | HostedModel) and isinstance(data, Sequence | np.ndarray) and len(data):
+        if all(map(_is_record, data)):
+            return _open_feed(pd.DataFrame(list(data)), model, form, table, shard)
+        if all(map(_is_pair, data)):
+            return Feed(in_chunks(Chunk(joined_texts(list(zip(*data, strict=True))))), len(data))
     keep = not isinstance(model, nn.Module) and hasattr(data, "shape") and np.ndim(data) != 1
     inputs = data if keep and not isinstance(data, Tensor) else _as_inputs(data)  # a sparse matrix stays one
     return Feed(in_chunks(Chunk(inputs)), count_rows(inputs))
@@ -170,7 +173,13 @@ def is_raw(data: Any) -> bool:
     if isinstance(data, Mapping | Tensor | Iterator):
         return False
     if isinstance(data, Sequence):
-        return any(isinstance(item, Image.Image | os.PathLike) or _holds_texts(item) for item in data[:100])
+        return any(
+            isinstance(item, str | Image.Image | os.PathLike)
+            or is_chat(item)
+            or _is_pair(item)
+            or _is_record(item)
+            for item in data[:100]
+        )
     return hasattr(data, "columns") or np.asarray(data).dtype.kind in "OUT"
 
 
@@ -195,29 +204,14 @@ def _image_format(
     return ImageFormat(channels if channels in (1, 3, 4) else None, size, preprocess)
 
 
-def _as_pairs(data: Any) -> Any:
-    """Rows of two texts, as tokenizers and pipelines take them; None for any other data."""
-    if not isinstance(data, Sequence | np.ndarray) or not len(data):
-        return None
-    names = (
-        ("text", "text_pair")
-        if isinstance(data[0], Mapping) and "text" in data[0]
-        else ("question", "context")
-    )
-    rows: Any = [[row.get(name) for name in names] if isinstance(row, Mapping) else row for row in data]
-    if all(
-        isinstance(row, list | tuple | np.ndarray)
-        and len(row) == 2
-        and all(isinstance(text, str) for text in row)
-        for row in rows
-    ):
-        return joined_texts(list(zip(*rows, strict=True)))
-    return None
+def _is_pair(item: Any) -> bool:
+    is_row = isinstance(item, list | tuple | np.ndarray) and len(item) == 2
+    return is_row and all(isinstance(text, str) for text in item)
 
 
-def _holds_texts(item: Any) -> bool:
-    """Whether an input is a text, a pair of texts or a chat."""
-    return isinstance(item, str) or _as_pairs([item]) is not None or is_chat(item)
+def _is_record(item: Any) -> bool:
+    """Whether an input is a table's row that has a text, as pipelines take them."""
+    return isinstance(item, Mapping) and not is_chat(item) and any(isinstance(v, str) for v in item.values())
 
 
 def _as_inputs(data: Any) -> Any:

@@ -56,11 +56,8 @@ class InputLayout:
 
 def _numbers(frame: Any) -> Array:
     try:
-        return (
-            array
-            if (array := frame.to_numpy()).dtype != object
-            else frame.to_numpy(np.float32, na_value=np.nan)
-        )
+        array = frame.to_numpy()
+        return frame.to_numpy(np.float32, na_value=np.nan) if array.dtype == object else array
     except (TypeError, ValueError) as error:
         raise FaultsiftError(
             f"The table's columns are not all numbers ({error}). For texts, give --text-column and "

@@ -31,25 +31,34 @@ from faultsift.networks.running.logits import LogitsView, classes_of
 from faultsift.networks.running.runner import Runner
 from faultsift.outputs.texts import Texts, check_ids
 
+READING = ("classes", "first_label", "image_size", "preprocess", "text_column", "label_column")
+"""The options of `load_data` that say how a user's data are read."""
 
-def load_model(model: StrPath, weights: StrPath | None = None) -> nn.Module:
+
+def load_model(model: Any, weights: StrPath | None = None) -> nn.Module:
     """`load_any_model`, for work that needs a torch classifier or regression."""
     found = load_any_model(model, weights)
     if not isinstance(found, nn.Module) or isinstance(found, ReplyModel | Transcriber):
+        name = f"A {type(model).__name__}" if found is model else model
         raise FaultsiftError(
-            f"{model} is not a torch model that gives scores, which this needs. `faultsift capture` takes it."
+            f"{name} is not a torch model that gives scores, which this needs. `faultsift capture` takes it, "
+            "and so does `faultsift behaviour` if it classifies texts."
         )
     return found
 
 
-def load_any_model(model: StrPath, weights: StrPath | None = None) -> Any:
-    """The model that a user names; a torch module is in evaluation mode.
+def load_any_model(model: Any, weights: StrPath | None = None) -> Any:
+    """The model that a user holds or names. A torch module that is named is in evaluation mode.
 
-    `model` is ``package.module:name`` or ``file.py:name``, a folder that faultsift's training wrote, or a
+    A name is ``package.module:name`` or ``file.py:name``, a folder that faultsift's training wrote, or a
     transformers model by name or folder. The last two give a `Network`, which encodes raw inputs.
     ``openai:MODEL`` is a model on a server.
     `weights` is a safetensors file or a torch state dict, which is read without unpickling anything else.
     """
+    if not isinstance(model, str | os.PathLike):
+        if weights is not None:
+            raise FaultsiftError("`weights` goes with a model's name. Load them into a model that you hold.")
+        return model
     name = os.fspath(model)
     module: Any
     if name.startswith(PREFIX):
@@ -85,21 +94,19 @@ def load_data(
     data: Any,
     model: nn.Module,
     *,
-    labels: Any = None,
-    ids: Any = None,
     classes: Sequence[object] | None = None,
     first_label: int = 0,
-    image_size: int | tuple[int, int] | None = None,
     preprocess: Callable[[Any], Any] | str | None = None,
-    text_column: str | None = None,
-    label_column: str | None = None,
+    **source: Any,
 ) -> Examples:
     """All of `data` in memory, laid out as `model` takes it, with labels as its class numbers.
 
-    `data` and the options are as in `capture`, which streams instead.
+    `data` and the options, among them the fields of `Source`, are as in `capture`, which streams instead.
     """
+    if isinstance(data, Examples) and source.get("labels") is None:
+        return data
     model, function = with_preprocess(model, preprocess, data)
-    feed = Source(data, labels, ids, image_size, text_column, label_column).feed(model, function)
+    feed = Source(data, **source).feed(model, function)
     chunks = list(feed.chunks)
     if isinstance(chunks[0].inputs, Mapping):
         raise FaultsiftError("Each input is several tensors, which only capture takes. Give one array.")
@@ -144,7 +151,8 @@ def with_preprocess(model: Any, preprocess: Any, data: Any, classes: Any = None)
 def _build(reference: str) -> Any:
     """What a factory builds. A function that needs an argument is the model itself, as is any object."""
     model = load_function(reference)
-    if inspect.isclass(model) or (_is_function(model) and not _needs_argument(model)):
+    is_function = inspect.isroutine(model) or isinstance(model, partial)
+    if inspect.isclass(model) or (is_function and not _needs_argument(model)):
         try:
             model = model()
         except Exception as error:
@@ -156,10 +164,6 @@ def _build(reference: str) -> Any:
             f"{reference} gave a {type(model).__name__}. Return a torch module, an estimator or a function."
         )
     return model
-
-
-def _is_function(thing: object) -> bool:
-    return inspect.isroutine(thing) or isinstance(thing, partial)
 
 
 def _needs_argument(function: Callable[..., Any]) -> bool:

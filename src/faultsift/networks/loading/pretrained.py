@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,19 +10,21 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.networks.hub import from_pretrained, load_transformers
 from faultsift.networks.pretrained.base import ImageModel, Pretrained, TextModel
 from faultsift.networks.pretrained.detector import Detector
-from faultsift.networks.pretrained.replies import QuestionAnswerer, ReplyModel, Tagger, TextGenerator
+from faultsift.networks.pretrained.replies import QuestionAnswerer, Tagger, TextGenerator
 from faultsift.networks.pretrained.transcriber import Transcriber
 from faultsift.networks.running.logits import classes_of, declared_task, task_kind
 from faultsift.outputs.classes import numbered
 
-_REPLYING: dict[str, tuple[str, type[ReplyModel]]] = {
+_HEADS: dict[str, tuple[str, Callable[[Any, Any], Pretrained]]] = {
+    "CTC": ("CTC", Transcriber),
+    "SpeechSeq2Seq": ("SPEECH_SEQ_2_SEQ", Transcriber),
     "TokenClassification": ("TOKEN_CLASSIFICATION", Tagger),
     "QuestionAnswering": ("QUESTION_ANSWERING", QuestionAnswerer),
     "Seq2SeqLM": ("SEQ_TO_SEQ_CAUSAL_LM", TextGenerator),
     "CausalLM": ("CAUSAL_LM", TextGenerator),
+    "ObjectDetection": ("OBJECT_DETECTION", Detector),
 }
-"""For each head, its name in transformers' lists of models, and what runs it."""
-_TRANSCRIBING = {"CTC": "CTC", "SpeechSeq2Seq": "SPEECH_SEQ_2_SEQ"}
+"""For each head but a classifier's, its name in transformers' lists of models, and what runs it."""
 _UNUSED = re.compile(r"masked_spec_embed|^encoder\.pooler\.")
 """Weights that a transcriber's files may lack, since it does not use them."""
 
@@ -38,15 +41,11 @@ def load_pretrained(name: str) -> Pretrained:
 
     config = from_pretrained(transformers.AutoConfig, name)
     _check_supported(name, config.architectures or [])
+    head, runner = _head(config.architectures or [])
     takes_images = type(config) in transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING
-    head = (
-        (transcribes := _transcribing_head(config.architectures or []))
-        or _replying_head(config.architectures or [])
-        or _detecting_head(config.architectures or [])
-        or f"{'Image' if takes_images else 'Sequence'}Classification"
-    )
+    head = head or f"{'Image' if takes_images else 'Sequence'}Classification"
     model, missing = load_transformers(getattr(transformers, f"AutoModelFor{head}"), name, config=config)
-    if any(not (transcribes and _UNUSED.search(weight)) for weight in missing):
+    if any(not (runner is Transcriber and _UNUSED.search(weight)) for weight in missing):
         raise FaultsiftError(
             f"{name} is a {listing(config.architectures or []) or 'model'} without a trained head, so its "
             "answers would be random. Name a fine-tuned model, or use this one with `faultsift encode`."
@@ -60,7 +59,7 @@ def load_processor(model: Any, name: str) -> Any:
     from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
     takes_images = model.main_input_name == "pixel_values"
-    if name and _transcribing_head([kind.__name__ for kind in type(model).__mro__]):
+    if name and _runner(model) is Transcriber:
         # For older models, AutoProcessor gives only one of the two.
         reader = from_pretrained(AutoImageProcessor if takes_images else AutoFeatureExtractor, name)
         tokenizer = from_pretrained(AutoTokenizer, name)
@@ -80,12 +79,8 @@ def wrap_pretrained(model: Any, processor: Any = None) -> Pretrained:
     if type(model).__module__.startswith("transformers."):
         _check_supported("The model", [type(model).__name__])
     processor = load_processor(model, model.name_or_path) if processor is None else processor
-    if _transcribing_head([kind.__name__ for kind in type(model).__mro__]):
-        return Transcriber(model, processor)
-    if head := _replying_head([kind.__name__ for kind in type(model).__mro__]):
-        return _REPLYING[head][1](model, processor)
-    if _detecting_head([kind.__name__ for kind in type(model).__mro__]):
-        return Detector(model, processor)
+    if runner := _runner(model):
+        return runner(model, processor)
     classes = classes_of(model) or numbered(max(2, model.config.num_labels))
     classes = () if "value" in task_kind(declared_task(model)).holds else classes
     return (ImageModel if model.main_input_name == "pixel_values" else TextModel)(model, processor, classes)
@@ -98,9 +93,7 @@ def _check_supported(name: str, classes: list[str]) -> None:
     classifies = any(
         "ForSequenceClassification" in kind or "ForImageClassification" in kind for kind in known
     )
-    if known and not (
-        classifies or _replying_head(known) or _detecting_head(known) or _transcribing_head(known)
-    ):
+    if known and not (classifies or _head(known)[0]):
         raise FaultsiftError(
             f"{name} is a {listing(known)}, without a trained head that classifies texts or pictures, tags, "
             "detects, transcribes, answers or generates text. Capture a function that calls it, or use it "
@@ -108,25 +101,19 @@ def _check_supported(name: str, classes: list[str]) -> None:
         )
 
 
-def _detecting_head(classes: list[str]) -> str | None:
-    finds = any(name.endswith("ForObjectDetection") for name in classes)
-    return "ObjectDetection" if finds else None
-
-
-def _transcribing_head(classes: list[str]) -> str | None:
+def _head(classes: list[str]) -> tuple[str, Any]:
+    """The head of a model that is of these classes, and what runs it; nothing for a classifier."""
     from transformers.models.auto import modeling_auto
 
-    for head, listed in _TRANSCRIBING.items():
-        if set(classes) & set(getattr(modeling_auto, f"MODEL_FOR_{listed}_MAPPING_NAMES").values()):
-            return head
-    return "ImageTextToText" if "VisionEncoderDecoderModel" in classes else None
+    if "VisionEncoderDecoderModel" in classes:  # the others that turn pictures into text need a prompt
+        return "ImageTextToText", Transcriber
+    for head, (listed, runner) in _HEADS.items():
+        if any(
+            name in classes for name in getattr(modeling_auto, f"MODEL_FOR_{listed}_MAPPING_NAMES").values()
+        ):
+            return head, runner
+    return "", None
 
 
-def _replying_head(classes: list[str]) -> str | None:
-    from transformers.models.auto import modeling_auto
-
-    for head, (listed, _) in _REPLYING.items():
-        known = getattr(modeling_auto, f"MODEL_FOR_{listed}_MAPPING_NAMES").values()
-        if any(name in known for name in classes):
-            return head
-    return None
+def _runner(model: Any) -> Any:
+    return _head([kind.__name__ for kind in type(model).__mro__])[1]

@@ -34,10 +34,8 @@ def load_weights(module: nn.Module, path: Path) -> None:
     filled = {places[name] for name in state if name in places}
     missing = [name for name in missing if places[name] not in filled]  # tied weights are stored once
     if missing or unexpected:
-        lacks, extra = (
-            f"{text} {listing(names)}" for text, names in (("lacks", missing), ("has", unexpected))
-        )
-        reason = lacks if not unexpected else extra if not missing else f"{lacks}, and {extra}"
+        found = {"lacks": missing, "has": unexpected}
+        reason = ", and ".join(f"{verb} {listing(names)}" for verb, names in found.items() if names)
         raise FaultsiftError(f"{path} does not fit the model: it {reason}. Check that they belong together.")
 
 

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias, TypeVar
 import numpy as np
 
 from faultsift.core.arrays import Ints
+from faultsift.core.limits import option
 
 T = TypeVar("T")
 
@@ -25,16 +26,16 @@ _WORD = re.compile(r"\w+(?:'\w+)?|[!?]|[\U0001F300-\U0001FAFF]")
 class TextOptions:
     """The options that every classifier of texts has."""
 
-    tokens: int = 128
+    tokens: int = option(128, 3)
     """The most tokens read of a text."""
     keep: Keep = "start"
     """Which part of a longer text is read."""
-    vocabulary: int = 20_000
+    vocabulary: int = option(20_000, 3)
     """The most words known."""
-    embedding: int = 64
+    embedding: int = option(64, 1)
     """The width of a word's vector."""
-    dropout: float = 0.5
-    word_dropout: float = 0.3
+    dropout: float = option(0.5, 0, 0.999)
+    word_dropout: float = option(0.3, 0, 0.999)
     """The share of words blanked in training. It guards against overfitting on little data."""
 
 

@@ -56,10 +56,9 @@ class Runner:
         """What `work` makes of the rows of each batch of `inputs`; with `alone`, of each single row."""
         if self._batches is None and count_rows(inputs):
             self._batches = Batches(self._default_size(first_array(inputs)))
+        batches = self._batches if self._batches and not alone else Batches(1)
         try:
-            yield from (self._batches if self._batches and not alone else Batches(1)).run(
-                count_rows(inputs), work
-            )
+            yield from batches.run(count_rows(inputs), work)
         except FaultsiftError:
             raise
         except (RuntimeError, ValueError, TypeError, IndexError, AssertionError) as error:
@@ -78,9 +77,7 @@ class Runner:
         if are_texts(inputs):
             own = self.model if isinstance(self.model, Network) else None
             lone = own.runs_alone(inputs) if own is not None and not alone else np.full(len(inputs), alone)
-            order = np.lexsort(
-                (-self._lengths(inputs), lone)
-            )  # longest first, to meet a limit of memory early
+            order = np.lexsort((-self._lengths(inputs), lone))  # longest first, to run out of memory early
             inputs, together = inputs[order], len(inputs) - int(lone.sum())
 
         @torch.no_grad()
