@@ -6,8 +6,9 @@ import pytest
 from faultsift.art import ALGORITHMS
 from faultsift.core.errors import FaultsiftError
 from faultsift.reporting.section import Section
-from faultsift.studies.art.claims import claims, finding, mean_ratio, mutant_ratio, questions
+from faultsift.studies.art.claims import claims, finding, questions
 from faultsift.studies.art.provenance import PROVENANCE
+from faultsift.studies.art.ratios import mean_ratio, mutant_ratio
 from faultsift.studies.art.study import ArtStudy
 from faultsift.studies.findings import Findings, Measurement
 from tests.studies.runner import execute

@@ -119,35 +119,34 @@ def make_plan(preset: str | None = None, targets: Sequence[str] = (), mirror: Pa
     load_plugins(common.plugins)
     subjects = settings.subjects()
 
+    def is_wanted(name: str) -> bool:
+        return not targets or name in targets
+
     def is_there(goal: Job) -> bool:
         return all((layout.folder(job) / RECORD_FILE).exists() for job in upstream([goal]).values())
 
-    planned = []
-    for name, campaign in ((name, own.campaign) for name, own in subjects.own.items() if own.campaign):
+    sections = {}
+    for name, campaign in sorted((name, own.campaign) for name, own in subjects.own.items() if own.campaign):
         if name in (*_RESERVED, *study_names()):
             raise FaultsiftError(f"{settings.source}: results/{name} has another use. Rename that subject.")
-        if is_there(goal := campaign_job(name, campaign, subjects)) or not targets or name in targets:
-            planned.append((-1, name, goal))
+        if is_there(goal := campaign_job(name, campaign, subjects)) or is_wanted(name):
+            sections[name] = goal
     for name in settings.blocks:
-        wanted = not targets or name in targets
         try:
-            study = settings.study(name)
-            job = study.plan(subjects)
-            if job and (wanted or is_there(job)):
-                planned.append((study.position, name, job))
+            if (job := settings.study(name).plan(subjects)) and (is_wanted(name) or is_there(job)):
+                sections[name] = job
         except Exception as error:
-            if wanted:
+            if is_wanted(name):
                 raise
             note(f"The study {name} was not asked for, and could not run: {describe(error)}")
-    sections = {name: job for _, name, job in sorted(planned)}
 
     used = upstream(sections.values())
     runs = [
         run
         for name in common.subjects
-        if not targets or name in targets or name in subjects.planned
+        if is_wanted(name) or name in subjects.planned
         for run in subjects.captured(name)
-        if not targets or name in targets or all(job.key in used for job in run.results.values())
+        if is_wanted(name) or all(job.key in used for job in run.results.values())
     ]
     if not (sections or runs):
         raise FaultsiftError(

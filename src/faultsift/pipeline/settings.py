@@ -24,6 +24,12 @@ from faultsift.studies.subjects.plan import Subjects
 
 FORMAT_VERSION = 1
 
+_ORDER = (
+    *("strong", "leaderboard", "inspection", "sift"),
+    *("drt", "deeprank", "repair", "structure", "lstm", "art"),
+)
+"""The studies in the order of the report. Any other follows them."""
+
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -71,9 +77,10 @@ class PipelineParams:
 
 
 def study_names() -> list[str]:
-    """Every package under ``studies`` that has a ``study`` module."""
+    """Every package under ``studies`` that has a ``study`` module, in the order of the report."""
     packages = (found.name for found in pkgutil.iter_modules(faultsift.studies.__path__) if found.ispkg)
-    return [name for name in packages if importlib.util.find_spec(f"faultsift.studies.{name}.study")]
+    found = (name for name in packages if importlib.util.find_spec(f"faultsift.studies.{name}.study"))
+    return list(dict.fromkeys([*_ORDER, *found]))
 
 
 def load_settings(preset: str | None = None, mirror: Path | None = None) -> PipelineParams:

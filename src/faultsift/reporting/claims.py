@@ -1,7 +1,7 @@
 """The one rule by which a claim is judged."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
 from faultsift.core.wording import counted
@@ -83,3 +83,8 @@ def tally(cases: Iterable[bool]) -> str:
     """``3 of 4``."""
     outcomes = [bool(case) for case in cases]
     return f"{sum(outcomes)} of {len(outcomes)}"
+
+
+def span(values: Collection[float], spec: str) -> str:
+    """``0.94 to 0.99``, or one figure if both ends read alike."""
+    return " to ".join(dict.fromkeys(format(end(values), spec) for end in (min, max)))

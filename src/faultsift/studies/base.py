@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 from faultsift.core.errors import FaultsiftError, suggest
 from faultsift.core.jobs import Job
@@ -15,9 +15,6 @@ class Study(Params):
 
     Each package under ``studies`` with a ``study`` module that defines ``STUDY`` is found by its name.
     """
-
-    position: ClassVar[int]
-    """Where its section stands in the report."""
 
     @abstractmethod
     def plan(self, subjects: Subjects) -> Job | None:

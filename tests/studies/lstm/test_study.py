@@ -6,8 +6,9 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.pipeline.plan import make_plan
 from faultsift.reporting.section import Section
 from faultsift.studies.findings import Findings, Measurement, load_runs
-from faultsift.studies.lstm.claims import claims, guided_gains, questions
+from faultsift.studies.lstm.claims import claims, questions
 from faultsift.studies.lstm.params import Case
+from faultsift.studies.lstm.searches import guided_gains
 from tests.studies.runner import execute
 
 PRESET = """

@@ -1,15 +1,14 @@
-"""The thesis's claims and our further questions, with the mean F-ratios that decide them."""
+"""The thesis's claims and our further questions, each with a verdict computed from our figures."""
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
-from faultsift.art.programs.catalogue import PROGRAMS
-from faultsift.reporting.claims import judge, tally
+from faultsift.reporting.claims import judge, span, tally
 from faultsift.reporting.section import Cell, Claim
 from faultsift.studies.art import thesis
 from faultsift.studies.art.provenance import CHECKED
-from faultsift.studies.findings import SIZE, Findings, mean_of, related_interval
+from faultsift.studies.art.ratios import Z, mean_ratio, mutant_ratio, with_interval
+from faultsift.studies.findings import Findings, mean_of
 
 Evidence = tuple[str, list[bool]]
 """Our figures in words, and whether each case bears the claim out."""
@@ -20,44 +19,6 @@ _WHEN = {
     "point": "Where the failing inputs are scattered",
 }
 _BELOW_ONE = "The 95% interval of an algorithm's mean F-ratio lies wholly below 1."
-
-Z = 1.96
-
-
-class MeanRatio(NamedTuple):
-    value: float
-    error: float
-
-
-def mean_ratio(findings: Findings, **fields: object) -> MeanRatio | None:
-    """The mean over the matching settings.
-
-    Those of one dimension share sequences, so their errors add as if fully correlated: an upper bound.
-    """
-    if (value := findings.mean("f_ratio", **fields)) is None:
-        return None
-    errors = findings.each("dimension", "f_ratio_se", **fields).values()
-    return MeanRatio(value, math.hypot(*errors) / max(len(errors), 1))
-
-
-def mutant_ratio(findings: Findings, **fields: object) -> Cell:
-    """The mean over the programs that have mutants in the band. One function's domains count as one program.
-
-    The interval is across the programs. Of a single program, it is across its runs.
-    """
-    values = findings.each("subject", "f_ratio", **fields)
-    functions = [PROGRAMS[program].function for program in values]
-    if len(set(functions)) > 1:
-        return related_interval(values.values(), functions, SIZE)
-    return with_interval(mean_ratio(findings, **fields))
-
-
-def with_interval(ratio: MeanRatio | None) -> Cell:
-    if ratio is None:
-        return Cell(status="undefined", reason="No mutant has a failure rate from 0.001 to 0.05.")
-    return Cell(
-        value=ratio.value, low=max(0, ratio.value - Z * ratio.error), high=ratio.value + Z * ratio.error
-    )
 
 
 def claims(simulated: Findings) -> Iterator[Claim]:
@@ -80,8 +41,8 @@ def claims(simulated: Findings) -> Iterator[Claim]:
     ours = simulated.values("f_ratio", method="dmart")
     yield judge(
         "DMART has the 24 F-ratios of the thesis's table.",
-        _span([ratio for ratio, _ in thesis.DMART.values()]),
-        f"{_span(ours)}, by a rule of our own" if ours else "",
+        span([ratio for ratio, _ in thesis.DMART.values()], ".3f"),
+        f"{span(ours, '.3f')}, by a rule of our own" if ours else "",
         [],
         tolerance="It cannot be judged: the thesis gives neither its rule nor its parameters, so ours is "
         "another algorithm.",
@@ -157,11 +118,6 @@ def _mutant_ratios(mutated: Findings) -> dict[str, Cell]:
     return {name: mutant_ratio(found) for name, found in mutated.by("method").items() if name != "random"}
 
 
-def _span(ratios: list[float]) -> str:
-    low, high = f"{min(ratios):.3f}", f"{max(ratios):.3f}"
-    return low if low == high else f"{low} to {high}"
-
-
 def _below_one(ratios: Mapping[str, Cell]) -> Evidence:
     known = [
         (cell.value, cell.low, cell.high)
@@ -171,4 +127,5 @@ def _below_one(ratios: Mapping[str, Cell]) -> Evidence:
     if all(low <= 1 <= high for _, low, high in known):
         return "No algorithm can be told from random testing in so few runs" if known else "", []
     below = [high < 1 for _, _, high in known]
-    return f"F-ratios of {_span([value for value, _, _ in known])}; {tally(below)} clearly below 1", below
+    ends = span([value for value, _, _ in known], ".3f")
+    return f"F-ratios of {ends}; {tally(below)} clearly below 1", below

@@ -25,8 +25,6 @@ class Mutating(Params):
 
 
 class ArtStudy(Study):
-    position = 60
-
     algorithms: list[str] = Field(default=["all"], min_length=1)
     dimensions: list[int] = Field(default=[2, 3], min_length=1)
     failure_rates: list[float] = Field(default=[0.01, 0.005, 0.002, 0.001], min_length=1)

@@ -12,16 +12,9 @@ from faultsift.core.wording import counted
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.reporting.section import Chart, Row, Section, Series, Table, chart, mark_best, series, table
 from faultsift.studies.art import mutate, simulate, thesis
-from faultsift.studies.art.claims import (
-    MeanRatio,
-    claims,
-    finding,
-    mean_ratio,
-    mutant_ratio,
-    questions,
-    with_interval,
-)
+from faultsift.studies.art.claims import claims, finding, questions
 from faultsift.studies.art.provenance import PROVENANCE, SOURCES
+from faultsift.studies.art.ratios import MeanRatio, mean_ratio, mutant_ratio, with_interval
 from faultsift.studies.findings import Findings, Measurement, save_section
 
 Program = Mapping[str, Any]

@@ -5,7 +5,7 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from faultsift.reporting.claims import judge, tally
+from faultsift.reporting.claims import judge, span, tally
 from faultsift.reporting.section import Claim, Row, Table, table
 from faultsift.studies.deeprank.design import (
     ATTACKED,
@@ -83,7 +83,7 @@ def claims(findings: Findings, at_size: Collection[str]) -> Iterator[Claim]:
         "The predicted loss has an R² above 0.94.",
         "0.944 to 0.987",
         attacked.each("subject", "r2"),
-        spec="{:.3f}",
+        spec=".3f",
         bar=0.94,
         tolerance="a subject's mean R² exceeds 0.94",
     )
@@ -91,7 +91,7 @@ def claims(findings: Findings, at_size: Collection[str]) -> Iterator[Claim]:
         "DeepRank's RAUC is above 0.99.",
         "0.993 to 0.998",
         attacked.each("subject", "rauc", method=DEEPRANK),
-        spec="{:.3f}",
+        spec=".3f",
         bar=0.99,
         tolerance="a subject's mean RAUC exceeds 0.99",
     )
@@ -148,7 +148,7 @@ def _claim(
     values: Mapping[str, float],
     *,
     tolerance: str,
-    spec: str = "{:+.1f}",
+    spec: str = "+.1f",
     bar: float = 0,
     most: bool = False,
 ) -> Claim:
@@ -183,7 +183,6 @@ def _in_words(values: Mapping[str, float], spec: str, bar: float, at_size: Colle
     parts = []
     for size, whole in (("at the paper's size", True), ("at a smaller size", False)):
         if some := [value for subject, value in values.items() if (subject in at_size) == whole]:
-            span = " to ".join(dict.fromkeys(spec.format(pick(some)) for pick in (min, max)))
             unit = " points" if "+" in spec else ""
-            parts.append(f"{tally(value > bar for value in some)} {size} ({span}{unit})")
+            parts.append(f"{tally(value > bar for value in some)} {size} ({span(some, spec)}{unit})")
     return f"True of {', and '.join(parts)}" if parts else ""

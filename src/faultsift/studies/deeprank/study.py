@@ -21,7 +21,7 @@ from faultsift.studies.deeprank.design import (
     compared,
 )
 from faultsift.studies.deeprank.paper import PaperSubject
-from faultsift.studies.leaderboard.jobs import steps_for
+from faultsift.studies.leaderboard.study import steps_for
 from faultsift.studies.subjects.params import PoolParams, SubjectParams
 from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
@@ -29,8 +29,6 @@ _RANKED_POOLS = (ATTACKED, *CONTROL_POOLS)
 
 
 class DeepRankStudy(Study):
-    position = 20
-
     subjects: dict[str, PaperSubject | None] = Field(min_length=1)
     """Each subject, and the paper's subject whose figures stand beside it."""
     ranker: str = "deeprank"

@@ -10,8 +10,6 @@ from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
 
 class DrtStudy(Study, DrtParams):
-    position = 10
-
     def plan(self, subjects: Subjects) -> Job:
         self._check(subjects)
         jobs = [self._experiments(run) for name in self.subjects for run in subjects.runs(name)]

@@ -13,8 +13,6 @@ from faultsift.studies.subjects.plan import Subjects
 class Inspection(Study):
     """Covers every subject that the user brings, labelled or not."""
 
-    position = 1
-
     method: str = DEFAULT_METHOD
     budget: PositiveInt = 100
     """How many likely faults to list."""

@@ -1,23 +1,22 @@
-"""The paper's claims and our further questions, with the figures of the searches that decide them."""
+"""The paper's claims and our further questions, judged by our figures."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from statistics import fmean
 
 from faultsift.reporting.cells import show
-from faultsift.reporting.claims import joined, judge, tally
+from faultsift.reporting.claims import joined, judge, span, tally
 from faultsift.reporting.section import Cell, Claim
 from faultsift.studies.coverage_value import answer, suites
-from faultsift.studies.findings import SHARE, SHARE_GAINED, Findings, Limits, related_interval
+from faultsift.studies.findings import Findings
 from faultsift.studies.lstm import paper
 from faultsift.studies.lstm.params import Case
+from faultsift.studies.lstm.searches import gain_over, guided_gains, main_search
 
 Tested = Sequence[tuple[Case, Findings]]
 
 _NEAR = 0.005
 _PAIRS = "pairs of subject and criterion"
-
-INTERVALS = "Intervals are over a subject's models, or over its searches where it has one model."
 
 
 def claims(subjects: Tested) -> Iterator[Claim]:
@@ -56,7 +55,7 @@ def claims(subjects: Tested) -> Iterator[Claim]:
 
 def questions(subjects: Tested) -> Iterator[Claim]:
     ask, guided = partial(judge, smaller=_is_smaller(subjects)), _guided_gains(subjects)
-    ends = " to ".join(dict.fromkeys(f"{100 * end(g.value or 0 for g in guided):+.1f}" for end in (min, max)))
+    ends = span([100 * (gain.value or 0) for gain in guided], "+.1f")
     yield ask(
         "On the same seeds and budget, a coverage-guided search covers more than random mutation.",
         "This is a later article's claim. The paper's own search ignores coverage on purpose.",
@@ -103,51 +102,6 @@ def finding(subjects: Tested) -> str:
         f"{tally(map(_above_zero, fresh))} comparisons. A search guided by coverage clearly beat random "
         f"mutation in {tally(map(_above_zero, guided))}."
     )
-
-
-def main_search(case: Case, found: Findings) -> Findings:
-    return found.where(method=case.mutators[0], search="random")
-
-
-def criteria(found: Findings) -> list[str]:
-    return [name.removeprefix("coverage_") for name in found.by("measure") if name.startswith("coverage_")]
-
-
-def adversarial_rate(case: Case, found: Findings) -> Cell:
-    return _interval(main_search(case, found), lambda search: search.mean("adversarial_rate"), SHARE)
-
-
-def guided_gains(found: Findings) -> dict[str, Cell]:
-    """For each way of mutating, the genetic search's coverage less the random one's, over all criteria."""
-    measures = [f"coverage_{name}" for name in criteria(found)]
-    return {
-        method: _difference(found.where(method=method), measures, "search=genetic", "search=random")
-        for method in found.where(search="genetic").by("method")
-    }
-
-
-def gain_over(control: str, case: Case, found: Findings, measure: str) -> Cell:
-    """The main search's `measure` less that of its `control`."""
-    return _difference(found.where(method=case.mutators[0]), [measure], "search=random", f"control={control}")
-
-
-def _difference(found: Findings, measures: Sequence[str], setting: str, other: str) -> Cell:
-    def paired(search: Findings) -> float | None:
-        first, second = (
-            [value for name in measures for value in search.values(name, setting=each)]
-            for each in (setting, other)
-        )
-        return fmean(first) - fmean(second) if first and second else None
-
-    return _interval(found, paired, SHARE_GAINED)
-
-
-def _interval(found: Findings, figure: Callable[[Findings], float | None], limits: Limits) -> Cell:
-    """The mean of each search's `figure`, as `INTERVALS` says."""
-    searches = found.by("seed", "repeat").items()
-    figures = {key: value for key, search in searches if (value := figure(search)) is not None}
-    models = [seed for seed, _ in figures]
-    return related_interval(figures.values(), models if len(set(models)) > 1 else figures, limits)
 
 
 def _is_smaller(subjects: Tested) -> bool:

@@ -13,8 +13,6 @@ from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
 
 class LstmStudy(Study):
-    position = 50
-
     subjects: dict[str, Case] = Field(min_length=1)
     count: PositiveInt = 2000
     """Valid tests in each random search."""

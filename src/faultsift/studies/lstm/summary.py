@@ -9,19 +9,10 @@ from faultsift.reporting.section import Block, Row, Section, Table, table
 from faultsift.studies.coverage_value import comparison_table, suites
 from faultsift.studies.findings import Findings, save_section, subject_notes
 from faultsift.studies.lstm import paper
-from faultsift.studies.lstm.claims import (
-    INTERVALS,
-    Tested,
-    adversarial_rate,
-    claims,
-    criteria,
-    finding,
-    guided_gains,
-    main_search,
-    questions,
-)
+from faultsift.studies.lstm.claims import Tested, claims, finding, questions
 from faultsift.studies.lstm.figures import NOT_ROBUSTNESS, controls_table, search_blocks
 from faultsift.studies.lstm.params import Case
+from faultsift.studies.lstm.searches import INTERVALS, adversarial_rate, criteria, guided_gains, main_search
 
 Details = Mapping[str, Any]
 """What a job keeps beside its measurements, in ``found.json``."""

@@ -10,7 +10,7 @@ from faultsift.core.params import Params
 from faultsift.ranking.base import RANKERS
 from faultsift.studies.base import Study, check_known
 from faultsift.studies.deeprank.design import HELD_OUT, RETRAINING, Retraining
-from faultsift.studies.leaderboard.jobs import steps_for, why_skipped
+from faultsift.studies.leaderboard.study import steps_for, why_skipped
 from faultsift.studies.subjects.params import ReadySubjectParams
 from faultsift.studies.subjects.plan import Subject, Subjects, TrainedSubject
 
@@ -27,8 +27,6 @@ class Trial(Params):
 
 
 class RepairStudy(Study):
-    position = 21
-
     trials: list[Trial] = Field(min_length=1)
     rivals: list[str] = ["margin", "badge", "core-set", "deeprank", "sift"]
     """Beside ``random``. Each is left out where it lacks something."""

@@ -8,8 +8,8 @@ from faultsift.core.jobs import Job
 from faultsift.ranking.base import RANKERS
 from faultsift.ranking.evaluation.evaluate import ALL
 from faultsift.studies.base import check_known
-from faultsift.studies.leaderboard.jobs import RankingStudy
 from faultsift.studies.leaderboard.roles import SIFTS
+from faultsift.studies.leaderboard.study import RankingStudy
 from faultsift.studies.sift.trials import COMPARED
 from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
@@ -19,8 +19,6 @@ _PARTS = ("layers", "encoded", "words", "trace", "reference", "regions", "neighb
 
 
 class SiftStudy(RankingStudy):
-    position = 5
-
     subjects: list[str] | None = None
     """Null for every trained subject with a ranked pool."""
     tuned_on: list[str] = []

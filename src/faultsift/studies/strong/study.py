@@ -1,15 +1,13 @@
 """The ``strong`` block of ``params.yaml``."""
 
-from typing import ClassVar
-
 from pydantic import Field
 
 from faultsift.core.jobs import Job
 from faultsift.outputs.tasks.base import TASKS
 from faultsift.ranking.evaluation.evaluate import ALL
 from faultsift.studies.base import check_known
-from faultsift.studies.leaderboard.jobs import Budget, Protocol, RankingStudy
 from faultsift.studies.leaderboard.roles import CONTROLS, NO_ANSWERS, NO_ENCODER, NO_OPINIONS, SIFT
+from faultsift.studies.leaderboard.study import Budget, Protocol, RankingStudy
 from faultsift.studies.subjects.plan import Subjects
 
 CLEAN = "clean"
@@ -17,8 +15,6 @@ NEED_REFERENCE = {"datis": "DATIS", "fast": "FAST", "deeprank": "DeepRank", "dsa
 
 
 class StrongStudy(RankingStudy):
-    position: ClassVar[int] = -1
-
     subjects: list[str] = Field(min_length=1)
     tuned_on: list[str] = []
     """Subjects whose data Sift's design has seen. They are marked."""

@@ -18,8 +18,6 @@ from faultsift.studies.subjects.plan import Subjects, TrainedSubject
 
 
 class Structure(Study):
-    position = 40
-
     subjects: dict[str, str | None] = Field(min_length=1)
     """Image subjects on one data set, simplest first, each with the paper's model to compare with."""
     criteria: list[str] | None = Field(default=None, min_length=1)
