@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import faultsift as fs
 from faultsift.labelling.carry import transfer
 from faultsift.labelling.carry.drift import find_drift
-from tests.labelling.pools import TASKS, holds, judge, reviews, two_models, with_errors
+from tests.labelling.pools import TASKS, answer, holds, judge, reviews, two_models, with_errors
 
 
 def given(campaign):
@@ -90,6 +90,15 @@ def test_an_audit_is_given_up_if_the_pool_or_the_model_has_learnt_from_it(caplog
     assert astuple(campaign.carry(pool.without_labels()).accuracy(anytime=True)) == astuple(
         campaign.accuracy(anytime=True)
     )
+
+
+def test_an_audit_outlasts_a_model_that_moved_few_scores():
+    pool, truth = with_errors(2000)
+    campaign = fs.Campaign(pool, "gini")
+    drawn = pool.rows(answer(campaign, truth, campaign.audit(100)))
+    probs, moved = pool.probs.copy(), np.setdiff1d(np.arange(0, 2000, 50), drawn)
+    probs[moved] = 0.2 + 0.4 * np.eye(3)[pool.predicted[moved]]
+    assert campaign.carry(fs.Outputs(probs=probs)).accuracy().audited == 100
 
 
 def test_answers_follow_class_names_and_not_changed_texts():

@@ -9,7 +9,7 @@ from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.audit.sampling import Round
 from faultsift.labelling.audit.sequential import _capital
 from faultsift.labelling.comparison import compare
-from tests.labelling.pools import TASKS, answer, holds, judge, truths, two_models, with_errors
+from tests.labelling.pools import TASKS, answer, holds, judge, rare_filter, truths, two_models, with_errors
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -77,6 +77,18 @@ def test_the_watched_interval_only_narrows_and_the_gate_follows_it():
     campaign.audit(200)  # a batch that is still out takes nothing back
     assert campaign.accuracy(anytime=True).low == pytest.approx(seen[-1].low, abs=1e-3)
     assert campaign.accuracy().high - campaign.accuracy().low < 0.06
+
+
+def test_the_labels_needed_are_a_range_that_holds_and_narrows():
+    pool = rare_filter(3000, skill=3, shift=3)
+    campaign, ranges, spent = fs.Campaign(pool.without_labels(), "gini"), {}, 0
+    while (decision := campaign.decide(require="recall:rare >= 0.8")).verdict == "undecided":
+        ranges[spent] = fewest, most = decision.labels_range
+        assert fewest <= decision.labels_needed <= most and f"to {most:,} more labels" in decision.headline()
+        spent += len(judge(campaign, pool, campaign.audit(100)))
+    assert decision.verdict == "pass" and decision.labels_range == (0, 0) and spent > 500
+    assert all(fewest <= spent - before < most + 100 for before, (fewest, most) in ranges.items())
+    assert ranges[0] == (20, 3000) and ranges[spent - 100][1] < 1000
 
 
 def test_a_decision_as_junit_and_markdown():

@@ -4,6 +4,7 @@ import pytest
 
 import faultsift as fs
 from faultsift.outputs.batches import write_batch
+from faultsift.outputs.blindness import Blindness
 from tests.web.serving import client
 
 POOL = "/api/pools/main"
@@ -39,7 +40,7 @@ def test_the_server_sends_nothing_that_a_model_said(tmp_path, kind):
     Path("results/report.html").write_text(SECRET)
     with client(tmp_path, made(kind), method="random") as web:
         assert tells(web.get(f"{POOL}/input?id=0").text)
-        web.app.state.store.blind, web.app.state.store.show = True, ["shop"]
+        web.app.state.store.blind = Blindness(("shop",))
         answer = {"answers": [{"id": "0", "version": 0, "label": POOLS[kind][1]}], "holder": "me"}
         replies = [web.post(f"{POOL}/answers", json=answer), web.post(f"{POOL}/next", json={})]
         replies += [web.get(f"{POOL}/{path}") for path in ("answers", "input?id=0&blind=false")]
@@ -58,9 +59,9 @@ def test_the_server_sends_nothing_that_a_model_said(tmp_path, kind):
 @pytest.mark.parametrize("kind", POOLS)
 @pytest.mark.parametrize("name", ["batch.csv", "batch.json"])
 def test_nor_does_a_batch(kind, name):
-    for blind in (False, True):
+    for blind in (None, Blindness()):
         write_batch(name, made(kind), [0, 1], blind=blind)
-        assert tells(Path(name).read_text()) != blind
+        assert tells(Path(name).read_text()) != bool(blind)
 
 
 def test_a_graders_reason_in_an_upload_goes_with_its_grade(tmp_path):

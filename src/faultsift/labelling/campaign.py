@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,10 +14,7 @@ from faultsift.core.files import StrPath
 from faultsift.core.guard import note_read, working
 from faultsift.core.progress import note
 from faultsift.labelling import arguments
-from faultsift.labelling.answers import (
-    InputState,
-    input_state,
-)
+from faultsift.labelling.answers import InputState, input_state
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.carry.transfer import Carry, carried
 from faultsift.labelling.choosing.assignment import Assigner
@@ -46,9 +43,6 @@ from faultsift.ranking.arguments import check_tables, whole
 from faultsift.ranking.base import RANKERS, Evidence
 from faultsift.ranking.needs import check_needs, usable_reference
 from faultsift.ranking.rank import DEFAULT_METHOD
-
-if TYPE_CHECKING:
-    pass
 
 Ids = Iterable[object]
 
@@ -98,8 +92,7 @@ class Campaign(Findings):
             kept, inputs = database.settings(), bind(database, pool)
             self.method: str = method or kept.get("method", DEFAULT_METHOD)
             self.seed: int = kept.get("seed", 0) if seed is None else seed
-            if (kept.get("method"), kept.get("seed")) != (self.method, self.seed):
-                database.remember(method=self.method, seed=self.seed)
+            database.remember(method=self.method, seed=self.seed)
             if required is not None:
                 database.remember(require=list(map(str, required)))
             self._log = EventLog(database, inputs)

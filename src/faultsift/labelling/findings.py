@@ -6,18 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from faultsift.core.arrays import Array, Floats, Ints
-from faultsift.labelling.answers import (
-    FaultType,
-    Label,
-    list_fault_types,
-    list_labels,
-)
+from faultsift.labelling.answers import FaultType, Label, list_fault_types, list_labels
 from faultsift.labelling.audit.accuracy import Accuracy, Audited
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.estimates.agreement import Agreement, agreement
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.explanations.slices import SliceFinder, list_suspects
-from faultsift.labelling.gate.decision import Decision
+from faultsift.labelling.gate.decision import Decision, Goal
 from faultsift.labelling.gate.memory import KEEP_FIXED, Asked, Texts, ask, checked_requirements
 from faultsift.labelling.gate.requirements import segment
 from faultsift.labelling.gate.thresholds import Threshold, find_threshold
@@ -89,6 +84,7 @@ class Findings:
         keep_fixed: bool = False,
         allow_collapse: bool = False,
         allow_missing: bool = False,
+        allow_perfect: bool = False,
         confidence: float = 0.95,
     ) -> Decision:
         """Whether the model meets all that you `require`, such as ``"recall:hate >= 0.8 by shop"``.
@@ -99,15 +95,11 @@ class Findings:
         back. Ask as often as you like.
 
         A pass is refused if inputs that only one model has could overturn it, unless you `allow_missing`.
+        So is one whose labels seem to be pasted predictions, unless you `allow_perfect`.
         """
-        checks: dict[str, Any] = {
-            "keep_fixed": keep_fixed,
-            "allow_collapse": allow_collapse,
-            "allow_missing": allow_missing,
-            "confidence": confidence,
-        }
+        goal = Goal((), keep_fixed, allow_collapse, allow_missing, allow_perfect, confidence)
         with self._log.reading():
-            return ask(self.assess(), self._log.database, require, accuracy, drop, **checks)
+            return ask(self.assess(), self._log.database, goal, require, accuracy, drop)
 
     @property
     def requirements(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -15,7 +15,7 @@ from faultsift.labelling.carry.transfer import Carry, carried
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.keeping import CampaignKeeper
-from faultsift.labelling.storage.database import Database
+from faultsift.labelling.storage.database import Database, all_or_nothing
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import campaign_path
 from faultsift.labelling.storage.readings import options_for, read_pool
@@ -31,11 +31,16 @@ def find_campaign(pool: Path, named: Path | None = None) -> Path | None:
     return _existing(path) if named or path.is_file() else None
 
 
+def changing(pool: Path, named: Path | None) -> AbstractContextManager[None]:
+    """A block that leaves the campaign on `pool` as it was, if it fails."""
+    return all_or_nothing(campaign_path(pool, named))
+
+
 def kept_options(path: Path) -> dict[str, Any]:
     """What the campaign at `path` remembers, which is nothing if there is none."""
     if not path.exists():
         return {}
-    with closing(Database(path)) as database:
+    with Database(path) as database:
         return database.settings()
 
 
@@ -49,7 +54,7 @@ def as_remembered(pool: Path, reading: ReadOptions) -> ReadOptions:
 @contextmanager
 def open_log(path: Path) -> Iterator[EventLog]:
     """The campaign at `path`, as far as it goes without its pool."""
-    with closing(Database(_existing(path))) as database:
+    with Database(_existing(path)) as database:
         log = EventLog.without_pool(database)
         work().keepers.append(CampaignKeeper(path))
         yield log
@@ -197,7 +202,7 @@ def carry_campaign(
     for_new, for_old = (options_for(new, kept, reading, is_next=True), options_for(old, kept, {}))
     before = read_pool(old, for_old, kept, {})[0].as_former() if is_left else None
     pool, settings = read_pool(new, for_new, {}, reading)
-    with closing(Database(source)) as database:
+    with Database(source) as database:
         carried(database, target, Carry(pool, before, new_audit, reading.get("match"), allow_missing)).close()
     reference = kept_options(target).get("reference")
     _remember(target, {"reference": source.resolve().parent / reference} if reference else {}, **settings)
@@ -226,6 +231,5 @@ def _kept_file(path: Path, kept: Mapping[str, Any], role: str, *, needed: bool) 
 def _remember(path: Path, files: Mapping[str, Path], **options: object) -> None:
     """Where the other `files` are from the campaign's folder, and any `options`."""
     options |= {role: os.path.relpath(file.resolve(), path.resolve().parent) for role, file in files.items()}
-    with closing(Database(path)) as database, database.writing():
-        if not options.items() <= database.settings().items():
-            database.remember(**options)
+    with Database(path) as database:
+        database.remember(**options)

@@ -9,6 +9,7 @@ from typing import Any
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, atomic_path, write_json, write_text
 from faultsift.outputs.abridging import abridged
+from faultsift.outputs.blindness import Blindness
 from faultsift.outputs.classes import NO_CLASS_TEXT, UNSURE_TEXT
 from faultsift.outputs.exchange.answer_columns import BESIDE_NAMES, CAMPAIGN_NAMES, OPINION
 from faultsift.outputs.exchange.export import write_csv
@@ -38,8 +39,7 @@ def write_batch(
     rows: Any,
     extra: Mapping[str, Sequence[str]] | None = None,
     *,
-    blind: bool = False,
-    show: Collection[str] = (),
+    blind: Blindness | None = None,
 ) -> None:
     """Write the inputs at `rows` for labelling: id, input, predicted, an empty label, opinions, attributes.
 
@@ -47,7 +47,7 @@ def write_batch(
     A verdict's batch has the output in place of the prediction, and room for a note and a correction.
     The path's ending chooses ``.csv``, ``.xlsx`` or Label Studio's ``.json`` tasks. Beside the tasks goes
     the project's configuration, as ``<name>.config.xml``. A sheet also gets the `extra` columns.
-    A `blind` batch has no prediction, no opinions, and only the attributes to `show`.
+    A `blind` batch has no prediction, no opinions, and only the attributes that it is to show.
     """
     path, task, batch = Path(path), pool.task, pool.take(rows)
     columns = {"id": batch.ids.tolist()}
@@ -57,7 +57,7 @@ def write_batch(
         columns[task.output_title] = task.show_outputs(batch)
     for name in ("label", "note", "correction") if task.judges_output else ("label",):
         columns[name] = [""] * len(batch)
-    attributes = _attributes(batch, show) if blind else _opinions(batch) | _attributes(batch)
+    attributes = _attributes(batch, blind.show) if blind else _opinions(batch) | _attributes(batch)
     columns |= {name: list(texts) for name, texts in (extra or {}).items()} | attributes
     columns |= pool_seen(pool.content, rows)
     words = (NO_CLASS_TEXT, UNSURE_TEXT) if task.classes else (UNSURE_TEXT,)

@@ -46,7 +46,7 @@ def pools(store: Pools) -> Response:
 def pool_page(served: Pool, store: Pools, request: Request, page: str = "label") -> Response:
     outputs = served.campaign.pool
     if store.blind or request.cookies.get(_BLIND) == "true":
-        served = served.blinded(store.show)
+        served = served.blinded(store.blind)
     pool = {**asdict(served.describe()), "widget": outputs.task.widget, "gives": outputs.task.gives}
     classifies = pool["widget"] == "one-class"
     at_a_glance = not is_sound(served.text(0) or "")

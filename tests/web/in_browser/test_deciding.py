@@ -7,6 +7,7 @@ import pandas as pd
 from PIL import Image
 from playwright.sync_api import expect
 
+from faultsift.outputs.blindness import Blindness
 from faultsift.outputs.table import Outputs
 from tests.web.in_browser.acting import MARKUP, answer, check_page, on_desktop, on_phone, on_stage, texts
 
@@ -167,7 +168,7 @@ def test_blind_boxes_and_words_start_empty_and_enter_does_not_save_that(site, ta
         (Outputs(task="transcript", output=["a zebra"], **given), "ant", "ant"),
     ]:
         site.serve(tmp_path, pool, name=f"{pool.task.name}.parquet")
-        site.app.state.store.blind = True
+        site.app.state.store.blind = Blindness()
         on_stage(page := tab())
         expect(page.locator(".box")).to_have_count(0)
         assert "zebra" not in page.content()

@@ -11,37 +11,34 @@ import typer
 
 from faultsift.cli.campaign.options import (
     AuditShare,
-    Baseline,
-    Blind,
     By,
     File,
     Ids,
-    Method,
-    NoBaseline,
-    Require,
-    Seed,
-    Show,
+    Setup,
     Steer,
+    check_shown,
+    hands_out,
     share_for,
-    shown_blind,
 )
-from faultsift.cli.options import Json, Plugins, Pool, Reference, reads_tables
+from faultsift.cli.options import Json, Plugins, Pool, reads_tables
 from faultsift.cli.printing import print_json, printable
 from faultsift.core.errors import FaultsiftError
-from faultsift.core.files import check_distinct
 from faultsift.core.guard import check_answers, check_target
 from faultsift.core.plugins import load_plugins
 from faultsift.core.progress import note
 from faultsift.core.wording import counted
+from faultsift.outputs.blindness import Blindness
 from faultsift.outputs.readers.options import ReadOptions
 
 if TYPE_CHECKING:
     from faultsift.labelling.campaign import Campaign
+    from faultsift.labelling.exchange.importing import Imported
 
 _MOST_LISTED = 30
 
 
 @reads_tables
+@hands_out
 def next_batch(
     pool: Pool,
     count: Annotated[int, typer.Option(min=1, help="The inputs in the batch.")] = 100,
@@ -50,7 +47,6 @@ def next_batch(
         typer.Option(help="`.csv`, `.xlsx` or `.json` (Label Studio). CSV on standard output without it."),
     ] = None,
     audit_share: AuditShare = None,
-    require: Require = None,
     steer: Steer = 0,
     again: Annotated[
         bool, typer.Option("--again", help="Write the outstanding inputs once more, and no new ones.")
@@ -63,17 +59,10 @@ def next_batch(
         str | None,
         typer.Option("--slice", help="Test a slice with random inputs: its number or description."),
     ] = None,
-    blind: Blind = False,
-    show: Show = None,
     by: By = None,
-    file: File = None,
-    baseline: Baseline = None,
-    no_baseline: NoBaseline = False,
-    method: Method = None,
-    reference: Reference = None,
-    seed: Seed = None,
-    plugins: Plugins = None,
     *,
+    blind: Blindness | None,
+    setup: Setup,
     reading: ReadOptions,
 ) -> None:
     """Write a batch to label, with audit inputs mixed in, and remember it as outstanding.
@@ -81,25 +70,16 @@ def next_batch(
     Example: faultsift campaign next pool.parquet --count 100 --out batch.xlsx
     """
     from faultsift.labelling.arguments import labeller
-    from faultsift.labelling.from_files import open_campaign
+    from faultsift.labelling.from_files import changing, open_campaign
 
-    check_distinct(out, pool, reference, baseline)
     if again + skipped + suspects + bool(within) > 1:
         raise FaultsiftError("--again, --skipped, --suspects and --slice each fill a batch. Give one.")
-    load_plugins(plugins)
-    with open_campaign(
-        pool,
-        file,
-        method=method,
-        reference=reference,
-        baseline=baseline,
-        no_baseline=no_baseline,
-        seed=seed,
-        require=require,
-        create=not again,
-        **reading,
-    ) as campaign:
-        show = shown_blind(campaign, blind, show)
+    with (
+        changing(pool, setup.path),
+        open_campaign(pool, create=not again, **vars(setup), **reading) as campaign,
+    ):
+        if blind:
+            check_shown(campaign, blind)
         if out:  # asked early, so that nothing is handed out in vain
             check_target(out)
             check_answers(out)
@@ -117,8 +97,8 @@ def next_batch(
         else:
             ids = campaign.next(count, audit_share=share_for(campaign, audit_share), steer=steer, by=by)
         try:
-            _write(out, campaign, ids, show)
-        except BaseException:
+            _write(out, campaign, ids, blind)
+        except BaseException:  # if others are labelling, the campaign cannot be put back
             campaign.release([] if again else ids)
             raise
         advice = " Fill in the labels, then run `faultsift campaign import`." if ids else ""
@@ -152,36 +132,32 @@ def import_answers(
 
     Example: faultsift campaign import pool.parquet batch.xlsx --by ana
     """
-    from faultsift.labelling.from_files import kept_options, open_campaign
+    from faultsift.labelling.from_files import changing, kept_options, open_campaign
     from faultsift.labelling.storage.places import campaign_path
     from faultsift.outputs.read import per_file
 
-    accounts, refused = [], False
     kept = kept_options(campaign_path(pool, file))
     for_pool, *for_answers = per_file({"first_label": kept.get("first_label", 0), **reading}, pool, *answers)
     # A campaign that exists knows how its pool is read, and the options are then the answers' alone.
-    with open_campaign(pool, file, ranking=False, **{} if kept else for_pool) as campaign:
-        for path, options in zip(answers, for_answers, strict=True):
-            account = campaign.import_labels(path, by=by, overwrite=overwrite, **options)
-            accounts.append({"file": str(path), **asdict(account)})
-            rejections = [*account.conflicts, *account.problems]
-            refused |= bool(rejections)
-            if not json:
-                print(
-                    f"{path}: {account.added:,} added, {account.corrected:,} corrected, "
-                    f"{account.unchanged:,} unchanged, {len(rejections):,} left out."
-                )
-                for rejection in rejections[:_MOST_LISTED]:
-                    print(printable(f"  {rejection.place}, id {rejection.id}: {rejection.reason}"))
-                if rejections[_MOST_LISTED:]:
-                    print(f"  and {len(rejections) - _MOST_LISTED:,} more, which --json lists.")
-            if account.conflicts:
-                note("Keep one label for each input. To replace an earlier answer, import with --overwrite.")
-        if outstanding := len(campaign.outstanding()):
-            note(f"Inputs still outstanding: {outstanding:,}.")
+    with (
+        changing(pool, file),
+        open_campaign(pool, file, ranking=False, **{} if kept else for_pool) as campaign,
+    ):
+        accounts = [
+            (path, campaign.import_labels(path, by=by, overwrite=overwrite, **options))
+            for path, options in zip(answers, for_answers, strict=True)
+        ]
+        outstanding = len(campaign.outstanding())
     if json:
-        print_json(accounts)
-    raise typer.Exit(int(refused))
+        print_json([{"file": str(path), **asdict(account)} for path, account in accounts])
+    else:
+        for path, account in accounts:
+            _print_account(path, account)
+    if any(account.conflicts for _, account in accounts):
+        note("Keep one label for each input. To replace an earlier answer, import with --overwrite.")
+    if outstanding:
+        note(f"Inputs still outstanding: {outstanding:,}.")
+    raise typer.Exit(int(any(account.conflicts or account.problems for _, account in accounts)))
 
 
 def release(
@@ -202,6 +178,18 @@ def release(
         print(f"Released {len(campaign.release(ids or None, by=by)):,}.")
 
 
+def _print_account(path: Path, account: "Imported") -> None:
+    rejections = [*account.conflicts, *account.problems]
+    print(
+        f"{path}: {account.added:,} added, {account.corrected:,} corrected, "
+        f"{account.unchanged:,} unchanged, {len(rejections):,} left out."
+    )
+    for rejection in rejections[:_MOST_LISTED]:
+        print(printable(f"  {rejection.place}, id {rejection.id}: {rejection.reason}"))
+    if rejections[_MOST_LISTED:]:
+        print(f"  and {len(rejections) - _MOST_LISTED:,} more, which --json lists.")
+
+
 def _claim(campaign: "Campaign", ids: Iterable[str], count: int, by: str | None) -> list[str]:
     """The first `count` of `ids` that are not out."""
     out = campaign.leases()
@@ -219,15 +207,13 @@ def _slice(campaign: "Campaign", name: str) -> list[str]:
     raise FaultsiftError(f"No slice is {name!r}. {advice}.")
 
 
-def _write(out: Path | None, campaign: "Campaign", ids: list[str], show: list[str] | None) -> None:
+def _write(out: Path | None, campaign: "Campaign", ids: list[str], blind: Blindness | None) -> None:
     from faultsift.labelling.exchange.importing import baseline_columns
     from faultsift.outputs.batches import write_batch
 
     with TemporaryDirectory() as folder:
         path = out or Path(folder, "batch.csv")
         extra = baseline_columns(campaign.assess(), ids)
-        write_batch(
-            path, campaign.pool, campaign.pool.rows(ids), extra, blind=show is not None, show=show or ()
-        )
+        write_batch(path, campaign.pool, campaign.pool.rows(ids), extra, blind=blind)
         if out is None:
             sys.stdout.write(path.read_bytes().decode("utf-8-sig"))

@@ -1,12 +1,15 @@
 """Options of the commands that open a campaign. Those left out are the ones that it was last given."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from faultsift.cli.options import Reference, with_options
 from faultsift.core.errors import FaultsiftError, listing, suggest
 from faultsift.core.progress import note
+from faultsift.outputs.blindness import Blindness
 
 if TYPE_CHECKING:
     from faultsift.labelling.campaign import Campaign
@@ -52,17 +55,41 @@ Steer = Annotated[
     float,
     typer.Option("--steer", min=0, max=1, help="The share of inputs chosen to test suspected slices."),
 ]
-Blind = Annotated[
-    bool,
-    typer.Option("--blind", help="Hide attributes, and all that models said but an output that is judged."),
-]
-Show = Annotated[
-    list[str] | None, typer.Option("--show", help="Label blind, but show this attribute. Repeatable.")
-]
 By = Annotated[str | None, typer.Option("--by", help="Who labels. By default your login name.")]
 Ids = Annotated[list[str] | None, typer.Option("--id", help="An input's id. Repeatable.")]
 
 AUDIT_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The arguments of `open_campaign` that the commands which hand inputs out all take."""
+
+    require: Require = None
+    path: File = None
+    baseline: Baseline = None
+    no_baseline: NoBaseline = False
+    method: Method = None
+    reference: Reference = None
+    seed: Seed = None
+
+
+def _blindness(
+    blind: Annotated[
+        bool,
+        typer.Option(
+            "--blind", help="Hide attributes, and all that models said but an output that is judged."
+        ),
+    ] = False,
+    show: Annotated[
+        list[str] | None, typer.Option("--show", help="Label blind, but show this attribute. Repeatable.")
+    ] = None,
+) -> Blindness | None:
+    return Blindness(tuple(show or ())) if blind or show else None
+
+
+hands_out = with_options(blind=_blindness, setup=Setup)
+"""Gives a command the options behind its parameters ``blind`` and ``setup``."""
 
 
 def share_for(campaign: "Campaign", given: float | None) -> float:
@@ -75,14 +102,11 @@ def share_for(campaign: "Campaign", given: float | None) -> float:
     return 1 if is_open else AUDIT_SHARE
 
 
-def shown_blind(campaign: "Campaign", blind: bool, show: list[str] | None) -> list[str] | None:
-    """The attributes that a blind labeller still sees, or None if labelling is not blind."""
-    if not (blind or show):
-        return None
-    names, show = campaign.pool.content.named("attributes"), show or []
-    for name in show:
+def check_shown(campaign: "Campaign", blind: Blindness) -> None:
+    """Refuse to show an attribute that the pool lacks, and name those that stay hidden."""
+    names = campaign.pool.content.named("attributes")
+    for name in blind.show:
         if name not in names:
             raise FaultsiftError(f"The pool has no attribute {name!r} to --show. {suggest(name, names)}")
-    if hidden := [name for name in names if name not in show]:
+    if hidden := [name for name in names if name not in blind.show]:
         note(f"Hidden, since they may hold a model's view: {listing(hidden)}. To keep one, give --show NAME.")
-    return show

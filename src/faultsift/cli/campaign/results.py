@@ -10,7 +10,7 @@ from faultsift.cli.campaign.options import Baseline, By, Confidence, File, Ids, 
 from faultsift.cli.options import Json, Plugins, Pool, Reference, csv_path, reads_tables
 from faultsift.cli.printing import print_json, print_table, printable
 from faultsift.core.errors import FaultsiftError, listing
-from faultsift.core.files import check_distinct
+from faultsift.core.guard import note_read
 from faultsift.core.plugins import load_plugins
 from faultsift.outputs.readers.options import ReadOptions
 
@@ -38,12 +38,11 @@ def status(
 
     Example: faultsift campaign status pool.parquet
     """
-    from faultsift.labelling.from_files import open_campaign
+    from faultsift.labelling.from_files import changing, open_campaign
     from faultsift.labelling.gate.memory import check_kept
 
-    with open_campaign(
-        pool, file, baseline=baseline, no_baseline=no_baseline, create=False, ranking=False, **reading
-    ) as campaign:
+    options: Any = {"baseline": baseline, "no_baseline": no_baseline, **reading}
+    with changing(pool, file), open_campaign(pool, file, create=False, ranking=False, **options) as campaign:
         state, types = campaign.status(confidence, anytime), campaign.kinds()
         checks = check_kept(campaign.assess(), campaign.requirements, confidence)
         has_modes = campaign.pool.task.judges_output or any(each.note for each in campaign.labels())
@@ -106,10 +105,10 @@ def export(
 
     Example: faultsift campaign export pool.parquet --out answers.csv
     """
-    from faultsift.labelling.from_files import export_campaign, open_campaign
+    from faultsift.labelling.from_files import changing, export_campaign, open_campaign
 
     load_plugins(plugins)
-    check_distinct(out, pool)
+    note_read(pool)  # which is then never written over
     inputs = inputs or guesses
     is_json = out is not None and out.suffix.lower() == ".json" and not absent
     if not (inputs or given or is_json):
@@ -119,7 +118,7 @@ def export(
             "--all has answers for inputs that are gone, so it takes no --inputs or --given."
         )
     else:
-        with open_campaign(pool, file, create=False, ranking=guesses) as campaign:
+        with changing(pool, file), open_campaign(pool, file, create=False, ranking=guesses) as campaign:
             if is_json and not (inputs or given or "boxes" in campaign.pool.task.holds):
                 csv_path(out)
             campaign.export(out, inputs=inputs, given=given, with_audit=with_audit, guesses=guesses)
@@ -162,13 +161,15 @@ def carry(
 
     Example: faultsift campaign carry november.parquet december.parquet
     """
-    from faultsift.labelling.from_files import carry_campaign, open_campaign
+    from faultsift.labelling.from_files import carry_campaign, changing, open_campaign
 
-    path = carry_campaign(old, new, file, new_audit=new_audit, allow_missing=allow_missing, **reading)
-    with open_campaign(
-        new, path, reference=reference, baseline=baseline, ranking=False, match=reading.get("match")
-    ) as campaign:
-        print_status(campaign.status())
+    with changing(new, file):
+        path = carry_campaign(old, new, file, new_audit=new_audit, allow_missing=allow_missing, **reading)
+        with open_campaign(
+            new, path, reference=reference, baseline=baseline, ranking=False, match=reading.get("match")
+        ) as campaign:
+            state = campaign.status()
+    print_status(state)
 
 
 def _print_modes(modes: list[Any], supported: bool) -> None:

@@ -1,32 +1,20 @@
 """``faultsift campaign label``: one input at a time, an answer to a line."""
 
 import contextlib
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from faultsift.cli.campaign.options import (
-    AuditShare,
-    Baseline,
-    Blind,
-    By,
-    File,
-    Method,
-    NoBaseline,
-    Require,
-    Seed,
-    Show,
-    Steer,
-    share_for,
-    shown_blind,
-)
+from faultsift.cli.campaign.options import AuditShare, By, Setup, Steer, check_shown, hands_out, share_for
 from faultsift.cli.campaign.results import print_status
-from faultsift.cli.options import Plugins, Pool, Reference, reads_tables
+from faultsift.cli.options import Pool, reads_tables
 from faultsift.cli.printing import printable
 from faultsift.core.errors import FaultsiftError, listing
-from faultsift.core.plugins import load_plugins
 from faultsift.core.wording import counted
 from faultsift.outputs.abridging import abridged
+from faultsift.outputs.blindness import Blindness
 from faultsift.outputs.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -49,79 +37,65 @@ _ATTRIBUTES = 30
 
 
 @reads_tables
+@hands_out
 def label(
     pool: Pool,
     count: Annotated[int | None, typer.Option(min=1, help="Stop after this many answers.")] = None,
     audit_share: AuditShare = None,
-    require: Require = None,
     steer: Steer = 0,
-    blind: Blind = False,
-    show: Show = None,
     by: By = None,
-    file: File = None,
-    baseline: Baseline = None,
-    no_baseline: NoBaseline = False,
-    method: Method = None,
-    reference: Reference = None,
-    seed: Seed = None,
-    plugins: Plugins = None,
     *,
+    blind: Blindness | None,
+    setup: Setup,
     reading: ReadOptions,
 ) -> None:
     """Label in the terminal. Each answer is saved at once, and helps to choose the next input.
 
     Example: faultsift campaign label pool.parquet --reference reference.parquet
     """
-    from faultsift.labelling.from_files import open_campaign
+    from faultsift.labelling.from_files import changing, open_campaign
 
-    load_plugins(plugins)
-    with open_campaign(
-        pool,
-        file,
-        method=method,
-        reference=reference,
-        baseline=baseline,
-        no_baseline=no_baseline,
-        seed=seed,
-        require=require,
-        **reading,
-    ) as campaign:
-        show = shown_blind(campaign, blind, show)
-        print(_keys(campaign.pool, blind=show is not None))
+    with changing(pool, setup.path):
+        campaign = open_campaign(pool, **vars(setup), **reading)
+        if blind:
+            check_shown(campaign, blind)
+        share = share_for(campaign, audit_share)
+        take = partial(campaign.next, audit_share=share, steer=steer, by=by, lease=_LEASE)
+        take(0)  # the ranker sets itself up, or fails to
+    with campaign:
+        print(_keys(campaign.pool, blind))
         with contextlib.suppress(EOFError, KeyboardInterrupt):
-            _converse(campaign, count, share_for(campaign, audit_share), steer, by, show)
+            _converse(campaign, take, count, by, blind)
         print()
         print_status(campaign.status())
 
 
-def _keys(pool: "Outputs", blind: bool) -> str:
+def _keys(pool: "Outputs", blind: Blindness | None) -> str:
     right = "Enter: the model is right.  " if _takes_enter(pool, blind) else ""
     return f"{right}{_ANSWERS[pool.task.widget]}\n?: unsure.  /u: undo.  /q: quit."
 
 
-def _takes_enter(pool: "Outputs", blind: bool) -> bool:
+def _takes_enter(pool: "Outputs", blind: Blindness | None) -> bool:
     """Whether an empty line says that the model is right."""
     return pool.task.judges_output or not (blind or pool.task.widget == "number")
 
 
 def _converse(
     campaign: "Campaign",
+    take: Callable[[], list[str]],
     count: int | None,
-    audit_share: float,
-    steer: float,
     by: str | None,
-    show: list[str] | None,
+    blind: Blindness | None,
 ) -> None:
     """Undo reaches only this sitting's answers, never an import made under the same name."""
-    blind = show is not None
     held: list[str] = []
     answered: list[str] = []
     try:
         while len(answered) != count:
-            if not (held := held or campaign.next(audit_share=audit_share, steer=steer, by=by, lease=_LEASE)):
+            if not (held := held or take()):
                 print("\nThere are no more inputs to hand out.")
                 return
-            _show(campaign, held[0], show)
+            _show(campaign, held[0], blind)
             reply = input("> ").strip()
             if reply == "/q":
                 return
@@ -155,14 +129,14 @@ def _answer(campaign: "Campaign", name: str, reply: str, by: str | None) -> None
     print(printable(f"Recorded: {answer}"))
 
 
-def _show(campaign: "Campaign", name: str, show: list[str] | None) -> None:
-    pool, state, blind = campaign.pool, campaign.status(), show is not None
+def _show(campaign: "Campaign", name: str, blind: Blindness | None) -> None:
+    pool, state = campaign.pool, campaign.status()
     one = pool.take(pool.rows([name]))
     faults = "" if blind else f", {counted(state.faults, 'fault')}"
     heading = f"\n[{counted(state.spent, 'answer')}{faults}]  id {printable(name)}"
     _show_text(heading, None if one.input is None else one.input[0])
-    if (attributes := one.attributes) is not None and show != []:
-        attributes = attributes[list(dict.fromkeys(show or attributes))].dropna(axis=1)
+    if (attributes := one.attributes) is not None and (not blind or blind.show):
+        attributes = attributes[list(dict.fromkeys(blind.show if blind else attributes))].dropna(axis=1)
         cells = [f"{key}: {column.iloc[0]}"[:_LONGEST_TEXT] for key, column in attributes.items()]
         print(printable(f"  {listing(cells, _ATTRIBUTES)}"))
     if blind and not one.task.judges_output:

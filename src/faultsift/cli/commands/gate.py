@@ -1,9 +1,9 @@
 """``faultsift gate``."""
 
 import shlex
-from contextlib import closing
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,8 +14,8 @@ from faultsift.outputs.readers.options import ReadOptions
 
 PANEL = Panel.FIND
 
-_LARGEST_BATCH = 200
-"""More labels than this are asked for in steps, since the first may settle it."""
+_BATCHES = (100, 200)
+"""A batch is the fewest labels that may settle the gate, but within these sizes."""
 
 
 @reads_tables
@@ -38,7 +38,7 @@ def command(
         bool, typer.Option("--allow-missing", help="Inputs that only one model has were left out on purpose.")
     ] = False,
     allow_perfect: Annotated[
-        bool, typer.Option("--allow-perfect", help="Believe labels that all equal the model's predictions.")
+        bool, typer.Option("--allow-perfect", help="Believe labels that seem to copy the predictions.")
     ] = False,
     confidence: Confidence = 0.95,
     file: File = None,
@@ -57,12 +57,11 @@ def command(
     Example: faultsift gate pool.parquet --accuracy 0.9 --require 'recall:hate >= 0.8'
     """
     from faultsift.core.errors import FaultsiftError
-    from faultsift.core.files import check_distinct, write_text
+    from faultsift.core.files import write_text
     from faultsift.core.plugins import load_plugins
     from faultsift.core.progress import note
-    from faultsift.labelling.from_files import assess_files, find_campaign, kept_options
-    from faultsift.labelling.gate.decision import EXIT_CODES
-    from faultsift.labelling.gate.distrust import check_not_echoed
+    from faultsift.labelling.from_files import assess_files, changing, find_campaign, kept_options
+    from faultsift.labelling.gate.decision import EXIT_CODES, Goal
     from faultsift.labelling.gate.memory import ask
     from faultsift.labelling.storage.database import Database
 
@@ -70,24 +69,15 @@ def command(
     texts = require or (kept_options(campaign).get("require", []) if campaign else [])
     if baseline and drop is None and not any(text.lstrip().startswith("drop") for text in texts):
         raise FaultsiftError("--baseline needs --drop, which says how far below it passes. Give --drop 0.01.")
-    for path in (junit, markdown):
-        check_distinct(path, pool, baseline, labels, find_campaign(pool, file))
     load_plugins(plugins)
-    now = assess_files(pool, file, labels, baseline, **reading)
-    if not allow_perfect:
-        check_not_echoed(now)
-    checks: dict[str, Any] = {
-        "keep_fixed": keep_fixed,
-        "allow_collapse": allow_collapse,
-        "allow_missing": allow_missing,
-        "confidence": confidence,
-    }
-    with closing(Database(campaign)) as database:
-        decision = ask(now, database, texts, accuracy, drop, **checks)
-    if junit:
-        write_text(junit, decision.to_junit())
-    if markdown:
-        write_text(markdown, decision.to_markdown())
+    goal = Goal((), keep_fixed, allow_collapse, allow_missing, allow_perfect, confidence)
+    with changing(pool, campaign) if campaign else nullcontext(), Database(campaign) as database:
+        now = assess_files(pool, file, labels, baseline, **reading)
+        decision = ask(now, database, goal, texts, accuracy, drop)
+        if junit:
+            write_text(junit, decision.to_junit())
+        if markdown:
+            write_text(markdown, decision.to_markdown())
     if json:
         print_json(decision.to_json())
     else:
@@ -105,11 +95,9 @@ def command(
             *((name.replace("_", "-"), _typed(value)) for name, value in reading.items()),
         ]
         flags += [("require", text) for text in ([] if campaign else texts)]
-        flags += [
-            ("audit-share", 1),
-            ("count", min(decision.labels_needed, _LARGEST_BATCH)),
-            ("out", "batch.csv"),
-        ]
+        fewest, most = decision.labels_range
+        count = min(max(fewest, _BATCHES[0]), _BATCHES[1], most)
+        flags += [("audit-share", 1), ("count", count), ("out", "batch.csv")]
         words = [str(word) for name, value in flags if value for word in (f"--{name}", value)]
         command = shlex.join(["faultsift", "campaign", "next", str(pool), *words])
         again = "without --labels" if labels else "again"

@@ -6,28 +6,18 @@ from typing import Annotated
 
 import typer
 
-from faultsift.cli.campaign.options import (
-    AUDIT_SHARE,
-    AuditShare,
-    Baseline,
-    Blind,
-    File,
-    Method,
-    Require,
-    Seed,
-    Show,
-    share_for,
-    shown_blind,
-)
-from faultsift.cli.options import Panel, Plugins, Reference, reads_tables
+from faultsift.cli.campaign.options import AUDIT_SHARE, AuditShare, Setup, check_shown, hands_out, share_for
+from faultsift.cli.options import Panel, Plugins, reads_tables
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.progress import note
+from faultsift.outputs.blindness import Blindness
 from faultsift.outputs.readers.options import ReadOptions
 
 PANEL = Panel.FIND
 
 
 @reads_tables
+@hands_out
 def command(
     pool: Annotated[
         Path | None, typer.Argument(metavar="[POOL]", help="The model's outputs. Without it, upload them.")
@@ -52,16 +42,10 @@ def command(
     ),
     upload_limit: Annotated[int, typer.Option(min=0, help="The largest upload, in megabytes.")] = 200,
     audit_share: AuditShare = None,
-    require: Require = None,
-    blind: Blind = False,
-    show: Show = None,
-    file: File = None,
-    method: Method = None,
-    reference: Reference = None,
-    seed: Seed = None,
-    baseline: Baseline = None,
     plugins: Plugins = None,
     *,
+    blind: Blindness | None,
+    setup: Setup,
     reading: ReadOptions,
 ) -> None:
     """Start the web app: label a pool, run adaptive random testing, and read the pipeline's reports.
@@ -71,7 +55,7 @@ def command(
     Example: faultsift serve pool.parquet --reference reference.parquet
     """
     from faultsift.core.plugins import load_plugins
-    from faultsift.labelling.from_files import open_campaign
+    from faultsift.labelling.from_files import changing, open_campaign
     from faultsift.labelling.storage.places import subject_campaign
     from faultsift.web.access import Access
     from faultsift.web.app import create_app
@@ -86,9 +70,7 @@ def command(
         from faultsift.pipeline.verdicts import pool_to_serve
 
         pool, folder = pool_to_serve()
-    if pool is None and (
-        reading or require or any(one is not None for one in (file, method, reference, seed, baseline))
-    ):
+    if pool is None and (reading or setup != Setup()):
         raise FaultsiftError(
             "--campaign, --method, --reference, --baseline, --require, --seed and the options for "
             "reading a file describe a pool. Name one."
@@ -100,18 +82,11 @@ def command(
     with listen(host, port) as listener:
         served = None
         if pool is not None:
-            campaign = open_campaign(
-                pool,
-                file,
-                method=method,
-                reference=reference,
-                seed=seed,
-                baseline=baseline,
-                require=require,
-                **reading,
-            )
-            shown_blind(campaign, blind, show)
-            campaign.next(0)  # the ranker sets itself up now, and not while someone waits
+            with changing(pool, setup.path):
+                campaign = open_campaign(pool, **vars(setup), **reading)
+                if blind:
+                    check_shown(campaign, blind)
+                campaign.next(0)  # the ranker sets itself up now, and not while someone waits
             pictures = FolderPictures((Path.cwd(), (folder or pool.parent).absolute()))
             served = ServedPool(
                 SERVED, pool.resolve().name, pool, campaign, pictures, share_for(campaign, audit_share)
@@ -119,12 +94,7 @@ def command(
             print(f"Labels: {campaign.path}")
         share = AUDIT_SHARE if audit_share is None else audit_share
         store = PoolStore(
-            uploads,
-            served,
-            upload_limit=upload_limit * MEGABYTE,
-            audit_share=share,
-            blind=blind or bool(show),
-            show=show or (),
+            uploads, served, upload_limit=upload_limit * MEGABYTE, audit_share=share, blind=blind
         )
         app = create_app(store, access, [plugin.resolve() for plugin in plugins or ()])
         link = address(host, listener.getsockname()[1], access.token)

@@ -80,16 +80,17 @@ def _is_memorised(state: State, inputs: Inputs, moved: Ints) -> bool:
         return False
     stays = np.append(moved != GONE, False)
     ranks = [np.searchsorted(np.sort(each), each) / len(each) for each in (before, after[moved])]
-    gaps, weights = [np.empty(0)], [np.empty(0)]
+    fall, parts = ranks[0] - ranks[1], [np.empty((3, 0))]
     for one in state.rounds:
         frame, there = one.frame & stays[:-1], stays[one.drawn]
         frame[one.outside] = False
         if there.any() and frame.any():
-            fall = ranks[0] - ranks[1]
-            gaps.append(fall[one.drawn[there]] - fall[frame].mean())
-            weights.append((sizes := one.sizes[: one.used][there]) / sizes.mean())
-    gap, weight = np.concatenate(gaps), np.concatenate(weights)
+            sizes, gaps = one.sizes[: one.used][there], fall[one.drawn[there]] - fall[frame].mean()
+            parts.append(np.array([gaps, sizes / sizes.mean(), np.full(len(gaps), fall[frame].std())]))
+    gap, weight, spread = np.hstack(parts)
     if len(gap) < _FEWEST_DRAWS:
         return False
     mean = np.average(gap, weights=weight)
-    return bool(mean > _SURE * np.linalg.norm(weight * (gap - mean)) / weight.sum() + 1e-3)
+    # If few scores have moved, the draws may miss them all and show no spread. Their frames still do.
+    error = max(np.linalg.norm(weight * each) for each in (gap - mean, spread)) / weight.sum()
+    return bool(mean > _SURE * error + 1e-3)

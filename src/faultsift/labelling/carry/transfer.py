@@ -8,13 +8,15 @@ leases and audit rounds as they apply to the new pool. The event holds
 - ``missing``: the ids that a new model's file left out, and whether each has ever been a fault;
 - ``batches``: the rows that each carry added;
 - ``failed`` and ``fixed``: the ids that have ever been faults, and those that a later model got right;
+- ``retrained``: when a carry last brought another model;
 - ``pools``: the pools that the campaign has been on;
 - ``retired``: how many rounds have been given up, whose random numbers must not be used again.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -82,7 +84,7 @@ def carried(source: Database, path: StrPath | None, carry: Carry) -> Database:
     _carry(copy, carry)
     if path is None:
         return copy
-    with atomic_path(path) as partial, closing(Database(partial)) as file:
+    with atomic_path(path) as partial, Database(partial) as file:
         copy.copy_to(file)
     return Database(path)
 
@@ -131,6 +133,7 @@ def _carry(database: Database, carry: Carry) -> None:
                 batches=_batches(state, moved, pool, old),
                 failed=pool.ids[sorted(placed.failed | placed.fixed)].tolist(),
                 fixed=pool.ids[sorted(placed.fixed)].tolist(),
+                retrained=time.time() if retrained else state.carried.get("retrained", 0),
                 pools=list(dict.fromkeys(pools)),
                 retired=state.carried.get("retired", 0) + len(state.rounds) - len(rounds),
             )

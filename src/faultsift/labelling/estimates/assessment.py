@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from faultsift.core.arrays import Array, Bools, Floats
+from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.audit.accuracy import Accuracy, Audit, Audited, Change, Interval
 from faultsift.labelling.audit.estimation import Quantity
@@ -38,6 +38,8 @@ class Assessment:
     """The ids of faults that an earlier model had, and a later one had not. Only a campaign knows them."""
     missing: Mapping[str, bool] = field(default_factory=dict)
     """The ids that a new model's file left out, and whether each has ever been a fault."""
+    batches: Ints | None = None
+    """A campaign's `State.batches`."""
 
     @classmethod
     def of_campaign(
@@ -53,7 +55,9 @@ class Assessment:
             list(state.rounds), known, state.skipped() & ~known, waiting[state.first], unseen, slips
         )
         fixed, missing = state.carried.get("fixed", ()), state.carried.get("missing", {})
-        return cls(pool, doubts, labels, audit, baseline, dict(state.verdicts), fixed, missing)
+        return cls(
+            pool, doubts, labels, audit, baseline, dict(state.verdicts), fixed, missing, state.batches.copy()
+        )
 
     @classmethod
     def of_labels(cls, pool: Outputs, baseline: Baseline | None) -> "Assessment":

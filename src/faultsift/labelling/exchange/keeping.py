@@ -1,6 +1,5 @@
 """A campaign's word, for the guard of all writers, that it has a file's answers."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -24,21 +23,18 @@ class CampaignKeeper:
     baseline: Outputs | None = None
 
     def holds(self, file: Path) -> bool:
-        with closing(Database(self.path)) as database, EventLog.without_pool(database).reading() as state:
+        with Database(self.path) as database, EventLog.without_pool(database).reading() as state:
             pool = self.pool or SimpleNamespace(
                 content=Content(state.task, {}, {}), row_of=state.inputs.row_of
             )
             first_label = database.settings().get("first_label", 0)
             baseline = Baseline(self.baseline, self.pool, "id") if self.pool and self.baseline else None
             try:
-                return are_imported(
-                    state,
-                    baseline,
-                    read_answers(file, pool, first_label=first_label, match=None if self.pool else "id"),
-                )
+                answers = read_answers(file, pool, first_label=first_label, match=None if self.pool else "id")
+                return are_imported(state, baseline, answers)
             except FaultsiftError:
                 return False
 
     def history(self) -> list[float]:
-        with closing(Database(self.path)) as database:
+        with Database(self.path) as database:
             return database.times()

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, TypeAlias
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from faultsift.core.arrays import Bools
+import numpy as np
+
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.wording import counted
 from faultsift.labelling.audit.accuracy import Audited, Change, tail_of
@@ -17,6 +18,7 @@ from faultsift.labelling.gate.collapse import find_collapses
 from faultsift.labelling.gate.requirements import Requirement
 
 Outcome: TypeAlias = Literal["pass", "fail", "undecided"]
+Range: TypeAlias = tuple[int, int]
 
 EXIT_CODES = {"pass": 0, "fail": 3, "undecided": 4}
 _FEWEST_MORE = 20
@@ -25,6 +27,9 @@ _FIRST_LABELS = 5
 """The bounds that are certain are about as wide as those after this many labels."""
 _NARROWING = 1.8
 """A watched interval needs this power of a factor in labels to narrow by that factor."""
+_FARTHER, _NEARER, _TYPICAL = 0.2, 0.4, 0.2
+"""How much farther from the bar than the value the truth may well be, and how much nearer, in shares of the
+interval's margin; and the value's typical error."""
 GATE_FLOOR = 0.01
 """The least chance that an audit for a gate allows any outcome. A proof needs labels everywhere."""
 
@@ -37,9 +42,11 @@ class Check:
     verdict: Outcome
     summary: str
     labels_needed: int
-    """About how many more labels would settle it, if they go as those so far have. 0 once it is settled."""
+    """The geometric middle of `labels_range`. 0 once it is settled."""
     interval: Audited | None = None
     """For several segments, that of the worst."""
+    labels_range: Range = (0, 0)
+    """The fewest and the most further labels that it is likely to take."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +56,12 @@ class Decision:
     verdict: Outcome
     labels_needed: int
     checks: list[Check]
+    labels_range: Range = (0, 0)
 
     def headline(self) -> str:
-        more = f", and needs about {counted(self.labels_needed, 'more label')}"
-        return self.verdict.capitalize() + more * (self.verdict == "undecided")
+        if self.verdict == "undecided" and self.labels_needed:
+            return f"Undecided, and needs {_more_labels(self.labels_range)}"
+        return self.verdict.capitalize()
 
     def to_json(self) -> dict[str, Any]:
         """As JSON values."""
@@ -100,6 +109,8 @@ class Goal:
     requirements: Sequence[Requirement]
     keep_fixed: bool = False
     allow_collapse: bool = False
+    allow_missing: bool = False
+    allow_perfect: bool = False
     confidence: float = 0.95
 
     @property
@@ -118,21 +129,18 @@ def decide(now: Assessment, goal: Goal) -> Decision:
         raise FaultsiftError(
             "There is nothing to decide. Give --require, --accuracy, --drop or --keep-fixed."
         )
-    verdict = _worst(checks)
-    needed = round(math.hypot(*(check.labels_needed for check in checks)))  # a label often serves several
-    return Decision(verdict, needed if verdict == "undecided" else 0, checks)
+    if (verdict := _worst(checks)) != "undecided":
+        return Decision(verdict, 0, checks)
+    fewest, most = zip(*(check.labels_range for check in checks), strict=True)
+    # A label often serves several checks.
+    needed = max(fewest), max(*most, min(sum(most), int(np.count_nonzero(~now.audit.known))))
+    return Decision(verdict, _middle(needed), checks, needed)
 
 
 def open_aims(now: Assessment, goal: Goal) -> list[Aim]:
-    """Where the open checks are least known. None if the audit's default suits them all.
-
-    A check's claim is the root of the labels that it needs, so that one at its very bar starves no other.
-    """
+    """Where the open checks are least known. None if the audit's default suits them all."""
     found = [
-        (one, replace(aim, weight=check.labels_needed**0.5))
-        for one in goal.requirements
-        for check, aim in _segments(now, one, goal.confidence)
-        if aim is not None
+        (one, aim) for one in goal.requirements for _, aim in _segments(now, one, goal.confidence) if aim
     ]
     aims = [aim for _, aim in _collapses(now, goal.confidence) if aim] if goal.bars_collapse else []
     if not aims and all(one.is_plain and one.drop == bool(now.baseline) for one, _ in found):
@@ -165,8 +173,9 @@ def _segments(now: Assessment, wanted: Requirement, confidence: float) -> list[t
         unknown = (aim.spread > 0) & ~now.audit.known
         if isinstance(found, Change):
             unknown = scope & (now.loss().low < now.loss().high)
-        needed = int(unknown.sum()) if metric.needs_all_labels else _labels_needed(found, bar, unknown)
-        checks.append((Check(name, verdict, found.text(), needed, found), aim))
+        left = int(unknown.sum())
+        needed, claim = ((left, left), left**0.5) if metric.needs_all_labels else _outlook(found, bar, left)
+        checks.append((_open(name, found.text(), needed, found), replace(aim, weight=claim)))
     return checks
 
 
@@ -175,14 +184,38 @@ def _verdict(found: Audited, bar: float, *, at_least: bool) -> Outcome:
     return "pass" if low >= bar - 1e-12 else "fail" if high < bar - 1e-12 else "undecided"
 
 
-def _labels_needed(found: Audited, bar: float, unknown: Bools) -> int:
-    """To narrow the interval on the bar's side until it leaves the bar, if the value stays."""
+def _outlook(found: Audited, bar: float, left: int) -> tuple[Range, float]:
+    """How many of the labels that are `left` an open check needs, and its claim on the audit.
+
+    The claim is the root of a typical need, so that a check at its very bar starves no other.
+    """
     margin = found.value - found.low if found.value >= bar else found.high - found.value
-    # The true gap is only known to within the audit's error, which counts where the value is near the bar.
-    factor = 1 / math.hypot((found.value - bar) / max(margin, 1e-12), 0.2)
-    wanted, left = max(found.audited, _FIRST_LABELS) * factor**_NARROWING, int(unknown.sum())
-    more = (wanted - found.audited) * left / (left + wanted)  # a sample without replacement needs fewer
-    return min(max(int(float(f"{more:.2g}")), _FEWEST_MORE, found.unanswered), left)
+    gap = abs(found.value - bar) / max(margin, 1e-12)
+
+    def labels_to_narrow(share: float) -> int:
+        """Until the margin is this `share` of what it is."""
+        wanted = max(found.audited, _FIRST_LABELS) * (1 / share) ** _NARROWING
+        more = (wanted - found.audited) * left / (left + wanted)  # a sample without replacement needs fewer
+        return min(max(int(float(f"{more:.2g}")), _FEWEST_MORE, found.unanswered), left)
+
+    claim = labels_to_narrow(math.hypot(gap, _TYPICAL)) ** 0.5
+    if not found.supported:  # the value is a guess, and the truth may lie at the very bar
+        return (labels_to_narrow(1), left), claim
+    most = labels_to_narrow(gap - _NEARER) if gap > _NEARER else left
+    return (labels_to_narrow(gap + _FARTHER), most), claim
+
+
+def _open(name: str, summary: str, needed: Range, found: Audited | None = None) -> Check:
+    return Check(name, "undecided", summary, _middle(needed), found, needed)
+
+
+def _middle(needed: Range) -> int:
+    return round(math.sqrt(needed[0] * needed[1]))
+
+
+def _more_labels(needed: Range) -> str:
+    fewest, most = needed
+    return f"{f'{fewest:,} to' if fewest < most else 'about'} {counted(most, 'more label')}"
 
 
 def _joined(now: Assessment, wanted: Requirement, confidence: float) -> Check:
@@ -194,7 +227,7 @@ def _joined(now: Assessment, wanted: Requirement, confidence: float) -> Check:
     verdict = _worst(checks)
     alike = [one for one in checks if one.verdict == verdict]
     alike.sort(key=lambda one: one.interval.value if one.interval else 0, reverse=not wanted.at_least)
-    summary, found, needed = alike[0].summary, alike[0].interval, sum(one.labels_needed for one in alike)
+    summary, found = alike[0].summary, alike[0].interval
     if wanted.drop and not wanted.title:  # or a gain of +3% would read as a drop of 3%
         summary = f"the change is {summary}"
     if wanted.by:
@@ -204,14 +237,13 @@ def _joined(now: Assessment, wanted: Requirement, confidence: float) -> Check:
             state += f". It counts no input in {listing(empty)}"
         summary = f"{len(alike)} of {len(checks)} segments {state}. The worst, {alike[0].name}: {summary}"
         summary = _printable(f"{summary}.{others}" if others else summary)
-    if verdict == "undecided" and found:
-        first = (
-            f", beginning with the {found.unanswered:,} of the audit that have none"
-            if found.unanswered
-            else ""
-        )
-        summary += f". About {counted(needed, 'more label')}{first}."
-    return Check(name, verdict, summary, needed, found)
+    if verdict != "undecided" or found is None:
+        return Check(name, verdict, summary, 0, found)
+    needed = sum(one.labels_range[0] for one in alike), sum(one.labels_range[1] for one in alike)
+    summary += f". It needs {_more_labels(needed)}"
+    if found.unanswered:
+        summary += f", beginning with the {found.unanswered:,} of the audit that have none"
+    return _open(name, f"{summary}.", needed, found)
 
 
 def _collapses(now: Assessment, confidence: float) -> Iterator[tuple[Check, Aim | None]]:
@@ -220,17 +252,13 @@ def _collapses(now: Assessment, confidence: float) -> Iterator[tuple[Check, Aim 
         name = _printable(f"The class {one.name} keeps two thirds of its recall")
         lost = f"{'about ' if one.ratio.open.any() else ''}{one.lost:.0%}"
         if one.proven:
-            yield (
-                Check(name, "fail", f"It has lost {lost}. If that is intended, give --allow-collapse.", 0),
-                None,
-            )
+            summary = f"It has lost {lost}. If that is intended, give --allow-collapse."
+            yield Check(name, "fail", summary, 0), None
         else:
-            needed = _labels_needed(one.ratio.interval(confidence, anytime=True), one.bar, one.ratio.open)
-            summary = f"It seems to have lost {lost}. About {counted(needed, 'more label')}."
-            yield (
-                Check(name, "undecided", summary, needed),
-                replace(one.ratio.aim(GATE_FLOOR), weight=needed**0.5),
-            )
+            found = one.ratio.interval(confidence, anytime=True)
+            needed, claim = _outlook(found, one.bar, int(one.ratio.open.sum()))
+            summary = f"It seems to have lost {lost}. It needs {_more_labels(needed)}."
+            yield _open(name, summary, needed), replace(one.ratio.aim(GATE_FLOOR), weight=claim)
 
 
 def _worst(checks: Sequence[Check]) -> Outcome:
@@ -253,7 +281,7 @@ def _check_fixed(assessment: Assessment) -> Check:
         summary = (
             f"{len(unknown):,} of {len(rows):,} need a new answer: {listing(map(repr, pool.ids[unknown]))}."
         )
-        return Check(name, "undecided", summary, len(unknown))
+        return _open(name, summary, (len(unknown), len(unknown)))
     return Check(name, "pass", f"All {len(rows):,} are." if len(rows) else "No fault has been fixed yet.", 0)
 
 

@@ -6,15 +6,29 @@ from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.wording import counted
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.gate.decision import Check, Decision, Goal
+from faultsift.labelling.gate.pasted import seems_pasted
 from faultsift.labelling.gate.requirements import Requirement
 from faultsift.outputs.matching.own_labels import echoes_predictions
 
 _ON_PURPOSE = "If that is as you meant, add --allow-missing (allow_missing= in Python)."
 
 
-def check_not_echoed(now: Assessment) -> None:
-    """Refuse labels from a file if they are the model's own. A campaign's answers are people's."""
-    if now.fixed is None and echoes_predictions(now.pool.with_labels(now.labels, encoded=True)):
+def check_trust(now: Assessment, goal: Goal, decision: Decision) -> None:
+    """Refuse a `decision` that rests on such a reason, unless the `goal` allows for it."""
+    if not goal.allow_perfect:
+        _check_not_echoed(now)
+    if decision.verdict == "pass" and not goal.allow_perfect and (reason := seems_pasted(now)):
+        raise FaultsiftError(
+            f"{reason}, as if the predictions had been pasted in. Take them back, and label those inputs "
+            "blind. If the labels are true, add --allow-perfect (allow_perfect= in Python)."
+        )
+    if decision.verdict == "pass" and not goal.allow_missing:
+        _check_whole(now, goal, decision)
+
+
+def _check_not_echoed(now: Assessment) -> None:
+    """Refuse labels from a file if they are the model's own. A campaign does not count such labels."""
+    if now.batches is None and echoes_predictions(now.pool.with_labels(now.labels, encoded=True)):
         raise FaultsiftError(
             f"All {now.audit.known.sum():,} labels are the model's own prediction, which proves nothing. "
             "Name the true ones with --columns label=NAME or --labels. If the model really is perfect, add "
@@ -22,10 +36,8 @@ def check_not_echoed(now: Assessment) -> None:
         )
 
 
-def check_whole(now: Assessment, goal: Goal, decision: Decision) -> None:
+def _check_whole(now: Assessment, goal: Goal, decision: Decision) -> None:
     """Refuse a pass that missing inputs or values, or a baseline in another unit, could explain."""
-    if decision.verdict != "pass":
-        return
     size, shared = len(now.pool), len(now.baseline.rows) if now.baseline else 0
     if 2 * shared < size and any(one.drop for one in goal.requirements):
         raise FaultsiftError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from faultsift.core.arrays import Bools
@@ -13,7 +13,7 @@ from faultsift.labelling.choosing.assignment import Aims
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.estimates.measure import check_change
 from faultsift.labelling.gate.decision import Check, Decision, Goal, decide, open_aims
-from faultsift.labelling.gate.distrust import check_whole
+from faultsift.labelling.gate.distrust import check_trust
 from faultsift.labelling.gate.requirements import Requirement, read_requirements
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.log import EventLog
@@ -51,18 +51,13 @@ def checked_requirements(texts: Texts, pool: Outputs, baseline: Outputs | None) 
 def ask(
     now: Assessment,
     database: Database,
+    goal: Goal,
     require: Texts | None,
     accuracy: float | None,
     drop: float | None,
-    *,
-    keep_fixed: bool = False,
-    allow_collapse: bool = False,
-    allow_missing: bool = False,
-    confidence: float = 0.95,
 ) -> Decision:
-    """Decide, and let the campaign in `database` remember. See `Campaign.decide`."""
-    kept = database.settings()
-    texts = kept.get("require", []) if require is None else require
+    """Decide on a `goal` with these requirements, and let the campaign in `database` remember them."""
+    texts = database.settings().get("require", []) if require is None else require
     lasting, once = checked_requirements(texts, now.pool, now.baseline.outputs if now.baseline else None), []
     if accuracy is not None:
         title = f"Accuracy of at least {arguments.share('accuracy', accuracy) * 100:g}%"
@@ -70,14 +65,10 @@ def ask(
     if drop is not None:
         title = f"A drop of at most {arguments.share('drop', drop) * 100:g}% from the baseline"
         once.append(Requirement(metric_for("accuracy", now.pool), True, drop, drop=True, title=title))
-    goal = Goal(list(dict.fromkeys(once + lasting)), keep_fixed, allow_collapse, confidence)
-    decision = decide(now, goal)
-    if not allow_missing:
-        check_whole(now, goal, decision)
-    asked = Asked(list(map(str, once)), keep_fixed, allow_collapse, float(confidence))
-    news = {"require": list(map(str, lasting)), "asked": asdict(asked)}
-    if not news.items() <= kept.items():
-        database.remember(**news)
+    goal = replace(goal, requirements=list(dict.fromkeys(once + lasting)))
+    check_trust(now, goal, decision := decide(now, goal))
+    asked = Asked(list(map(str, once)), goal.keep_fixed, goal.allow_collapse, float(goal.confidence))
+    database.remember(require=list(map(str, lasting)), asked=asdict(asked))
     return decision
 
 
@@ -94,7 +85,7 @@ def kept_goal(kept: Mapping[str, Any], pool: Outputs, baseline: Outputs | None) 
     for text in [*kept.get("require", []), *asked.require]:
         with suppress(FaultsiftError):
             requirements += checked_requirements(text, pool, baseline)
-    return Goal(requirements, asked.keep_fixed, asked.allow_collapse, asked.confidence)
+    return Goal(requirements, asked.keep_fixed, asked.allow_collapse, confidence=asked.confidence)
 
 
 def metric_aims(now: Assessment, metric: Metric, scope: Bools) -> list[Aim]:

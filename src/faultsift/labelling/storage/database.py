@@ -1,6 +1,7 @@
 """A campaign's file: its settings and a log of events that only grows, in SQLite.
 
 Every state is a replay of the log, so processes that share the file agree, and nothing is ever overwritten.
+Only a command that fails takes its own events out again.
 """
 
 import json
@@ -11,9 +12,10 @@ import weakref
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import StrPath, check_version
@@ -22,6 +24,9 @@ from faultsift.core.progress import note
 
 VERSION = 3
 """See `upgrade` for the earlier ones."""
+
+Checkpoint = tuple[int, dict[str, str | bytes]]
+"""The number of a file's last event, and its settings as they are stored."""
 
 _APPLICATION = int.from_bytes(CAMPAIGN_MARK, "big")
 _PATIENCE = 120.0
@@ -39,6 +44,8 @@ _CURES = {
     "SQLITE_NOTADB": "Name a campaign's file, or a new one.",
     "SQLITE_CORRUPT": "Restore it from a copy.",
 }
+_WRITTEN: ContextVar[set[float | str]] = ContextVar("written")
+"""Within `all_or_nothing`, the times of the events and the names of the settings that the block wrote."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,12 @@ class Database:
     def close(self) -> None:
         self._db.close()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Shut other writers out. What the block wrote is on disk when it ends, or else none of it is."""
@@ -109,9 +122,8 @@ class Database:
             return json.loads(zlib.decompress(rows[0][0]))
 
     def remember_inputs(self, inputs: Mapping[str, Any]) -> None:
-        if self._is_writable:
-            packed = zlib.compress(_json(inputs).encode(), 1)
-            self._run("INSERT OR REPLACE INTO settings VALUES ('inputs', ?)", packed)
+        with self.writing():
+            self._set("inputs", zlib.compress(_json(inputs).encode(), 1))
 
     def last_carry(self) -> int:
         """The number of the event with which the campaign came to its present pool; 0 if it began there."""
@@ -128,26 +140,48 @@ class Database:
         with other._explained():
             self._follow()
             self._db.backup(other._db)
+        _WRITTEN.get(set()).update(self.times())
 
     def remember(self, **settings: object) -> None:
-        """Keep JSON values by name. A file that may only be read goes without."""
-        for name, value in settings.items() if self._is_writable else ():
-            self._run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, _json(value))
+        """Keep JSON values by name. If none is news, the file stays as git knows it."""
+        with self.writing():
+            for name, value in settings.items():
+                self._set(name, _json(value))
 
     def append(self, by: str, action: str, **details: object) -> None:
-        self._run(
-            "INSERT INTO events (time, who, action, details) VALUES (?, ?, ?, ?)",
-            time.time(),
-            by,
-            action,
-            _json(details),
-        )
+        _WRITTEN.get(set()).add(now := time.time())
+        self._run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", now, by, action, _json(details))
 
     def events(self, after: int) -> list[Event]:
         """The events that follow number `after`."""
         rows = self._run("SELECT * FROM events WHERE number > ? ORDER BY number", after)
         with self._explained():
             return [Event(number, at, by, action, json.loads(text)) for number, at, by, action, text in rows]
+
+    def checkpoint(self) -> Checkpoint:
+        last = self._run("SELECT max(number) FROM events")[0][0] or 0
+        return last, dict(self._run("SELECT name, value FROM settings"))
+
+    def revert(self, before: Checkpoint | None, written: set[float | str]) -> None:
+        """Take out what was `written` since a checkpoint; without one, the whole file."""
+        last, settings = before or (0, {})
+        with self.writing():
+            if not written.issuperset(event.time for event in self.events(after=last)):
+                return
+            if before is None and self.path:
+                self.path.unlink()
+                return
+            self._run("DELETE FROM events WHERE number > ?", last)
+            for name in (each for each in written if isinstance(each, str)):
+                self._run("DELETE FROM settings WHERE name = ?", name)
+                if name in settings:
+                    self._set(name, settings[name])
+
+    def _set(self, name: str, value: str | bytes) -> None:
+        """A file that may only be read goes without."""
+        if self._is_writable and self._run("SELECT value FROM settings WHERE name = ?", name) != [(value,)]:
+            _WRITTEN.get(set()).add(name)
+            self._run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
 
     def _connect(self) -> None:
         before = self._stamp_now()
@@ -206,11 +240,9 @@ class Database:
         from faultsift.labelling.storage.upgrade import upgrade
 
         if not self._is_writable:
-            file, self._db = (
-                self._db,
-                sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False),
-            )
-            file.backup(self._db)
+            memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            self._db.backup(memory)
+            self._db = memory
         with self.writing(), self._explained():
             if self._version() < VERSION:
                 upgrade(self._db)
@@ -235,6 +267,29 @@ class Database:
         except sqlite3.Error as error:
             cure = _CURES.get(getattr(error, "sqlite_errorname", ""), "Check the path and its permissions.")
             raise FaultsiftError(f"Cannot use {self.name}: {error}. {cure}") from error
+
+
+@contextmanager
+def all_or_nothing(path: Path) -> Iterator[None]:
+    """If the block fails, put the campaign at `path` back as it was, or remove it if it is new.
+
+    One transaction would lock other labellers out for as long as a ranker's set-up takes. If they have added
+    an event meanwhile, it may rest on the block's, and all stays.
+    """
+    before = None
+    if path.exists():
+        with Database(path) as database:
+            before = database.checkpoint()
+    token = _WRITTEN.set(written := set[float | str]())
+    try:
+        yield
+    except BaseException:
+        if path.is_file():
+            with suppress(FaultsiftError, OSError), Database(path) as database:
+                database.revert(before, written)
+        raise
+    finally:
+        _WRITTEN.reset(token)
 
 
 def _json(value: object) -> str:

@@ -8,7 +8,6 @@ the subject's campaign, the place is ``labels/NAME/``.
 import os
 import re
 import shutil
-from contextlib import closing
 from itertools import count
 from pathlib import Path
 
@@ -63,7 +62,7 @@ def rescue(file: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if is_campaign(file):
         # Opening it settles any journal. It names these files from its own folder.
-        with closing(Database(file)) as database, database.writing():
+        with Database(file) as database, database.writing():
             settings, start = database.settings(), target.resolve().parent
             for role in filter(settings.get, ("reference", "baseline")):
                 database.remember(**{role: os.path.relpath(file.resolve().parent / settings[role], start)})

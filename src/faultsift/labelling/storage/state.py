@@ -101,6 +101,8 @@ class State:
         """The rows to hand out: those without a label of the pool's own. If all have one, it is a review."""
         if inputs.given is not None and not (known := self.task.labelled(inputs.given)).all():
             self.wanted = mask_of(self.first[~known], len(inputs))[self.first]
+        self.batches = np.where(self.first == np.arange(len(inputs)), 0, -1)
+        """The event that first answered each row, or 0. It is -1 for a copy, and for an earlier model's."""
         self._sight = Sight()
         self._known: WeakValueDictionary[int, Array] = WeakValueDictionary()
         self._labels, self._places = self.task.unlabelled(1), np.zeros(len(inputs), dtype=np.int64)
@@ -287,6 +289,9 @@ class State:
             self._labels = np.concatenate([self._labels, self.task.unlabelled(start + len(new))])
         self._labels[self._places[rows]] = self.task.stack(held)
         self._answered[rows] = [row in self.answers for row in rows]
+        since = self.carried.get("retrained", 0)
+        firsts = [self.answers[row][0] if row in self.answers else None for row in rows]
+        self.batches[rows] = [0 if not one else one.event if one.time >= since else -1 for one in firsts]
         self.versions.update(dict.fromkeys(rows, (event.number, event.details.get("holder"))))
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -38,8 +37,8 @@ from faultsift.studies.subjects.params import POOL_FILE
 
 _AUDIT_SHARE = 0.2
 _MOST_PRINTED = 5
-_GATE_OPTIONS = ("keep_fixed", "allow_collapse", "allow_missing", "confidence")
-_FLAG = re.compile(r"--(?:match (id|content)|(allow-missing|allow-collapse))(?: \(\w+= in Python\))?")
+_GATE_OPTIONS = ("keep_fixed", "allow_collapse", "allow_missing", "allow_perfect", "confidence")
+_FLAG = re.compile(r"--(?:match (id|content)|(allow-\w+))(?: \(\w+= in Python\))?")
 
 LeftOut = dict[str, list[str]]
 """For the checksum of each file that has been read, why some of its rows did not go in."""
@@ -147,7 +146,7 @@ def _decide(campaign: Campaign, params: Any) -> Decision:
     except FaultsiftError as error:
         if not _FLAG.search(str(error)):
             raise
-        return Decision("undecided", 0, [Check("Every input", "undecided", _in_settings(str(error)), 0)])
+        return Decision("undecided", 0, [Check("The evidence", "undecided", _in_settings(str(error)), 0)])
 
 
 def _batch(campaign: Campaign, size: int, *, is_open: bool) -> list[str]:
@@ -210,7 +209,5 @@ def _in_settings(text: str) -> str:
 
 
 def _remember(path: Path, **settings: object) -> None:
-    """A run that has no news leaves the file as git knows it."""
-    with closing(Database(path)) as database, database.writing():
-        if not settings.items() <= database.settings().items():
-            database.remember(**settings)
+    with Database(path) as database:
+        database.remember(**settings)

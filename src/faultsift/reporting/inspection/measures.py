@@ -11,7 +11,7 @@ from faultsift.labelling.estimates.agreement import Agreement, agreements
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.estimates.measure import Estimate
 from faultsift.labelling.gate.decision import Check, Decision, Goal, decide
-from faultsift.labelling.gate.distrust import check_not_echoed, check_whole
+from faultsift.labelling.gate.distrust import check_trust
 from faultsift.labelling.gate.requirements import Requirement
 from faultsift.labelling.gate.thresholds import Curves
 from faultsift.metrics.base import metric_for
@@ -133,8 +133,7 @@ def _graders_table(graders: Sequence[Agreement]) -> Table:
 def _decision(now: Assessment, goal: Goal) -> Decision:
     decision = decide(now, goal)
     try:
-        check_not_echoed(now)
-        check_whole(now, goal, decision)
+        check_trust(now, goal, decision)
     except FaultsiftError as error:
         return Decision("undecided", 0, [*decision.checks, Check("The evidence", "undecided", str(error), 0)])
     return decision

@@ -146,6 +146,7 @@ class CampaignParams(Params):
     keep_fixed: bool = False
     allow_collapse: bool = False
     allow_missing: bool = False
+    allow_perfect: bool = False
     match: Literal["id", "content"] | None = None
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.params import Params
 from faultsift.labelling.gate.decision import Goal, decide
-from faultsift.labelling.gate.distrust import check_whole
+from faultsift.labelling.gate.distrust import check_trust
 from faultsift.labelling.gate.memory import KEEP_FIXED, checked_requirements
 from faultsift.labelling.gate.thresholds import can_promise
 from faultsift.metrics.base import metric_for
@@ -38,7 +38,7 @@ def change_requirements(served: Pool, wanted: RequirementsRequest) -> list[str]:
 def decision(
     served: Pool,
     allow_collapse: Annotated[bool | None, Query(description="By default as the last gate did.")] = None,
-    allow_missing: Annotated[bool, Query(description="As for the gate.")] = False,
+    allow_missing: Annotated[bool, Query(description="As for the gate, with --allow-perfect.")] = False,
 ) -> dict[str, Any]:
     """As by faultsift gate --json, on the requirements and the last gate's bars, unless it is `refused`."""
     campaign = served.campaign
@@ -56,9 +56,8 @@ def decision(
     try:
         if shown["requirements"]:
             requirements = checked_requirements(texts, campaign.pool, campaign.baseline)
-            found = decide(
-                now, goal := Goal(requirements, asked.keep_fixed, allow_collapse, asked.confidence)
-            )
+            goal = Goal(requirements, asked.keep_fixed, allow_collapse, confidence=asked.confidence)
+            found = decide(now, goal)
             shown |= found.to_json()
             for check, one in zip(shown["checks"], requirements, strict=False):
                 check["text"] = str(one)
@@ -66,7 +65,7 @@ def decision(
             if asked.keep_fixed:
                 shown["checks"][-1]["text"] = KEEP_FIXED
             if not allow_missing:
-                check_whole(now, goal, found)
+                check_trust(now, goal, found)
     except FaultsiftError as error:
         shown |= {"verdict": None, "refused": str(error)}
     return shown

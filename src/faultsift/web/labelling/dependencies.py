@@ -24,7 +24,7 @@ def _served(
     served = store.get(pool)
     if fingerprint not in (None, served.fingerprint):
         raise HTTPException(409, f"The server now holds another pool, {served.name}. Reload the page.")
-    return served.blinded(store.show) if blind or store.blind else served
+    return served.blinded(store.blind) if blind or store.blind else served
 
 
 Pool = Annotated[ServedPool, Depends(_served)]

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -20,6 +20,7 @@ from faultsift.core.files import check_version, read_json, write_json
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.from_files import count_answers, open_campaign
 from faultsift.labelling.storage.places import campaign_path
+from faultsift.outputs.blindness import Blindness
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.table import Outputs
@@ -58,10 +59,9 @@ class PoolStore:
         *,
         upload_limit: int,
         audit_share: float,
-        blind: bool = False,
-        show: Collection[str] = (),
+        blind: Blindness | None = None,
     ) -> None:
-        self.upload_limit, self.blind, self.show = upload_limit, blind, show
+        self.upload_limit, self.blind = upload_limit, blind
         self.has_served = served is not None
         self._uploads, self._audit_share = uploads.absolute(), audit_share
         self._open_pools = {SERVED: served} if served else {}

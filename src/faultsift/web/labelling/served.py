@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 
 from faultsift.core.arrays import Bools
 from faultsift.labelling.campaign import Campaign
+from faultsift.outputs.blindness import Blindness
 from faultsift.outputs.pictures import is_media
 from faultsift.web.labelling.pictures import PictureSource
 
@@ -40,14 +41,13 @@ class PoolDescription:
     blind: bool
 
 
-def check_sighted(blind: bool) -> None:
+def check_sighted(blind: Blindness | None) -> None:
     if blind:
         raise HTTPException(403, "This would show what the model said, and labelling is blind.")
 
 
 class ServedPool:
-    blind = False
-    """Whether nothing that a model has said may be sent, but for an output that is to be judged."""
+    blind: Blindness | None = None
 
     def __init__(
         self, key: str, name: str, file: Path, campaign: Campaign, pictures: PictureSource, audit_share: float
@@ -77,14 +77,14 @@ class ServedPool:
             tolerance=pool.task.settings().get("tolerance"),
             baseline=self.campaign.baseline is not None,
             fingerprint=self.fingerprint,
-            blind=self.blind,
+            blind=bool(self.blind),
         )
 
-    def blinded(self, show: Collection[str]) -> "ServedPool":
-        """The same for a labeller who is `blind`. Any attribute but those to `show` may be a model's view."""
-        view = copy.copy(self)
-        view.blind, view.disputed = True, self.disputed
-        view.attributes = {name: column for name, column in self.attributes.items() if name in show}
+    def blinded(self, blind: Blindness | None) -> "ServedPool":
+        """The same for a blind labeller: as the server is told to be, or else with no attribute."""
+        view, blind = copy.copy(self), blind or Blindness()
+        view.blind, view.disputed = blind, self.disputed
+        view.attributes = {name: column for name, column in self.attributes.items() if name in blind.show}
         return view
 
     def _fingerprint(self) -> str:

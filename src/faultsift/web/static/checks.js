@@ -14,21 +14,23 @@ export const decisionAddress = () => endpoint("decision", allowed());
 
 // The gate words its messages for the command line.
 export const withoutFlags = (message) => message
-  .replace(/add --allow-missing \(.*?\)/, "tick “Pass all the same”")
+  .replace(/add --allow-(missing|perfect) \(.*?\)/, "tick “Pass all the same”")
   .replace(/, or add --match id if they are \(.*?\)/, ", or tick “Pass all the same” if they are")
   .replace("give --allow-collapse", "tick “Allow a class to collapse”")
   .replace(/Give --baseline \(.*?\)/, `Remove it, or ${pool.key === "main" ? "start the server with --baseline" : "choose a baseline under “other pools”"}`);
 
 export const isSettled = ({ verdict, refused }) => Boolean(refused) || verdict === "pass" || verdict === "fail";
 
+export const moreLabels = ([fewest, most]) => `${fewest < most ? `${fewest.toLocaleString("en")} to` : "about"} ${plural(most, "more label")}`;
+
 // A title and a sentence.
-export function verdictWords({ verdict, refused, labels_needed: needed, checks, confidence }) {
+export function verdictWords({ verdict, refused, labels_range: needed, checks, confidence }) {
   const surely = `at ${figure(confidence, true)} confidence`;
   const failed = checks.filter((check) => check.verdict === "fail").length;
   if (refused) return ["No verdict", withoutFlags(refused)];
   if (verdict === "pass") return ["Pass", `The model meets every requirement, ${surely}.`];
   if (verdict === "fail") return ["Fail", `The model misses ${plural(failed, "requirement")}, ${surely}.`];
-  if (verdict) return ["Undecided", `It needs about ${plural(needed, "more label")}. That is a guess, which each answer improves.`];
+  if (verdict) return ["Undecided", `It needs ${moreLabels(needed)}. The range narrows as answers come in.`];
   return ["Is the model good enough?", "Add what it must reach. The labels then go where they settle that soonest."];
 }
 

@@ -1,7 +1,7 @@
 // The labelling page: the ranker's choices, or inputs that settle the decision, search for slices or test one, or were skipped.
 import { isAlerting } from "./alerts.js";
 import { onAnswer, pauseAnswers, prepare, showInput, showMessage } from "./answering.js";
-import { isSettled, verdictWords } from "./checks.js";
+import { isSettled, moreLabels, verdictWords } from "./checks.js";
 import { $, button, element, plural } from "./common.js";
 import { endpoint, pages, pool } from "./pool.js";
 import { followProgress } from "./progress.js";
@@ -83,8 +83,9 @@ function drawLast() {
 function drawTally() {
   const judged = queue.given.filter(({ input }) => input.answer && input.answer.value !== null);
   if (searching && status) searchLength ??= pool.search.steered + Math.max(pool.search.first - status.labelled - status.given + judged.length, 0);
-  const left = settling ? decision?.verdict === "undecided" && decision.labels_needed : searchLength - judged.length;
-  const needed = left > 0 ? `, and about ${plural(left, "more", "more")} to go` : searching && left <= 0 ? ", which is enough to look" : "";
+  const left = searchLength - judged.length;
+  let needed = left > 0 ? `, and about ${plural(left, "more", "more")} to go` : searching && left <= 0 ? ", which is enough to look" : "";
+  if (settling) needed = decision?.verdict === "undecided" ? `, and ${moreLabels(decision.labels_range)} to go` : "";
   $("tally").textContent = judged.length ? `: ${plural(judged.length, "label")} so far${needed}` : "";
 }
 
