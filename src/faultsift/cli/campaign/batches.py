@@ -213,7 +213,7 @@ def _write(out: Path | None, campaign: "Campaign", ids: list[str], blind: Blindn
 
     with TemporaryDirectory() as folder:
         path = out or Path(folder, "batch.csv")
-        extra = baseline_columns(campaign.assess(), ids)
+        extra = baseline_columns(campaign.assess(), ids) if campaign.baseline else {}
         write_batch(path, campaign.pool, campaign.pool.rows(ids), extra, blind=blind)
         if out is None:
             sys.stdout.write(path.read_bytes().decode("utf-8-sig"))

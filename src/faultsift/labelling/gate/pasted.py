@@ -41,18 +41,19 @@ def seems_pasted(now: Assessment) -> str | None:
             return f"Of {sizes[at]:,.0f} labels, {exact[at]:,.0f} equal the model's value to the last digit"
     if not faults[0] and (doubt := pool.content.uncertainty[rows].sum()) >= _MOST_DOUBT:
         return f"All {len(rows):,} labels agree with the model, whose own doubt predicts {doubt:,.0f} faults"
-    if pool.task.one_class:
-        from scipy.special import pdtr
-
-        fewest = totals(_toss_ups(pool, rows))
-        chances = np.where(sizes == len(rows), _CHANCE, _CHANCE_OF_A_BATCH)
-        if (odd := (2 * faults < fewest) & (pdtr(faults, fewest) < chances)).any():
-            at = odd.argmax()
+    fewest = totals(_toss_ups(pool, rows))
+    for at in np.flatnonzero((2 * faults < fewest) & (fewest > 1)):
+        if _poisson(faults[at], fewest[at]) < (_CHANCE if sizes[at] == len(rows) else _CHANCE_OF_A_BATCH):
             return (
                 f"Of {sizes[at]:,.0f} labels, {faults[at]:,.0f} differ from the model's prediction, "
                 f"where its near ties alone should give {fewest[at]:,.0f}"
             )
     return None
+
+
+def _poisson(count: float, mean: float) -> float:
+    """The chance of at most `count`. Importing SciPy would take longer than the whole gate."""
+    return np.exp(np.append(0, np.log(mean / np.arange(1, count + 1))).cumsum() - mean).sum()
 
 
 def _are_exact(values: Floats, labels: Floats) -> Bools:
@@ -64,12 +65,12 @@ def _are_exact(values: Floats, labels: Floats) -> Bools:
 
 def _toss_ups(pool: Outputs, rows: Ints) -> Floats:
     """The least chance that each row is a fault, however far the model understates its confidence."""
-    from scipy.special import expit
-
+    if not pool.task.one_class:
+        return np.zeros(len(rows))
     usual, leads = _leads(pool, sampled_rows(len(pool), _SAMPLE)), _leads(pool, rows)
     if min(usual.min(), leads.min()) < 0 or not (median := np.median(usual)):
         return np.zeros(len(rows))  # it decides by a threshold of its own, so a tie is no toss-up
-    return expit(-leads * max(_SHARPER, _SURE / median))
+    return np.exp(-np.logaddexp(0, leads * max(_SHARPER, _SURE / median)))
 
 
 def _leads(pool: Outputs, rows: Ints) -> Floats:
