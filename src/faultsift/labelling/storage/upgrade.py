@@ -78,8 +78,8 @@ def were_wrapped(former: Sequence[str | None] | None, pool: Outputs) -> bool:
     """Whether the `former` outputs are the `pool`'s in their wrapping, which version 2 kept as a ``repr``."""
     if former is None or pool.output is None:
         return False
-    said = Outputs(output=[cells.said(cells.parsed(text)) for text in former]).output
-    return np.array_equal(said, pool.output)
+    unwrapped = Outputs(output=[cells.said(cells.parsed(text)) for text in former])
+    return pool.task.show_outputs(unwrapped) == pool.task.show_outputs(pool)
 
 
 def _read(text: str | bytes) -> Any:
