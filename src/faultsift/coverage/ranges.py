@@ -19,10 +19,6 @@ class Range(NamedTuple):
     low: Floats
     high: Floats
 
-    @classmethod
-    def of(cls, reference: Floats) -> "Range":
-        return cls(reference.min(axis=0), reference.max(axis=0))
-
 
 @dataclass(frozen=True, kw_only=True)
 class BoundaryCriterion(Criterion):
@@ -34,11 +30,10 @@ class BoundaryCriterion(Criterion):
     deviations: float = option(0.0, 0, 1e9)
     """Widen each neuron's range, at both ends, by this many of its standard deviations."""
 
-    def learn(self, reference: Floats) -> Range:
-        low, high = Range.of(reference)
+    def margin(self, reference: Floats) -> Floats | float:
+        """How far each neuron's range is widened."""
         if not self.deviations:
-            return Range(low, high)
+            return 0.0
         mean = reference.mean(axis=0, dtype=np.float64)
         squares = sum(((reference[rows] - mean) ** 2).sum(axis=0) for rows in spans(*reference.shape))
-        margin = self.deviations * np.sqrt(squares / len(reference))
-        return Range(low - margin, high + margin)
+        return self.deviations * np.sqrt(squares / len(reference))

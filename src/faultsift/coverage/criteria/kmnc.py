@@ -26,7 +26,7 @@ class Multisection(Criterion):
     sections: int = option(1000, 1, 65_535)
 
     def learn(self, reference: Floats) -> Range:
-        return Range.of(reference)
+        return Range(reference.min(axis=0), reference.max(axis=0))
 
     def cover(self, values: Floats, learned: Range) -> OneOf:
         low, high = learned

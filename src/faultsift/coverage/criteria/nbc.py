@@ -18,5 +18,9 @@ class NeuronBoundary(BoundaryCriterion):
     never go below it.
     """
 
+    def learn(self, reference: Floats) -> Range:
+        margin = self.margin(reference)
+        return Range(reference.min(axis=0) - margin, reference.max(axis=0) + margin)
+
     def cover(self, values: Floats, learned: Range) -> Bools:
         return np.hstack([values < learned.low, values > learned.high])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from faultsift.core.arrays import Bools, Floats
 from faultsift.coverage.base import CRITERIA
-from faultsift.coverage.ranges import BoundaryCriterion, Range
+from faultsift.coverage.ranges import BoundaryCriterion
 
 
 @CRITERIA.register("snac")
@@ -12,5 +12,8 @@ from faultsift.coverage.ranges import BoundaryCriterion, Range
 class StrongActivation(BoundaryCriterion):
     """The share of neurons that some input drives above their training range."""
 
-    def cover(self, values: Floats, learned: Range) -> Bools:
-        return values > learned.high
+    def learn(self, reference: Floats) -> Floats:
+        return reference.max(axis=0) + self.margin(reference)
+
+    def cover(self, values: Floats, learned: Floats) -> Bools:
+        return values > learned
