@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from faultsift.networks.inference.encode import encode as encode
     from faultsift.outputs.read import read_outputs as read_outputs
     from faultsift.outputs.table import Outputs as Outputs
-    from faultsift.ranking.evaluation.compare import evaluate as evaluate
+    from faultsift.ranking.evaluation.evaluate import evaluate as evaluate
     from faultsift.ranking.rank import rank as rank
     from faultsift.reporting.inspection.report import report as report
 
@@ -47,7 +47,7 @@ __all__, __getattr__, __dir__ = lazy_exports(
         "compare": "labelling.comparison",
         "coverage": "coverage",
         "encode": "networks.inference.encode",
-        "evaluate": "ranking.evaluation.compare",
+        "evaluate": "ranking.evaluation.evaluate",
         "generate": "generation.joint.generate",
         "grade": "grading.run",
         "rank": "ranking.rank",

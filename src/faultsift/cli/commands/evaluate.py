@@ -52,7 +52,7 @@ def command(
     """
     from faultsift.outputs.exchange.labels import read_labelled
     from faultsift.outputs.read import per_file, read_lean
-    from faultsift.ranking.evaluation.compare import create_rankers, evaluate
+    from faultsift.ranking.evaluation.evaluate import create_rankers, evaluate
     from faultsift.ranking.rank import DEFAULT_METHOD
 
     methods = methods or [DEFAULT_METHOD]
