@@ -9,6 +9,7 @@ from contextvars import ContextVar
 import numpy as np
 
 from faultsift.core.arrays import Floats, Ints
+from faultsift.outputs.rows import extended
 from faultsift.outputs.tokens import BLOCK, Tokens, is_among, shortened
 
 _TERM = r"(?:(?<![\w)])-)?\d+(?:,\d{3}\b)*(?:\.\d+)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+"
@@ -107,16 +108,16 @@ class _Terms:
         scales = np.array(
             [1 if isinstance(term, float) or word[0].isupper() else _NAME for word, term in pairs], int
         )
-        words, lengths = [self._held.words], [self._held.lengths]
+        words, lengths = self._held.words, self._held.lengths
         for block in tokens.blocks():
             rows = block.rows()
             places = np.arange(len(rows)) - block.starts()[rows]
             depths = (_NEAR_END + np.minimum(places, block.lengths[rows] - 1 - places)) * scales[block.words]
             packed = np.sort(rows << 48 | of_word[block.words] << 16 | depths)
             packed = packed[np.diff(packed >> 16, prepend=-1) > 0]
-            words.append(packed & (1 << 48) - 1)
-            lengths.append(np.bincount(packed >> 48, minlength=len(block)))
-        self._held = Tokens([], np.concatenate(words), np.concatenate(lengths))
+            words = extended(words, packed & (1 << 48) - 1)
+            lengths = extended(lengths, np.bincount(packed >> 48, minlength=len(block)))
+        self._held = Tokens([], words, lengths)
 
 
 def _without_accents(text: str) -> str:
