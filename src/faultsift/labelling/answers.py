@@ -69,20 +69,12 @@ def list_labels(state: State, rows: Sequence[int] | None = None) -> list[Label]:
     faults: list[bool | None] = [None] * len(rows)
     if inputs.predicted is not None:
         faults = task.faults(inputs.predicted[rows], task.stack([one.label for one in replies])).tolist()
-    return [
-        _label(
-            inputs.ids[row],
-            reply,
-            None if reply.label is None else task.show(reply.label),
-            said,
-            fault,
-            first in audited,
-            None if row == first else inputs.ids[first],
-        )
-        for row, first, reply, said, fault in zip(
-            rows, firsts, replies, inputs.said(rows), faults, strict=True
-        )
-    ]
+    labels = []
+    for row, first, reply, said, fault in zip(rows, firsts, replies, inputs.said(rows), faults, strict=True):
+        text = None if reply.label is None else task.show(reply.label)
+        copy_of = None if row == first else inputs.ids[first]
+        labels.append(as_label(inputs.ids[row], reply, text, said, fault, first in audited, copy_of))
+    return labels
 
 
 def input_state(state: State, row: int) -> InputState:
@@ -91,25 +83,8 @@ def input_state(state: State, row: int) -> InputState:
     return InputState(*state.versions.get(first, (0, None)), answer)
 
 
-def absent_labels(state: State) -> list[Label]:
-    """The answers that a carry kept for inputs, outputs or classes which the pool lacks."""
-    return [
-        _label(
-            one["id"], Reply(**(last := one["replies"][-1])), last["label"], one["predicted"], one["fault"]
-        )
-        for one in state.carried.get("absent", ())
-        if one["replies"]
-    ]
-
-
-def _label(
-    name: str,
-    reply: Reply,
-    text: str | None,
-    said: str,
-    fault: bool | None,
-    audit: bool = False,
-    copy_of: str | None = None,
+def as_label(
+    name: str, reply: Reply, text: str | None, said: str, fault: bool | None, audit: bool, copy_of: str | None
 ) -> Label:
     time = datetime.fromtimestamp(reply.time, UTC).isoformat(timespec="seconds")
     label, fault = (UNSURE_TEXT, None) if text is None else (text, fault)

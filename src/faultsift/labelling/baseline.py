@@ -8,7 +8,6 @@ import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
-from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.audit.sampling import Sampler, deviation
 from faultsift.labelling.same_inputs import check_comparable, left_out, pair_baseline
 from faultsift.metrics.doubt import doubt, grade_columns
@@ -37,18 +36,8 @@ class Baseline:
         """The old model's for `rows`, under the new pool's ids."""
         self.missing: list[str] = old.ids[left_out(paired, len(pool))].tolist()
         """The old model's inputs that the new one may have failed on, since it has no output for them."""
-        self.has_other_scale = False
+        self.has_other_scale = match is None and _lie_apart(self.outputs.value, pool.value, self.rows)
         """Whether the middle halves of two regressions' values do not even overlap."""
-        if (
-            match is None
-            and old.value is not None
-            and pool.value is not None
-            and len(self.rows) >= _FEWEST_VALUES
-        ):
-            quartiles = np.quantile([old.value[self.old_rows], pool.value[self.rows]], [0.25, 0.75], axis=1)
-            self.has_other_scale = bool(
-                quartiles[0].max() > quartiles[1].min() and np.diff(quartiles, axis=0).all()
-            )
         self._renamed = old.classes != pool.classes
         self.disputed = np.zeros(len(pool), dtype=bool)
         """Where one model may be right and the other wrong."""
@@ -67,22 +56,6 @@ class Baseline:
             probs = probs / probs.sum(axis=1, keepdims=True) if task.one_class else probs
             old = Outputs(task=task, probs=probs, ids=old.ids)
         return pool.with_opinion(old, "baseline", "id")
-
-    def loss(self, labels: Array, verdicts: Mapping[str, int]) -> Quantity:
-        """1 where an input is broken and -1 where it is fixed, as far as the pool's `labels` tell."""
-        task = self._pool.task
-        known, faults = task.labelled(labels), task.faults(self._pool.predicted, labels)
-        old_known, old_faults = self.judge(labels, verdicts)
-        low, high = faults * 1.0 - (old_faults | ~old_known), (faults | ~known) * 1.0 - old_faults
-        return Quantity(low * self.disputed, high * self.disputed, -1, 1)
-
-    def judge(self, labels: Array, verdicts: Mapping[str, int]) -> tuple[Bools, Bools]:
-        """The rows on which the old model can be judged, and those that are its faults."""
-        task, own = self.outputs.task, self.own_labels(labels, verdicts)
-        known = task.labelled(own) if task.judges_output else self._pool.task.labelled(labels)[self.rows]
-        found = np.zeros((2, len(labels)), dtype=bool)
-        found[:, self.rows] = known, known & (task.faults(self.outputs.predicted, own) | ~task.labelled(own))
-        return found[0], found[1]
 
     def own_labels(self, labels: Array, verdicts: Mapping[str, int]) -> Array:
         """The pool's `labels` as they apply to `outputs`.
@@ -122,6 +95,13 @@ class Baseline:
             return new.task.differ(old, new)
         said = translate(old.predicted, old.task, new.task)
         return ~new.task.labelled(said) | new.task.faults(new.predicted, said)
+
+
+def _lie_apart(old: Floats | None, new: Floats | None, rows: Ints) -> bool:
+    if old is None or new is None or len(rows) < _FEWEST_VALUES:
+        return False
+    lows, highs = np.quantile([old, new[rows]], [0.25, 0.75], axis=1)
+    return bool(lows.max() > highs.min() and (lows < highs).all())
 
 
 def verdict_key(name: str, output: str | None) -> str:

@@ -1,5 +1,6 @@
 """Label a pool's likeliest faults, measure the model on the way, and decide whether it is good enough."""
 
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
@@ -9,32 +10,33 @@ from typing import Any, Self
 import numpy as np
 
 from faultsift.core.arrays import Bools, Ints
-from faultsift.core.errors import FaultsiftError
+from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.files import StrPath
 from faultsift.core.guard import note_read, working
 from faultsift.core.progress import note
 from faultsift.labelling import arguments
-from faultsift.labelling.answers import InputState, input_state
+from faultsift.labelling.audit.sampling import Aim
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.carry.transfer import Carry, carried
 from faultsift.labelling.choosing.assignment import Assigner
 from faultsift.labelling.choosing.live_ranker import LiveRanker
 from faultsift.labelling.exchange.coco import export_coco, is_coco
 from faultsift.labelling.exchange.exporting import export_answers
-from faultsift.labelling.exchange.importing import Imported, import_answers
-from faultsift.labelling.exchange.keeping import CampaignKeeper
+from faultsift.labelling.exchange.importing import CampaignKeeper, Imported, import_answers
 from faultsift.labelling.explanations.slices import SliceFinder
 from faultsift.labelling.findings import Findings
-from faultsift.labelling.gate.memory import Texts, checked_requirements, metric_aims, remembered_aims
-from faultsift.labelling.recording import Recorder, parse_verdicts
+from faultsift.labelling.gate.decision import open_aims
+from faultsift.labelling.gate.memory import Texts, checked_requirements, metric_aims
+from faultsift.labelling.recording import news, parse_replies, parse_verdicts
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import bind
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import outside_cache
 from faultsift.labelling.storage.sittings import Sitting
-from faultsift.labelling.storage.state import Lease, State
+from faultsift.labelling.storage.state import Lease, Reply, State
 from faultsift.metrics.base import metric_for
 from faultsift.metrics.doubt import doubt
+from faultsift.outputs.checks import shown
 from faultsift.outputs.exchange.answers import read_answers
 from faultsift.outputs.matching.pairing import Match
 from faultsift.outputs.rows import mask_of
@@ -102,7 +104,6 @@ class Campaign(Findings):
         evidence.campaign = self.path
         self._evidence, ranker = evidence, LiveRanker(self.method, evidence, self.seed)
         self._assigner = Assigner(self._log, ranker, self._doubts, self._baseline, self.seed)
-        self._recorder = Recorder(self._log, self._rows)
         self._sitting = Sitting(self._log.release_sitting)
         self._slices = SliceFinder(self._log, self._assigner, self.seed)
         self.folder = self.path and self.path.parent
@@ -139,7 +140,7 @@ class Campaign(Findings):
         count, out, ids = self._count(count), self._lease(by, lease, holder), []
         if steer := arguments.share("steer", steer):
             ids = self._slices.steer(self.assess(), self.find_picture or self.folder, count, steer, out)
-        aims = remembered_aims(self._log, self.assess, self.pool, self.baseline) if share else None
+        aims = self._gate_aims if share and (self.requirements or self.asked.require) else None
         return self._assigner.assign(count - len(ids), share, out, mask, aims=aims) + ids
 
     def audit(
@@ -183,9 +184,8 @@ class Campaign(Findings):
 
     def outstanding(self, by: str | None = None) -> list[str]:
         """The ids that are out, oldest first: with `by`, or else with anyone."""
-        return [
-            name for name, lease in self.leases().items() if by is None or lease.by == arguments.labeller(by)
-        ]
+        name = arguments.labeller(by)
+        return [one for one, lease in self.leases().items() if by is None or lease.by == name]
 
     def release(self, ids: Ids | None = None, *, by: str | None = None) -> list[str]:
         """Let outstanding inputs be handed out again: all, or only `ids`, or only those with `by`."""
@@ -211,12 +211,20 @@ class Campaign(Findings):
         All go in, or none. Any input may be answered, and a new answer corrects an earlier one. `notes` and
         `corrections` (the right outputs) go with the answers. `baseline` holds verdicts on its outputs.
         """
-        verdicts = parse_verdicts(self._baseline, baseline)
-        self._recorder.record(labels, notes, corrections, verdicts, arguments.labeller(by), holder)
+        by, verdicts = arguments.labeller(by), parse_verdicts(self._baseline, baseline)
+        with self._log.editing() as state:
+            replies = parse_replies(state, self._rows, labels, notes, corrections, by)
+            self._log.answer(by, news(state, replies), holder=holder)
+            if verdicts:
+                self._log.write(by, "judge", verdicts=verdicts)
 
     def skip(self, ids: Ids, *, by: str | None = None, holder: str | None = None) -> None:
         """Answer "unsure" for those of `ids` that have no label. Only the audit asks a second time."""
-        self._recorder.skip(self._rows(ids), arguments.labeller(by), holder)
+        rows, by = self._rows(ids), arguments.labeller(by)
+        with self._log.editing() as state:
+            known, unsure = state.labelled(), Reply(None, by, time.time())
+            self._log.answer(by, news(state, {row: unsure for row in rows if not known[row]}), holder=holder)
+            self._log.append(by, "release", [row for row in set(rows) if row in state.leases])
 
     def import_labels(
         self,
@@ -248,21 +256,18 @@ class Campaign(Findings):
         An answer that they had corrected holds again. Inputs left without one are free, or with a `lease`
         are handed back to `by`. Returns the ids.
         """
-        rows = None if ids is None else self._rows(ids)
-        return self._recorder.undo(rows, self._lease(by, lease, holder), hand_back=lease != 0)
+        out = self._lease(by, lease, holder)
+        with self._log.editing() as state:
+            rows = state.latest(out.by) if ids is None else list(dict.fromkeys(self._rows(ids)))
+            if missing := [shown(self.pool.ids[row]) for row in rows if row not in state.answers]:
+                raise FaultsiftError(f"There is no answer to undo for {listing(missing)}. Check the ids.")
+            undone = self._log.append(out.by, "undo", rows, holder=holder)
+            self._log.hand([row for row in rows if lease != 0 and row not in state.answers], out)
+            return undone
 
     def transaction(self) -> AbstractContextManager[State]:
         """Shut other threads and processes out, so that a check and a change are one step."""
         return self._log.editing()
-
-    def state(self, id: object) -> InputState:
-        """One input's answer, and how recent it is."""
-        with self._log.reading() as state:
-            return input_state(state, int(self.pool.rows([id])[0]))
-
-    def baseline_verdict(self, id: object) -> str | None:
-        """The verdict on what the baseline said of one input; None if that is still to be judged."""
-        return self.assess().baseline_verdict(int(self.pool.rows([id])[0]))
 
     # The file
 
@@ -337,6 +342,9 @@ class Campaign(Findings):
 
     def _repr_html_(self) -> str:
         return self.status()._repr_html_()
+
+    def _gate_aims(self) -> list[Aim]:
+        return open_aims(now := self.assess(), self.asked.goal(now, self.requirements))
 
     def _count(self, count: int) -> int:
         return min(whole("count", count), len(self.pool))

@@ -108,12 +108,13 @@ def compare(
     count, seed = len(new) if budget is None else whole("budget", budget), whole("seed", seed)
     now = _assess(old, new, {} if labels is None else labels, campaign, match)
     assert now.baseline is not None
-    baseline, loss = now.baseline, now.loss()
+    baseline, loss = now.baseline, now.loss
     is_open = loss.low < loss.high
     order = np.random.default_rng(seed).permutation(len(new))
     order = order[baseline.disputed[order]]
-    if not any(one.disputes for one in now.audit.rounds):
-        rounds = [*now.audit.rounds, *_labelled_start(order, is_open, baseline.disputed)]
+    start = _labelled_start(order, is_open, baseline.disputed)
+    if start and not any(one.disputes for one in now.audit.rounds):
+        rounds = [*now.audit.rounds, start]
         now = replace(now, audit=replace(now.audit, rounds=rounds))
     listed: Ints = order[is_open[order]][:count]
     scores = None
@@ -121,13 +122,10 @@ def compare(
         listed, scores = _ranked(now, is_open, method or DEFAULT_METHOD, reference, count, seed)
 
     change = now.change(confidence, anytime=False)
-    groups = {
-        "broken": np.flatnonzero(loss.low == 1),
-        "fixed": np.flatnonzero(loss.high == -1),
-        "disputed": listed,
-    }
-    judged, old_faults = baseline.judge(now.labels, now.verdicts)
-    judged &= now.audit.known
+    broken, fixed = np.flatnonzero(loss.low == 1), np.flatnonzero(loss.high == -1)
+    groups = {"broken": broken, "fixed": fixed, "disputed": listed}
+    judged, old_faults = now.old_faults
+    judged = judged & now.audit.known
     counts = {"labelled": judged, "old_faults": judged & old_faults, "new_faults": judged & now.faults}
     texts = new.task.show_all(now.labels)
     return Comparison(
@@ -192,36 +190,30 @@ def _carried(baseline: Baseline, old: Outputs, new: Outputs) -> Array | None:
     if old.classes == new.classes and len(old) == len(new) and not new.task.judges_output:
         return old.labels
     labels = new.task.unlabelled(len(new))
-    labels[baseline.rows] = (
-        old.labels if old.classes == new.classes else translate(old.labels, old.task, new.task)
-    )
+    own = old.labels if old.classes == new.classes else translate(old.labels, old.task, new.task)
     if new.task.one_class:
-        labels[baseline.rows[old.task.labelled(old.labels) & ~new.task.labelled(labels[baseline.rows])]] = (
-            NO_CLASS
-        )
+        own = np.where(old.task.labelled(old.labels) & ~new.task.labelled(own), NO_CLASS, own)
+    labels[baseline.rows] = own
     if new.task.judges_output:
         labels[baseline.disputed] = new.task.unlabelled(1)
     return labels
 
 
-def _labelled_start(order: Ints, is_open: Bools, disputed: Bools) -> list[Round]:
+def _labelled_start(order: Ints, is_open: Bools, disputed: Bools) -> Round | None:
     """The start of the random `order` as a round of an audit, if enough of it is labelled."""
     lengths = np.arange(1, len(order) + 1)
     count = lengths[~is_open[order] & (is_open[order].cumsum() <= _GAPS * lengths)].max(initial=0)
     if count < _FEWEST_DRAWS:
-        return []
+        return None
     sizes, precision = np.full(count, len(order) / count), 2 * count / max(len(order) - count, 1e-9)
-    return [
-        Round(disputed, order[:0], order[:count], np.arange(count), sizes, precision, count, disputes=True)
-    ]
+    return Round(disputed, order[:0], order[:count], np.arange(count), sizes, precision, count, disputes=True)
 
 
 def _ranked(
     now: Assessment, among: Bools, method: str, reference: Outputs | None, count: int, seed: int
 ) -> tuple[Ints, Floats | None]:
-    selector = Selector(
-        RANKERS.create(method), Evidence(now.pool, usable_reference(now.pool, reference)), seed
-    )
+    evidence = Evidence(now.pool, usable_reference(now.pool, reference))
+    selector = Selector(RANKERS.create(method), evidence, seed)
     selector.tell(np.flatnonzero(now.audit.known), now.labels[now.audit.known])
     selector.withhold(np.flatnonzero(~among))
     return selector.next(count), selector.scores()

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from faultsift.core.arrays import Array, Floats, Ints
-from faultsift.labelling.answers import FaultType, Label, list_fault_types, list_labels
+from faultsift.labelling.answers import (
+    FaultType,
+    InputState,
+    Label,
+    input_state,
+    list_fault_types,
+    list_labels,
+)
 from faultsift.labelling.audit.accuracy import Accuracy, Audited
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.estimates.agreement import Agreement, agreement
@@ -33,6 +40,7 @@ class Findings:
     pool: Outputs
     given: Array | None
     """The pool's own labels."""
+    baseline: Outputs | None
     seed: int
     folder: Path | None
     """Where the paths of pictures start, if not in the working folder."""
@@ -115,11 +123,10 @@ class Findings:
 
     def change_requirements(self, add: Texts = (), remove: Collection[str] = ()) -> list[str]:
         """Remember more requirements, and forget some, also of those `asked`. Returns `requirements`."""
-        added = checked_requirements(add, self.pool, self._baseline.outputs if self._baseline else None)
+        added = checked_requirements(add, self.pool, self.baseline)
         with self._log.editing():
-            texts = [
-                one for one in dict.fromkeys([*self.requirements, *map(str, added)]) if one not in remove
-            ]
+            lasting = dict.fromkeys([*self.requirements, *map(str, added)])
+            texts = [one for one in lasting if one not in remove]
             once = [one for one in self.asked.require if one not in remove]
             keep_fixed = self.asked.keep_fixed and KEEP_FIXED not in remove
             asked = replace(self.asked, require=once, keep_fixed=keep_fixed)
@@ -198,3 +205,13 @@ class Findings:
         """The pool, with the answers as its labels."""
         with self._log.reading() as state:
             return self.pool.with_labels(read_only(state.labels()), encoded=True)
+
+    def state(self, id: object) -> InputState:
+        """One input's answer, and how recent it is."""
+        with self._log.reading() as state:
+            return input_state(state, int(self.pool.rows([id])[0]))
+
+    def baseline_verdict(self, id: object) -> str | None:
+        """The verdict on what the baseline said of one input; None if that is still to be judged."""
+        (known, faults), (row,) = self.assess().old_faults, self.pool.rows([id])
+        return ("fail" if faults[row] else "pass") if known[row] else None

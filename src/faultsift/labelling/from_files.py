@@ -14,7 +14,7 @@ from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.carry.transfer import Carry, carried
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.exchange.exporting import export_answers
-from faultsift.labelling.exchange.keeping import CampaignKeeper
+from faultsift.labelling.exchange.importing import CampaignKeeper
 from faultsift.labelling.storage.database import Database, all_or_nothing
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import campaign_path

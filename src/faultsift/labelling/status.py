@@ -107,7 +107,11 @@ def summarise(state: State, assessment: Assessment, confidence: float, *, anytim
     )
     points = np.unique(np.linspace(0, len(answered), _CURVE_POINTS + 1).round().astype(np.int64))
     out = [row for row, lease in state.leases.items() if not lease.is_over()]
-    batches = state.carried.get("batches", ())
+    kept, batches = state.carried.get("batches", ()), []
+    for number, batch in enumerate(kept, 1):
+        if len(kept) > 1 and (rows := state.mask(batch["rows"])).any():
+            accuracy = assessment.accuracy(confidence, anytime=anytime, scope=rows)
+            batches.append(DataBatch(number, batch["added"], int(rows.sum()), accuracy, batch["drift"]))
     return Status(
         inputs=size,
         labelled=int(np.count_nonzero(known)),
@@ -122,17 +126,7 @@ def summarise(state: State, assessment: Assessment, confidence: float, *, anytim
         change=assessment.change(confidence, anytime=anytime) if assessment.baseline else None,
         graders=agreements(assessment, confidence),
         given=int(np.count_nonzero(assessment.audit.known & ~known)),
-        batches=[
-            DataBatch(
-                number,
-                batch["added"],
-                int(rows.sum()),
-                assessment.accuracy(confidence, anytime=anytime, scope=rows),
-                batch["drift"],
-            )
-            for number, batch in enumerate(batches, 1)
-            if len(batches) > 1 and (rows := state.mask(batch["rows"])).any()
-        ],
+        batches=batches,
     )
 
 

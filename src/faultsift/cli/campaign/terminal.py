@@ -182,11 +182,9 @@ def _meaning(reply: str, pool: "Outputs", name: str) -> str:
 
 def _completed(start: str, choices: tuple[str, ...]) -> str:
     """A number is never the start of a longer one."""
-    starting = (
-        [start]
-        if start in choices
-        else [one for one in choices if one.casefold().startswith(start.casefold())]
-    )
-    if len(starting) == 1 and (start in choices or not start.isdecimal()):
+    if start in choices:
+        return start
+    starting = [one for one in choices if one.casefold().startswith(start.casefold())]
+    if len(starting) == 1 and not start.isdecimal():
         return starting[0]
     raise FaultsiftError(f"{start!r} is not one class. Choose from: {listing(starting or choices, 30)}.")

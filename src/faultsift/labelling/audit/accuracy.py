@@ -110,8 +110,9 @@ class Audit:
     slips: float = 0
     """The share of answers that a review found wrong, having looked only at those against the model."""
 
-    def sample(self, scope: Bools, *, disputes: bool = False) -> Sample:
-        return Reading(self, scope, disputes=disputes).sample
+    def sample(self) -> Sample:
+        """For totals over the whole pool."""
+        return Reading(self, np.ones_like(self.known)).sample
 
     def accuracy(
         self, faults: Bools, doubts: Floats, confidence: float, *, anytime: bool, scope: Bools | None = None

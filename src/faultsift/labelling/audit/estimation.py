@@ -86,6 +86,10 @@ class Sample:
         """The estimate, from every row's value for where it is `counted`, and for where it is `drawn`."""
         return float(self.counted @ counted + self.weights @ drawn[self.rows])
 
+    def row_weights(self) -> Floats:
+        """How many inputs each row stands for. A draw whose input has left weighs nothing."""
+        return self.counted + np.bincount(self.rows.clip(min=0), self.weights, len(self.counted))
+
     def upper_bound(self, quantity: Quantity, tail: float) -> float:
         """A total that the truth exceeds with probability `tail`, whatever the missing answers are."""
         values, (least, most) = quantity.high[self.rows], quantity.limits()

@@ -129,8 +129,7 @@ class Ratio:
     @cached_property
     def _totals(self) -> Floats:
         """Near enough to weigh several ratios by. With few labels for each, they stay near the guesses."""
-        totals, sample = self._guessed, self._reading.sample
-        weights = sample.counted + np.bincount(sample.rows.clip(min=0), sample.weights, len(self.live))
+        totals, weights = self._guessed, self._reading.sample.row_weights()
         trust = self._audited / (self._audited + _LABELS_A_RATIO * totals.shape[-1])
         surprises = (self._guess - self._expected) * (weights[self._cells.rows] - 1).clip(min=0)
         return self._possible(totals + trust * self._cells.by_ratio(surprises))

@@ -1,7 +1,5 @@
 """The audit's sample: one input at random from each of many strata of similar risk."""
 
-import base64
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -177,17 +175,6 @@ def cells(rounds: Sequence[Round], scope: Bools) -> tuple[Ints, Bools]:
     cell[rows] = number
     covers = np.array([[*round_.frame[members], False] for round_ in rounds], dtype=bool)
     return cell, covers.reshape(len(rounds), len(members) + 1)
-
-
-def pack_steps(steps: Array | None) -> str | None:
-    """A round's `steps` as short text."""
-    return None if steps is None else base64.b64encode(zlib.compress(steps.tobytes())).decode()
-
-
-def unpack_steps(packed: str | None) -> Array | None:
-    return (
-        None if packed is None else np.frombuffer(zlib.decompress(base64.b64decode(packed)), dtype=np.uint8)
-    )
 
 
 def _capped(doubts: Floats) -> Floats:

@@ -44,12 +44,11 @@ def _tests(old: Outputs, new: Outputs) -> Iterator[tuple[str, float, float]]:
     before, after = dict(_measures(old)), dict(_measures(new))
     if old.provenance.get("encoder") != new.provenance.get("encoder"):
         before.pop(_ENCODED, None)
-    for name in (
-        name for name in after if name in before and before[name].shape[1:] == after[name].shape[1:]
-    ):
-        one, other = (
-            (before[name], after[name]) if after[name].ndim == 1 else _projected(before[name], after[name])
-        )
+    for name, other in after.items():
+        if (one := before.get(name)) is None or one.shape[1:] != other.shape[1:]:
+            continue
+        if one.ndim > 1:
+            one, other = _projected(one, other)
         one, other = one[~np.isnan(one)], other[~np.isnan(other)]
         if len(one) and len(other):
             result = ks_2samp(one, other, method="asymp")

@@ -19,9 +19,7 @@ _SURE = 3.3
 """Standard errors that chance exceeds about once in 2,000."""
 
 
-def carried_rounds(
-    state: State, inputs: Inputs, moved: Ints, faults: Bools, *, retrained: bool
-) -> list[Round]:
+def carried_rounds(state: State, inputs: Inputs, moved: Ints, faults: Bools, retrained: bool) -> list[Round]:
     """The audit on the rows of the new `inputs`, with these `faults`; or no round, if it is no longer fair.
 
     A draw whose input has left still shows that its stratum is smaller.

@@ -35,10 +35,8 @@ def histories(state: State, rows: Collection[int] | None = None) -> tuple[list[H
     failed, fixed = (set(state.carried.get(name, ())) for name in ("failed", "fixed"))
     failed |= {inputs.ids[row] for row in inputs.failing if state.first[row] not in state.answers}
     if rows is None:
-        rows = [
-            *state.answered_rows(),
-            *(inputs.row_of[n] for n in sorted({*verdicts, *failed}) if n in inputs.row_of),
-        ]
+        others = [inputs.row_of[name] for name in sorted({*verdicts, *failed}) if name in inputs.row_of]
+        rows = [*state.answered_rows(), *others]
     rows, faults = list(dict.fromkeys(rows)), state.faults()
     right = state.labelled() & ~faults  # a new output is judged only after the carry that brought it
     return [
@@ -78,9 +76,7 @@ def find(kept: Sequence[History], inputs: Inputs, ignored: Collection[str] = ())
 
 def applies(history: History, inputs: Inputs, row: int) -> bool:
     """Whether an answer to what this history saw holds for a `row` of `inputs`."""
-    return row != UNPAIRED and not (
-        inputs.task.judges_output and inputs.said([row]) != [history["predicted"]]
-    )
+    return row != UNPAIRED and (not inputs.task.judges_output or inputs.said([row]) == [history["predicted"]])
 
 
 @dataclass

@@ -39,7 +39,8 @@ from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import OtherPool, bind, difference, identify, keep
 from faultsift.labelling.storage.inputs import Inputs
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.storage.state import Reply, State, pack, round_to_json
+from faultsift.labelling.storage.packing import pack, round_to_json
+from faultsift.labelling.storage.state import Reply, State
 from faultsift.outputs.matching.chance import Concordance
 from faultsift.outputs.matching.own_labels import trusted_labels
 from faultsift.outputs.matching.pairing import Match, pair, refusing
@@ -106,9 +107,7 @@ def _carry(database: Database, carry: Carry) -> None:
             judged[kept[~same & pool.task.judges_output]] = GONE
             known, faults = placed.judged()
             retrained = not same.all() or _has_other_scores(state.inputs, inputs, moved)
-            rounds = (
-                [] if carry.new_audit else carried_rounds(state, inputs, judged, faults, retrained=retrained)
-            )
+            rounds = [] if carry.new_audit else carried_rounds(state, inputs, judged, faults, retrained)
 
             pools = [*state.carried.get("pools", ()), database.settings()["pool"]["predicted"]]
             if old is not None and not is_own and identify(old)["predicted"] not in pools:
@@ -116,11 +115,8 @@ def _carry(database: Database, carry: Carry) -> None:
             placed.fixed |= placed.failed & set(np.flatnonzero(known & ~faults).tolist())
             given = trusted_labels(old) if old is not None and is_own else None
             missing = _missing(state, moved, inputs, given, retrained=retrained)
-            renamed = [
-                row
-                for row in state.leases
-                if judged[row] == GONE or pool.ids[judged[row]] != state.inputs.ids[row]
-            ]
+            is_as_handed = (judged != GONE) & (pool.ids[judged] == state.inputs.ids)
+            renamed = [row for row in state.leases if not is_as_handed[row]]
 
             keep(database, inputs, identify(pool))
             database.remember(baseline=None, **{"reference": None} if retrained else {})
@@ -176,11 +172,9 @@ def _say_the_same(old: Inputs, new: Inputs, old_rows: Ints, new_rows: Ints) -> B
 
 def _has_other_scores(old: Inputs, new: Inputs, moved: Ints) -> bool:
     before, after, kept = old.sketch.hints.get("doubt"), new.sketch.hints.get("doubt"), moved != GONE
-    return (
-        before is not None
-        and after is not None
-        and not np.allclose(before[kept], after[moved[kept]], 0, 1e-3)
-    )
+    if before is None or after is None:
+        return False
+    return not np.allclose(before[kept], after[moved[kept]], 0, 1e-3)
 
 
 def _learn_from(old: Outputs, state: State, placed: Placed, match: Match | None) -> None:

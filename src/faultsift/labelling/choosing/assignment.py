@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 
 from faultsift.core.arrays import Bools, Floats, Ints
-from faultsift.labelling.audit.sampling import GONE, Aim, Sampler, pack_steps, round_generator
+from faultsift.labelling.audit.sampling import GONE, Aim, Sampler, round_generator
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.choosing.live_ranker import LiveRanker
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.storage.state import Lease, State, pack
+from faultsift.labelling.storage.packing import pack, round_to_json
+from faultsift.labelling.storage.state import Lease, State
 from faultsift.outputs.rows import mask_of
 
 _SMALLEST_ROUND = 10
@@ -25,19 +27,15 @@ Aims = Callable[[], Sequence[Aim]]
 """Asked only when a round is drawn."""
 
 
+@dataclass
 class Assigner:
     """Leases inputs to labellers. Each call is one transaction, and returns ids."""
 
-    def __init__(
-        self, log: EventLog, ranker: LiveRanker, doubts: Floats, baseline: Baseline | None, seed: int
-    ) -> None:
-        self._log, self._ranker, self._doubts, self._baseline, self._seed = (
-            log,
-            ranker,
-            doubts,
-            baseline,
-            seed,
-        )
+    _log: EventLog
+    _ranker: LiveRanker
+    _doubts: Floats
+    _baseline: Baseline | None
+    _seed: int
 
     def assign(
         self,
@@ -117,23 +115,19 @@ class Assigner:
         scope = baseline.disputed if baseline else state.mask(None)
         drawn = state.audit_rows(disputes=disputes or aims is not None)
         ids = self._log.hand(_first_free(state, drawn, scope & state.free(), count)[1], lease)
+        least = int(_ROUND_GROWTH * len(drawn))
         while wanted := count - len(ids):
             free = scope & state.free()
-            begun = (
-                n
-                for n, one in enumerate(state.rounds)
-                if (aims or one.disputes == disputes) and one.used < len(one.rows)
-            )
-            if (number := next(begun, None)) is not None:
+            begun = [number for number, one in enumerate(state.rounds) if one.used < len(one.rows)]
+            suited = (number for number in begun if aims or state.rounds[number].disputes == disputes)
+            if (number := next(suited, None)) is not None:
                 round_ = state.rounds[number]
                 reached, rows = _first_free(state, round_.rows[round_.used :], free, wanted)
                 self._log.write(lease.by, "audit", round=number, count=reached)
                 ids += self._log.hand(rows, lease)
             elif again := _first_free(state, drawn, scope & _to_ask_again(state), wanted)[1]:
                 ids += self._log.hand(again, lease)
-            elif not self._draw(
-                state, max(wanted, int(_ROUND_GROWTH * len(drawn))), lease.by, baseline, aims
-            ):
+            elif not self._draw(state, max(wanted, least), lease.by, baseline, aims):
                 break
         return ids
 
@@ -157,15 +151,9 @@ class Assigner:
             return False
         rng = round_generator(self._seed, state.carried.get("retired", 0) + len(state.rounds))
         drawn = sampler.draw(frame, free, max(count, _SMALLEST_ROUND), rng)
-        kept = {
-            "strata": drawn.strata,
-            "sizes": drawn.sizes,
-            "density": drawn.precision,
-            "frame": pack(frame),
-        }
-        self._log.append(
-            by, "draw", drawn.rows, disputes=baseline is not None, steps=pack_steps(drawn.steps), **kept
-        )
+        stored = round_to_json(drawn)
+        kept = {name: stored[name] for name in ("strata", "sizes", "frame", "steps")}
+        self._log.append(by, "draw", drawn.rows, density=drawn.precision, disputes=bool(baseline), **kept)
         return True
 
     def _both(self, state: State, baseline: Baseline) -> list[Aim]:

@@ -9,15 +9,20 @@ import numpy as np
 
 from faultsift.core.arrays import Bools, Floats, Ints
 from faultsift.labelling.audit.sampling import Sampler
-from faultsift.labelling.choosing.familiar import Familiar
 from faultsift.labelling.storage.state import State
 from faultsift.metrics.doubt import grade_columns
 from faultsift.outputs.rows import mask_of
 from faultsift.ranking.base import RANKERS, Evidence, Ranker
 from faultsift.ranking.methods.sift import Sift
 from faultsift.ranking.selector import Selector
+from faultsift.ranking.sift.words import tokens_of
 
 _ANSWERS_TO_CALIBRATE = 50
+_ENOUGH_NOTES = 10
+_TELLING = 2
+"""A word marks a mode if it is this many times as common in the explained faults as in the pool."""
+_EXPLORING = 200
+"""After this many answers, nothing is passed over."""
 
 
 class LiveRanker:
@@ -33,7 +38,6 @@ class LiveRanker:
         self._selector: Selector | None = None
         self._state_of: tuple[State, int] | None = None
         self._told = 0
-        self._familiar = Familiar(evidence)
 
     @cached_property
     def _ranker(self) -> Ranker:
@@ -68,7 +72,7 @@ class LiveRanker:
         if among is not None:
             offered &= mask_of(state.first[among], len(among))
         if isinstance(self._ranker, Sift) and self._ranker.variety:
-            fresh = offered & ~self._familiar.rows(state)
+            fresh = offered & ~self._familiar(state)
             offered = fresh if fresh.sum() >= count else offered
         selector.withhold(np.flatnonzero(selector.available & ~offered))
         selector.release(np.flatnonzero(offered & ~selector.available))
@@ -90,3 +94,30 @@ class LiveRanker:
         """Whether the ranker's scores are probabilities of a fault that rest on some labels."""
         informed = self._evidence.reference is not None or len(state.answers) >= _ANSWERS_TO_CALIBRATE
         return informed and isinstance(self._ranker, Sift)
+
+    def _familiar(self, state: State) -> Bools:
+        """The rows whose reply has a word that marks enough of the faults with a note.
+
+        Sift goes where it has found faults. So it would fill a short campaign with one failure mode, and the
+        rarer ones would get no note.
+        """
+        pool, none = self._evidence.pool, np.zeros(len(state.first), dtype=bool)
+        if not pool.task.judges_output or len(state.answers) >= _EXPLORING:
+            return none
+        noted, labels = none.copy(), state.labels()
+        noted[[row for row, replies in state.answers.items() if replies[-1].note]] = True
+        noted &= pool.task.labelled(labels) & state.inputs.faults(labels)
+        if noted.sum() < _ENOUGH_NOTES:
+            return none
+        rows, words = self._words
+        holders = np.bincount(words)
+        counts = np.bincount(words[noted[rows]], minlength=len(holders))
+        marks = (counts >= _ENOUGH_NOTES) & (counts > _TELLING * holders / len(pool) * noted.sum())
+        return mask_of(rows[marks[words]], len(pool))
+
+    @cached_property
+    def _words(self) -> tuple[Ints, Ints]:
+        """The row and the number of each distinct word of each reply."""
+        pool = self._evidence.pool
+        kept = self._evidence.kept("replies", None, lambda: vars(tokens_of(pool, "output").distinct()))
+        return np.repeat(np.arange(len(pool), dtype=np.int32), kept["lengths"]), kept["words"]

@@ -40,20 +40,18 @@ class Assessment:
     """The ids that a new model's file left out, and whether each has ever been a fault."""
     batches: Ints | None = None
     """A campaign's `State.batches`."""
+    _measures: dict[tuple[Metric, bool], Measure] = field(default_factory=dict, init=False)
 
     @classmethod
     def of_campaign(
         cls, pool: Outputs, doubts: Floats, baseline: Baseline | None, state: State
     ) -> "Assessment":
         labels = state.known_labels()
-        waiting = mask_of(
-            [row for row, out in state.leases.items() if out.until and not out.is_over()], len(pool)
-        )
+        shown = [row for row, out in state.leases.items() if out.until and not out.is_over()]
+        waiting = mask_of(shown, len(pool))[state.first]
         known = pool.task.labelled(labels)
         unseen, slips = state.unseen() & ~known, slip_rate(state, pool)
-        audit = Audit(
-            list(state.rounds), known, state.skipped() & ~known, waiting[state.first], unseen, slips
-        )
+        audit = Audit(list(state.rounds), known, state.skipped() & ~known, waiting, unseen, slips)
         fixed, missing = state.carried.get("fixed", ()), state.carried.get("missing", {})
         return cls(
             pool, doubts, labels, audit, baseline, dict(state.verdicts), fixed, missing, state.batches.copy()
@@ -111,28 +109,29 @@ class Assessment:
         return Earlier(baseline.outputs, labels, baseline.rows, baseline.disputed[baseline.rows])
 
     @cached_property
-    def _measures(self) -> dict[tuple[Metric, bool], Measure]:
-        return {}
-
-    def loss(self) -> Quantity:
-        """See `Baseline.loss`."""
-        return self._loss
+    def old_faults(self) -> tuple[Bools, Bools]:
+        """The rows on which the baseline can be judged, and those that are its faults."""
+        baseline, found = self._baseline(), np.zeros((2, len(self.pool)), dtype=bool)
+        old, own = baseline.outputs, baseline.own_labels(self.labels, self.verdicts)
+        has_own = old.task.labelled(own)
+        known = has_own if old.task.judges_output else self.audit.known[baseline.rows]
+        found[:, baseline.rows] = known, known & (old.task.faults(old.predicted, own) | ~has_own)
+        return found[0], found[1]
 
     @cached_property
-    def _loss(self) -> Quantity:
-        return self._baseline().loss(self.labels, self.verdicts)
+    def loss(self) -> Quantity:
+        """1 where an input is broken and -1 where it is fixed, as far as the labels tell."""
+        (old_known, old_faults), disputed = self.old_faults, self._baseline().disputed
+        low = self.faults * 1.0 - (old_faults | ~old_known)
+        high = (self.faults | ~self.audit.known) * 1.0 - old_faults
+        return Quantity(low * disputed, high * disputed, -1, 1)
 
     def change(self, confidence: float, *, anytime: bool, scope: Bools | None = None) -> Change:
         baseline = self._baseline()
         scope = np.ones(len(self.pool), dtype=bool) if scope is None else scope
         size, disputed = int(scope[baseline.rows].sum()), baseline.disputed & scope
-        change = self.audit.change(self.loss(), disputed, size or 1, confidence, anytime=anytime)
+        change = self.audit.change(self.loss, disputed, size or 1, confidence, anytime=anytime)
         return change if size else replace(change, low=-1.0, high=1.0, supported=False, inputs=0)
-
-    def baseline_verdict(self, row: int) -> str | None:
-        """Whether the baseline passes or fails on one input, if that is known."""
-        known, faults = self._baseline().judge(self.labels, self.verdicts)
-        return ("fail" if faults[row] else "pass") if known[row] else None
 
     def _baseline(self) -> Baseline:
         if self.baseline is None:

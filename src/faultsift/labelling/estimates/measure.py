@@ -64,11 +64,12 @@ class Measure:
 
     def estimate(self, scope: Bools, confidence: float, *, anytime: bool) -> Estimate:
         tail_of(confidence)
-        if self._terms is None:
-            return self._once_complete(scope, confidence, anytime=anytime)
-        ratio = self._ratio(scope)
-        if math.isnan(ratio.certain[0]):
-            return self._without_audit(0, 0, 0, confidence, anytime, defined=False)
+        ratio = None if self._terms is None else self._ratio(scope)
+        if ratio is None or math.isnan(ratio.certain[0]):
+            certain = None if ratio else self._once_complete(scope)
+            value, low, high = certain or (0.0, 0.0, 0.0)
+            found = Audited(value, low, high, confidence, anytime, low == high, 0, 0, 0, 0.0)
+            return Estimate(**vars(found), metric=str(self._metric), form=self._form, defined=bool(certain))
         found = ratio.interval(confidence, anytime=anytime)
         low, value, high = found.low, found.value, found.high
         enough = found.audited >= (_ENOUGH_FOR_A_LIMIT if anytime else 1)
@@ -135,24 +136,19 @@ class Measure:
         step = self._sign * change if abs(change) > 1e-9 else 1e-9
         return (finish(new) - finish(new - step)) / step
 
-    def _once_complete(self, scope: Bools, confidence: float, *, anytime: bool) -> Estimate:
+    def _once_complete(self, scope: Bools) -> tuple[float, float, float] | None:
+        """The value and the bounds of a metric that needs every label. None if it counts no input."""
         models = [(self._pool.take(scope), self._labels[scope])]
         if old := self._old:
             models.append((old.outputs.take(scope[old.rows]), old.labels[scope[old.rows]]))
         if not all(model.task.labelled(labels).all() for model, labels in models):
-            return self._without_audit(-bool(old), 0.5 * (not old), 1, confidence, anytime)
+            return (0.0, -1.0, 1.0) if old else (0.5, 0.0, 1.0)
         totals = [[np.sum(each) for each in self._metric.terms(*model)] for model in models]
         if not all(below for _, below in totals):
-            return self._without_audit(0, 0, 0, confidence, anytime, defined=False)
+            return None
         figures = [self._metric.finish(float(above / below)) for above, below in totals]
-        value = figures[0] - sum(figures[1:])
-        return self._without_audit(value, value, value, confidence, anytime)
-
-    def _without_audit(
-        self, low: float, value: float, high: float, confidence: float, anytime: bool, *, defined: bool = True
-    ) -> Estimate:
-        found = Audited(float(value), float(low), float(high), confidence, anytime, low == high, 0, 0, 0, 0.0)
-        return Estimate(**vars(found), metric=str(self._metric), form=self._form, defined=defined)
+        value = float(figures[0] - sum(figures[1:]))
+        return value, value, value
 
 
 def _listing(metric: Metric, models: Sequence[tuple[Outputs, Array]]) -> Listing:

@@ -1,5 +1,7 @@
 """How often labellers slip, as far as a review of their answers shows."""
 
+from itertools import compress
+
 import numpy as np
 
 from faultsift.labelling.storage.state import State
@@ -20,23 +22,15 @@ def slip_rate(state: State, pool: Outputs) -> float:
     if len(state.asked_again) < _FEWEST:
         return 0
     rows = np.unique(state.first[state.audit_rows()])
-    given = {
-        row: [one for one in state.answers.get(row, ()) if one.label is not None] for row in rows.tolist()
-    }
-    given = {row: replies for row, replies in given.items() if replies}
+    labelled = ([one for one in state.answers.get(row, ()) if one.label is not None] for row in rows.tolist())
+    given = {row: replies for row, replies in zip(rows.tolist(), labelled, strict=True) if replies}
     if not given:
         return 0
-    before, after = (
-        pool.task.faults(
-            pool.predicted[list(given)], pool.task.stack([each[at].label for each in given.values()])
-        )
-        for at in (0, -1)
-    )
+    firsts, lasts = (pool.task.stack([each[at].label for each in given.values()]) for at in (0, -1))
+    before, after = (pool.task.faults(pool.predicted[list(given)], each) for each in (firsts, lasts))
     answers = [(replies[0].by, replies[0].event) for replies in state.answers.values()]
     overturned = 0
-    for first, *_, last in (
-        each for each, is_one in zip(given.values(), before & ~after, strict=True) if is_one
-    ):
+    for first, *_, last in compress(given.values(), before & ~after):
         since = sum(by == first.by and first.event <= event < last.event for by, event in answers)
         overturned += first.by != last.by or since > _AT_ONCE
     if overturned < _FEWEST or before.all():

@@ -8,10 +8,11 @@ from typing import Any
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import check_version, read_json, to_json, write_text
 from faultsift.core.progress import note
-from faultsift.labelling.answers import Label, absent_labels, list_labels
+from faultsift.labelling.answers import Label, as_label, list_labels
 from faultsift.labelling.storage.identity import difference
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.storage.state import round_from_json, round_to_json
+from faultsift.labelling.storage.packing import round_from_json, round_to_json
+from faultsift.labelling.storage.state import Reply
 from faultsift.outputs.exchange.answers import Answer
 from faultsift.outputs.exchange.export import write_csv
 from faultsift.outputs.exchange.seen import SEEN, seen_cell
@@ -23,20 +24,18 @@ _OPTIONAL = ("note", "correction")
 def export_answers(log: EventLog, path: Path | None, *, absent: bool = False) -> None:
     """As CSV. With `absent`, also the answers for inputs that earlier pools had."""
     with log.reading() as state:
-        labels, others = list_labels(state), absent_labels(state) if absent else []
-        seen = state.inputs.seen(state.answered_rows())
-        for history in (one for one in state.carried.get("absent", ()) if seen and absent and one["replies"]):
-            seen[SEEN].append(
-                seen_cell(history["marks"], history["predicted"] if state.task.judges_output else None)
-            )
-        write_csv(path, label_columns([*labels, *others]) | seen)
+        labels, seen = list_labels(state), state.inputs.seen(state.answered_rows())
+        for one in (each for each in state.carried.get("absent", ()) if absent and each["replies"]):
+            last, said = one["replies"][-1], one["predicted"]
+            labels.append(as_label(one["id"], Reply(**last), last["label"], said, one["fault"], False, None))
+            if seen:
+                seen[SEEN].append(seen_cell(one["marks"], said if state.task.judges_output else None))
+        write_csv(path, label_columns(labels) | seen)
         if path and path.is_file() and state.rounds and state.inputs.predicted is not None:
             unseen = state.unseen()
-            design = {
-                "pool": log.database.settings()["pool"],
-                "rounds": [round_to_json(one.without(unseen)) for one in state.rounds],
-            }
-            write_text(_audit_path(path), "".join(to_json({"version": _AUDIT_VERSION, **design}).split("\n")))
+            rounds = [round_to_json(one.without(unseen)) for one in state.rounds]
+            design = {"version": _AUDIT_VERSION, "pool": log.database.settings()["pool"], "rounds": rounds}
+            write_text(_audit_path(path), to_json(design).replace("\n", ""))
 
 
 def label_columns(labels: Sequence[Label]) -> dict[str, list[Any]]:

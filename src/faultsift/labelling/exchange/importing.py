@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling import arguments
@@ -15,11 +16,14 @@ from faultsift.labelling.carry.histories import History, applies, find, place
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.exchange.exporting import restore_audit
 from faultsift.labelling.recording import is_held, parse_verdicts
+from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.state import Reply, State
 from faultsift.outputs.checks import shown
-from faultsift.outputs.exchange.answers import Answer
+from faultsift.outputs.content import Content
+from faultsift.outputs.exchange.answers import Answer, read_answers
 from faultsift.outputs.exchange.seen import SEEN, shows_output, was_seen
+from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Label, NoAnswer
 
 BASELINE_LABEL = "baseline_label"
@@ -75,12 +79,36 @@ def import_answers(
     return account
 
 
-def are_imported(state: State, baseline: Baseline | None, answers: Iterable[Answer]) -> bool:
-    """Whether the campaign has all that `answers` say, so that their file can be written over."""
-    answers, verdicts = _read_verdicts(baseline, answers)
-    _, account = _reconcile(state, answers, "", overwrite=False)
-    news = account.added or account.corrected or account.conflicts or account.problems
-    return not news and verdicts.items() <= state.verdicts.items()
+@dataclass(frozen=True)
+class CampaignKeeper:
+    """Tells the guard of all writers whether the campaign at `path` has all that a file's answers say.
+
+    The campaign may be closed by now. Without its `pool`, answers are found by id.
+    """
+
+    path: Path
+    pool: Outputs | None = None
+    baseline: Outputs | None = None
+
+    def holds(self, file: Path) -> bool:
+        with Database(self.path) as database, EventLog.without_pool(database).reading() as state:
+            pool = self.pool or SimpleNamespace(
+                content=Content(state.task, {}, {}), row_of=state.inputs.row_of
+            )
+            first_label = database.settings().get("first_label", 0)
+            baseline = Baseline(self.baseline, self.pool, "id") if self.pool and self.baseline else None
+            try:
+                answers = read_answers(file, pool, first_label=first_label, match=None if self.pool else "id")
+                answers, verdicts = _read_verdicts(baseline, answers)
+            except FaultsiftError:
+                return False
+            _, account = _reconcile(state, answers, "", overwrite=False)
+            news = account.added or account.corrected or account.conflicts or account.problems
+            return not news and verdicts.items() <= state.verdicts.items()
+
+    def history(self) -> list[float]:
+        with Database(self.path) as database:
+            return database.times()
 
 
 def baseline_columns(assessment: Assessment, ids: Sequence[str]) -> dict[str, list[str]]:
@@ -89,7 +117,7 @@ def baseline_columns(assessment: Assessment, ids: Sequence[str]) -> dict[str, li
     if baseline is None or not baseline.outputs.task.judges_output:
         return {}
     old, said = baseline.outputs, baseline.outputs.task.show_outputs(baseline.outputs)
-    unjudged = baseline.disputed & ~baseline.judge(assessment.labels, assessment.verdicts)[0]
+    unjudged = baseline.disputed & ~assessment.old_faults[0]
     texts = [said[old.row_of[name]] if unjudged[assessment.pool.row_of[name]] else "" for name in ids]
     return {"baseline": texts, BASELINE_LABEL: [""] * len(ids)}
 
@@ -106,25 +134,19 @@ def _follow_carries(log: EventLog, state: State, answers: Iterable[Answer], by: 
     followed, aside = [], []
     for answer in answers:
         first = state.first[inputs.row_of[answer.id]] if answer.known else None
-        if (
-            answer.id in handed
-            and not answer.is_tied
-            and first not in state.leases
-            and first not in state.answers
-        ):
+        is_expected = answer.is_tied or first in state.leases or first in state.answers
+        if answer.id in handed and not is_expected:
             answer = replace(answer, problem=_STALE)
-        for history, row in (
-            handed.get(answer.id, ()) if answer.label is not NoAnswer.EMPTY and answer.problem else ()
-        ):
+        is_astray = answer.problem and answer.label is not NoAnswer.EMPTY
+        for history, row in handed.get(answer.id, ()) if is_astray else ():
             output = history["predicted"] if state.task.judges_output else None
             if not was_seen(answer.others.get(SEEN, ""), history["marks"], output):
                 continue
             if applies(history, inputs, row):
                 answer = replace(answer, id=inputs.ids[row], problem=None, known=True)
             elif not isinstance(label := answer.label, NoAnswer):
-                reply = vars(replace(_reply(answer, by), event=state.seen + 1, recorder=by)) | {
-                    "label": state.task.show(label)
-                }
+                reply = vars(_reply(answer, by))
+                reply |= {"label": state.task.show(label), "event": state.seen + 1, "recorder": by}
                 aside.append((history | {"replies": [reply], "fault": None}, row))
                 answer = replace(answer, problem=_SET_ASIDE)
             break

@@ -118,18 +118,14 @@ def write_training_data(
         table = table.assign(messages=table["messages"].map(as_text))
     match path and path.suffix.lower():
         case None | ".csv":
-            write_csv(
-                path,
-                {str(name): column.astype(object).where(column.notna()) for name, column in table.items()},
-            )
-        case ".parquet" | ".jsonl" as ending if path:
+            cells = table.astype(object).where(table.notna())
+            write_csv(path, {str(name): column for name, column in cells.items()})
+        case ".parquet" if path:
             with atomic_path(path) as partial:
-                if ending == ".parquet":
-                    table.to_parquet(partial, index=False)
-                else:
-                    table.to_json(
-                        partial, orient="records", lines=True, date_format="iso", double_precision=15
-                    )
+                table.to_parquet(partial, index=False)
+        case ".jsonl" if path:
+            with atomic_path(path) as partial:
+                table.to_json(partial, orient="records", lines=True, date_format="iso", double_precision=15)
         case "" if path:
             _write_folder(path, table, pool, folders)
         case _:
@@ -164,14 +160,12 @@ def _write_folder(path: Path, table: pd.DataFrame, pool: Outputs, folders: Seque
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
         (whole := Path(scratch, "folder")).mkdir()
-        for file, name, label, audit in zip(
-            files, _file_names(list(table["id"])), table["label"], table["audit"], strict=True
-        ):
+        stems = _file_names(list(table["id"]))
+        for file, stem, label, audit in zip(files, stems, table["label"], table["audit"], strict=True):
             assert file is not None
-            (folder := whole / ("test" if audit else "train") / names[label]).mkdir(
-                parents=True, exist_ok=True
-            )
-            shutil.copyfile(file, folder / f"{name}{file.suffix}")
+            folder = whole / ("test" if audit else "train") / names[label]
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / f"{stem}{file.suffix}")
         set_access(whole)
         whole.replace(path)
 

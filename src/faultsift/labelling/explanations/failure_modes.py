@@ -37,10 +37,7 @@ def failure_modes(
 
     pool, faults, tail = now.pool, now.faults, tail_of(confidence)
     rows = np.unique(first[faults])
-    sample = now.audit.sample(np.ones(len(pool), dtype=bool))
-    weights = sample.counted + np.bincount(
-        sample.rows.clip(min=0), sample.weights * (sample.rows >= 0), len(pool)
-    )
+    weights = now.audit.sample().row_weights()
     found, stands_for = np.bincount(first, faults, len(pool)), np.bincount(first, faults * weights, len(pool))
 
     def size(group: Ints) -> float:
@@ -91,10 +88,8 @@ def _reasons(pool: Outputs, rows: Ints) -> list[str]:
         return [""] * len(rows)
     for name, column in () if grades is None else grades.items():
         if name in reasons:
-            is_verdict = column.dropna().isin([0, 1]).all()
-            reasons = reasons.assign(
-                **{name: reasons[name].where(column == 0 if is_verdict else column.notna())}
-            )
+            is_against = column == 0 if column.dropna().isin([0, 1]).all() else column.notna()
+            reasons = reasons.assign(**{name: reasons[name].where(is_against)})
     cells = reasons.iloc[rows].to_numpy()
     return [_QUOTED.sub("…", " ".join(each for each in row if isinstance(each, str))) for row in cells]
 

@@ -1,7 +1,6 @@
 """A campaign's slices and suspect labels, and the labels that it spends on them."""
 
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +9,8 @@ from faultsift.core.arrays import Array, Bools
 from faultsift.labelling.choosing.assignment import Assigner
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.storage.log import EventLog
-from faultsift.labelling.storage.state import Lease, State, pack
+from faultsift.labelling.storage.packing import pack
+from faultsift.labelling.storage.state import Lease, State
 from faultsift.outputs.rows import mask_of
 from faultsift.outputs.table import Outputs
 
@@ -49,7 +49,7 @@ class SliceFinder:
         found = find_slices(
             now.pool, now.labels, sampling=sampling, pictures=pictures, limit=limit, seed=self._seed
         )
-        self._descriptions |= {pack(_members(now.pool, one)): one.description for one in found}
+        self._descriptions |= {pack(mask_of(one.rows, len(now.pool))): one.description for one in found}
         return found
 
     def sample(self, now: Assessment, members: Bools, count: int, lease: Lease) -> list[str]:
@@ -62,13 +62,10 @@ class SliceFinder:
         everything = np.ones_like(members)
         with self._log.editing() as state:
             sampling = describe_sampling(state, now)
-            drawn = [
-                len(one.drawn) for one in sampling.samples if np.array_equal(one.rows, members.nonzero()[0])
-            ]
+            rows, control = np.flatnonzero(members), sampling.control
+            drawn = [len(one.drawn) for one in sampling.samples if np.array_equal(one.rows, rows)]
             audit = audit_tally(everything, now.audit.known, now.faults, sampling.weights)
-            have = audit.count * (not audit.is_patchy) + (
-                len(sampling.control.drawn) if sampling.control else 0
-            )
+            have = audit.count * (not audit.is_patchy) + (len(control.drawn) if control else 0)
             have += now.audit.known[~members].all() * len(members)
             wanted = int(np.clip((sum(drawn) + count - have) // 2, 0, (count + 1) // 2))
             unnamed = f"sample {len(sampling.samples) + 1}, of {members.sum():,} given inputs"
@@ -139,29 +136,19 @@ def describe_sampling(state: State, now: Assessment) -> "Sampling":
 
     samples = [
         SliceSample(
-            one.description,
-            np.flatnonzero(one.members),
-            np.flatnonzero(one.free),
-            np.array(one.drawn, np.int64),
+            one.description, one.members.nonzero()[0], one.free.nonzero()[0], np.array(one.drawn, int)
         )
         for one in state.samples.values()
     ]
-    random = np.zeros(len(now.pool), dtype=bool)
-    random[
-        state.first[np.concatenate([state.audit_rows(disputes=False), *(one.drawn for one in samples)])]
-    ] = True
-    sampling = Sampling(
-        now.audit.known & ~random[state.first],
-        samples=[one for one in samples if len(one.rows) < len(random)],
-        control=next((one for one in samples if len(one.rows) == len(random)), None),
+    drawn = np.concatenate([state.audit_rows(disputes=False), *(one.drawn for one in samples)])
+    is_random, audit = np.isin(state.first, state.first[drawn]), now.audit.sample()
+    return Sampling(
+        now.audit.known & ~is_random,
+        weights=audit.row_weights() if len(audit.rows) else None,
+        samples=[one for one in samples if len(one.rows) < len(now.pool)],
+        control=next((one for one in samples if len(one.rows) == len(now.pool)), None),
         disputed=None if now.baseline is None else now.baseline.disputed,
     )
-    audit = now.audit.sample(np.ones(len(now.pool), dtype=bool))
-    if not len(audit.rows):
-        return sampling
-    weights = audit.counted.copy()
-    np.add.at(weights, audit.rows, audit.weights)  # a draw whose input has left weighs nothing
-    return replace(sampling, weights=weights)
 
 
 def list_suspects(state: State, pool: Outputs, given: Array | None, seed: int) -> "pd.DataFrame":
@@ -173,7 +160,3 @@ def list_suspects(state: State, pool: Outputs, given: Array | None, seed: int) -
     opinions[list(state.answers)] = list(map(len, state.answers.values()))
     opinions = opinions[state.first] + (0 if given is None else pool.task.labelled(given))
     return table.assign(reviewed=opinions[pool.rows(table["id"])] > 1)
-
-
-def _members(pool: Outputs, found: "Slice") -> Bools:
-    return mask_of(found.rows, len(pool))

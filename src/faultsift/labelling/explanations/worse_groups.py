@@ -46,7 +46,7 @@ def find_worsenings(
 ) -> list[Worsening]:
     """The worst few classes, and then the worst few slices."""
     assert now.baseline is not None
-    loss, disputed = now.loss(), now.baseline.disputed
+    loss, disputed = now.loss, now.baseline.disputed
 
     def measure(description: str, rows: Bools) -> Worsening:
         change = now.audit.change(

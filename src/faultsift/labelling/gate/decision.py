@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, TypeAlias
@@ -9,6 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
+from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.wording import counted
 from faultsift.labelling.audit.accuracy import Audited, Change, tail_of
@@ -79,16 +81,9 @@ class Decision:
 
     def to_junit(self) -> str:
         """A test case for each check. An undecided one is an error, which no CI takes for a pass."""
-        verdicts = [check.verdict for check in self.checks]
-        counts = {
-            "tests": len(verdicts),
-            "failures": verdicts.count("fail"),
-            "errors": verdicts.count("undecided"),
-        }
-        suites = Element("testsuites")
-        suite = SubElement(
-            suites, "testsuite", {"name": "faultsift gate"} | {k: str(n) for k, n in counts.items()}
-        )
+        counts, suites = Counter(check.verdict for check in self.checks), Element("testsuites")
+        suite = SubElement(suites, "testsuite", name="faultsift gate", tests=str(len(self.checks)))
+        suite.attrib |= {"failures": str(counts["fail"]), "errors": str(counts["undecided"])}
         for check in self.checks:
             case = SubElement(suite, "testcase", classname="faultsift.gate", name=check.name)
             if check.verdict != "pass":
@@ -172,7 +167,7 @@ def _segments(now: Assessment, wanted: Requirement, confidence: float) -> list[t
         aim = now.aim(metric, scope, GATE_FLOOR, change=wanted.drop)
         unknown = (aim.spread > 0) & ~now.audit.known
         if isinstance(found, Change):
-            unknown = scope & (now.loss().low < now.loss().high)
+            unknown = scope & (now.loss.low < now.loss.high)
         left = int(unknown.sum())
         needed, claim = ((left, left), left**0.5) if metric.needs_all_labels else _outlook(found, bar, left)
         checks.append((_open(name, found.text(), needed, found), replace(aim, weight=claim)))
@@ -273,15 +268,14 @@ def _check_fixed(assessment: Assessment) -> Check:
             "--keep-fixed needs a campaign, which knows what was fixed. Name it with --campaign."
         )
     rows = pool.rows(one for one in assessment.fixed if one in pool.row_of)
+
+    def among(some: Ints, state: str) -> str:
+        return f"{len(some):,} of {len(rows):,} {state}: {listing(map(repr, pool.ids[some]))}."
+
     if len(back := rows[assessment.faults[rows]]):
-        return Check(
-            name, "fail", f"{len(back):,} of {len(rows):,} are back: {listing(map(repr, pool.ids[back]))}.", 0
-        )
+        return Check(name, "fail", among(back, "are back"), 0)
     if len(unknown := rows[~assessment.audit.known[rows]]):
-        summary = (
-            f"{len(unknown):,} of {len(rows):,} need a new answer: {listing(map(repr, pool.ids[unknown]))}."
-        )
-        return _open(name, summary, (len(unknown), len(unknown)))
+        return _open(name, among(unknown, "need a new answer"), (len(unknown), len(unknown)))
     return Check(name, "pass", f"All {len(rows):,} are." if len(rows) else "No fault has been fixed yet.", 0)
 
 

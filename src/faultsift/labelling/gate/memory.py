@@ -1,22 +1,19 @@
 """What a campaign remembers of its gate, so that its audit can go where that is least settled."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
 
 from faultsift.core.arrays import Bools
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling import arguments
 from faultsift.labelling.audit.sampling import Aim
-from faultsift.labelling.choosing.assignment import Aims
 from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.estimates.measure import check_change
-from faultsift.labelling.gate.decision import Check, Decision, Goal, decide, open_aims
+from faultsift.labelling.gate.decision import Check, Decision, Goal, decide
 from faultsift.labelling.gate.distrust import check_trust
 from faultsift.labelling.gate.requirements import Requirement, read_requirements
 from faultsift.labelling.storage.database import Database
-from faultsift.labelling.storage.log import EventLog
 from faultsift.metrics.base import Metric, metric_for
 from faultsift.outputs.table import Outputs
 
@@ -36,6 +33,16 @@ class Asked:
     keep_fixed: bool = False
     allow_collapse: bool = False
     confidence: float = 0.95
+
+    def goal(self, now: Assessment, lasting: Iterable[str]) -> Goal:
+        """With the `lasting` requirements, as far as they all suit this pool and baseline."""
+        requirements = []
+        for text in [*lasting, *self.require]:
+            with suppress(FaultsiftError):
+                requirements += checked_requirements(
+                    text, now.pool, now.baseline.outputs if now.baseline else None
+                )
+        return Goal(requirements, self.keep_fixed, self.allow_collapse, confidence=self.confidence)
 
 
 def checked_requirements(texts: Texts, pool: Outputs, baseline: Outputs | None) -> list[Requirement]:
@@ -74,18 +81,8 @@ def ask(
 
 def check_kept(now: Assessment, texts: Iterable[str], confidence: float = 0.95) -> list[Check]:
     """The checks of those remembered requirements that suit this pool and baseline. Nothing is stored."""
-    kept = {"require": texts, "asked": {"allow_collapse": True, "confidence": confidence}}
-    goal = kept_goal(kept, now.pool, now.baseline.outputs if now.baseline else None)
+    goal = Asked(allow_collapse=True, confidence=confidence).goal(now, texts)
     return decide(now, goal).checks if goal.requirements else []
-
-
-def kept_goal(kept: Mapping[str, Any], pool: Outputs, baseline: Outputs | None) -> Goal:
-    """The remembered requirements and the last gate's, as far as they suit this pool and baseline."""
-    asked, requirements = Asked(**kept.get("asked", {})), []
-    for text in [*kept.get("require", []), *asked.require]:
-        with suppress(FaultsiftError):
-            requirements += checked_requirements(text, pool, baseline)
-    return Goal(requirements, asked.keep_fixed, asked.allow_collapse, confidence=asked.confidence)
 
 
 def metric_aims(now: Assessment, metric: Metric, scope: Bools) -> list[Aim]:
@@ -94,14 +91,3 @@ def metric_aims(now: Assessment, metric: Metric, scope: Bools) -> list[Aim]:
     with suppress(FaultsiftError):  # no baseline, or none that has this metric
         aims.append(now.aim(metric, scope, ESTIMATE_FLOOR, change=True))
     return aims
-
-
-def remembered_aims(
-    log: EventLog, assess: Callable[[], Assessment], pool: Outputs, baseline: Outputs | None
-) -> Aims | None:
-    """Those of whatever the campaign's gate was asked, if anything."""
-    with log.reading():
-        settings = log.database.settings()
-    if not (settings.get("require") or settings.get("asked", {}).get("require")):
-        return None
-    return lambda: open_aims(assess(), kept_goal(settings, pool, baseline))

@@ -68,7 +68,7 @@ def _toss_ups(pool: Outputs, rows: Ints) -> Floats:
     if not pool.task.one_class:
         return np.zeros(len(rows))
     usual, leads = _leads(pool, sampled_rows(len(pool), _SAMPLE)), _leads(pool, rows)
-    if min(usual.min(), leads.min()) < 0 or not (median := np.median(usual)):
+    if min(usual.min(), leads.min()) < 0 or not (median := float(np.median(usual))):
         return np.zeros(len(rows))  # it decides by a threshold of its own, so a tie is no toss-up
     return np.exp(-np.logaddexp(0, leads * max(_SHARPER, _SURE / median)))
 

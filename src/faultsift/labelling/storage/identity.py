@@ -49,9 +49,8 @@ def difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> str | None:
     """In words, what tells two results of `identify` apart."""
     if found := next((words for key, words in _DIFFERENCES.items() if one[key] != other[key]), None):
         return found
-    return (
-        None if np.allclose(one["confidence"], other["confidence"], 0, _TOLERANCE) else "other probabilities"
-    )
+    is_close = np.allclose(one["confidence"], other["confidence"], 0, _TOLERANCE)
+    return None if is_close else "other probabilities"
 
 
 def bind(database: Database, pool: Outputs) -> Inputs:
@@ -115,11 +114,8 @@ def _other_content(old: Sketch, new: Sketch, *, is_listed: bool) -> str | None:
 
 def _contents(inputs: Inputs) -> str:
     """Changes whenever the file's record of the inputs must."""
-    parts = {
-        **inputs.sketch.marks,
-        "first": inputs.first,
-        "label": inputs.sketch.hints.get("label", inputs.first),
-    }
+    sketch = inputs.sketch
+    parts = {**sketch.marks, "first": inputs.first, "label": sketch.hints.get("label", inputs.first)}
     return _digest(b"".join(name.encode() + parts[name].tobytes() for name in sorted(parts)))
 
 

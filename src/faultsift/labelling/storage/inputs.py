@@ -2,7 +2,6 @@
 
 import base64
 import math
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Floats, Ints
+from faultsift.labelling.storage.packing import deflated, inflated
 from faultsift.outputs.exchange.seen import seen_column
 from faultsift.outputs.matching.marks import OWN, Marks, checksums, combined
 from faultsift.outputs.matching.own_labels import trusted_labels
@@ -51,15 +51,13 @@ class Inputs:
     def from_json(cls, task: Task, kept: Mapping[str, Any]) -> "Inputs":
         predicted, output = kept["predicted"], kept["output"]
         if isinstance(predicted, Mapping):
-            predicted = _inflated(kept["dtype"], **predicted)
+            shape = predicted["shape"]
+            predicted = inflated(predicted["data"], kept["dtype"], math.prod(shape)).reshape(shape)
         elif predicted is not None and kept["dtype"] == "object":
             predicted = task.stack(list(map(frozen, predicted)))
         elif predicted is not None:
             predicted = np.array(predicted, kept["dtype"])
-        marks, hints = (
-            {name: _unpacked(*each) for name, each in kept[part].items()} for part in ("marks", "hints")
-        )
-        sketch = Sketch(np.array(kept["ids"], dtype=object), marks, hints)
+        sketch = Sketch(np.array(kept["ids"], dtype=object), _decoded(kept["marks"]), _decoded(kept["hints"]))
         first = np.array(kept["first"], dtype=np.int64)
         output = None if output is None else np.array(output, dtype=object)
         return cls(task, sketch, first, predicted, output, None, kept.get("failing", ()))
@@ -67,9 +65,9 @@ class Inputs:
     def to_json(self) -> dict[str, Any]:
         assert self.predicted is not None
         kept = {name: getattr(self, name) for name in ("ids", "first", "predicted", "output")}
-        parts = {"marks": packed(self.sketch.marks), "hints": packed(self.sketch.hints)}
+        parts = {"marks": _encoded(self.sketch.marks), "hints": _encoded(self.sketch.hints)}
         if self.predicted.ndim > 1:  # a list of lists would be many times its size
-            kept["predicted"] = _deflated(self.predicted)
+            kept["predicted"] = {"shape": self.predicted.shape, "data": deflated(self.predicted, 1)}
         failing = self.failing if self.given is None else np.flatnonzero(self.faults(self.given))
         return kept | parts | {"dtype": self.predicted.dtype.name, "failing": failing}
 
@@ -142,21 +140,9 @@ def first_equal(values: Array) -> Ints:
     return firsts[codes]
 
 
-def packed(arrays: Marks) -> dict[str, tuple[str, str]]:
-    return {
-        name: (each.dtype.str, base64.b64encode(each.tobytes()).decode()) for name, each in arrays.items()
-    }
+def _encoded(marks: Marks) -> dict[str, tuple[str, str]]:
+    return {name: (one.dtype.str, base64.b64encode(one.tobytes()).decode()) for name, one in marks.items()}
 
 
-def _unpacked(dtype: str, text: str) -> Array:
-    return np.frombuffer(base64.b64decode(text), dtype)
-
-
-def _deflated(array: Array) -> dict[str, Any]:
-    data = zlib.compress(np.ascontiguousarray(array).data, 1)
-    return {"shape": array.shape, "data": base64.b64encode(data).decode()}
-
-
-def _inflated(dtype: str, shape: Sequence[int], data: str) -> Array:
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    return np.frombuffer(zlib.decompress(base64.b64decode(data), bufsize=size + 1), dtype).reshape(shape)
+def _decoded(kept: Mapping[str, tuple[str, str]]) -> Marks:
+    return {name: np.frombuffer(base64.b64decode(text), dtype) for name, (dtype, text) in kept.items()}

@@ -4,13 +4,12 @@ import threading
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from faultsift.core.arrays import Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.storage.database import Database, Event
 from faultsift.labelling.storage.inputs import Inputs
-from faultsift.labelling.storage.state import CarriedAway, Lease, Reply, State
+from faultsift.labelling.storage.state import COLUMNS, CarriedAway, Lease, Reply, State
 from faultsift.outputs.tasks.base import task_from
 
 _ELSEWHERE = "has been carried to another pool. Open it with that one."
@@ -79,22 +78,12 @@ class EventLog:
         with self._lock:
             if any(lease.sitting == name for lease in self._state.leases.values()):
                 with self.editing() as state:
-                    self.append(
-                        "", "release", [row for row, one in state.leases.items() if one.sitting == name]
-                    )
+                    rows = [row for row, one in state.leases.items() if one.sitting == name]
+                    self.append("", "release", rows)
 
     def answer(self, by: str, replies: Mapping[int, Reply], **details: object) -> None:
         """Add one event with the `replies`, by row."""
-        fields = {
-            "labels": "label",
-            "authors": "by",
-            "times": "time",
-            "notes": "note",
-            "corrections": "correction",
-        }
-        columns: dict[str, list[Any]] = {
-            name: [getattr(reply, field) for reply in replies.values()] for name, field in fields.items()
-        }
+        columns = {name: [getattr(one, field) for one in replies.values()] for name, field in COLUMNS.items()}
         held = {name: column for name, column in columns.items() if name == "labels" or any(column)}
         self.append(by, "answer", list(replies), **held, **details)
 

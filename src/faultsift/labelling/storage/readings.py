@@ -63,13 +63,8 @@ def read_pool(
 def _read(pool: Path, options: ReadOptions, roles: Any) -> tuple[Outputs, dict[str, Any]]:
     outputs, resolved = read_resolved(pool, need_labels=False, lean=True, **options | roles)
     roles = {key: value for key, value in resolved.items() if key in ("columns", "task", "rows", "encoding")}
-    first_label = options.get("first_label", 0)
-    return outputs, {
-        "first_label": first_label,
-        "reading": options,
-        "roles": roles,
-        "own": _own_judging(pool),
-    }
+    settings = {"reading": options, "roles": roles, "own": _own_judging(pool)}
+    return outputs, settings | {"first_label": options.get("first_label", 0)}
 
 
 def _own_judging(pool: Path) -> dict[str, Any]:

@@ -1,8 +1,6 @@
 """A campaign's state, as its events leave it."""
 
-import base64
 import time
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -12,9 +10,10 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from faultsift.core.arrays import Array, Bools, Ints
-from faultsift.labelling.audit.sampling import GONE, Round, pack_steps, unpack_steps
+from faultsift.labelling.audit.sampling import GONE, Round
 from faultsift.labelling.storage.database import Event
 from faultsift.labelling.storage.inputs import Inputs
+from faultsift.labelling.storage.packing import inflated, round_from_json
 from faultsift.labelling.storage.sight import Sight
 from faultsift.labelling.storage.sittings import has_ended
 from faultsift.outputs.layers import read_only
@@ -22,6 +21,8 @@ from faultsift.outputs.rows import mask_of
 from faultsift.outputs.tasks.base import Label, Task
 from faultsift.outputs.tasks.objects import frozen
 
+COLUMNS = {"labels": "label", "authors": "by", "times": "time", "notes": "note", "corrections": "correction"}
+"""Those of an event of answers, and the field of `Reply` that each holds."""
 _FEWEST_WRONG, _MOST_WRONG = 3, 0.05
 """How many of the audit's answers, and what share, must overturn the pool's own labels to discredit all."""
 
@@ -188,7 +189,7 @@ class State:
     def mask(self, packed: str | None) -> Bools:
         """The inverse of `pack`, with one array for equal masks. None is every row."""
         if packed not in self._masks:
-            self._masks[packed] = unpack(str(packed), len(self.inputs))
+            self._masks[packed] = np.unpackbits(inflated(str(packed)), count=len(self.inputs)).astype(bool)
         return self._masks[packed]
 
     def _on_hand(self, event: Event, rows: list[int]) -> None:
@@ -235,21 +236,11 @@ class State:
         self.verdicts.update(event.details["verdicts"])
 
     def _on_draw(self, event: Event, _: list[int]) -> None:
-        details = event.details
-        frame, rows = self.mask(details["frame"]), [self.inputs.row_of[name] for name in details["ids"]]
-        self.rounds.append(
-            Round(
-                frame,
-                outside=np.flatnonzero(frame & (self._answered | self._out)[self.first]),
-                rows=np.array(rows),
-                strata=np.array(details["strata"]),
-                sizes=np.array(details["sizes"]),
-                precision=details["density"],
-                used=0,
-                disputes=details["disputes"],
-                steps=unpack_steps(details.get("steps")),
-            )
-        )
+        details, is_taken = event.details, (self._answered | self._out)[self.first]
+        drawn = {name: details.get(name) for name in ("frame", "strata", "sizes", "disputes", "steps")}
+        drawn["rows"] = [self.inputs.row_of[name] for name in details["ids"]]
+        drawn["outside"] = np.flatnonzero(self.mask(details["frame"]) & is_taken)
+        self.rounds.append(round_from_json(drawn | {"precision": details["density"], "used": 0}, self.mask))
 
     def _on_audit(self, event: Event, _: list[int]) -> None:
         number = event.details["round"]
@@ -303,23 +294,3 @@ def fill(task: Task, labels: Array, under: Array) -> Array:
     """`labels`, given in place those `under` them where they have none."""
     np.copyto(labels.T, under.T, casting="unsafe", where=~task.labelled(labels))
     return labels
-
-
-def pack(mask: Bools) -> str:
-    """A mask of rows as short text."""
-    return base64.b64encode(zlib.compress(np.packbits(mask).tobytes())).decode()
-
-
-def unpack(packed: str, size: int) -> Bools:
-    bits = np.frombuffer(zlib.decompress(base64.b64decode(packed)), dtype=np.uint8)
-    return np.unpackbits(bits, count=size).astype(bool)
-
-
-def round_to_json(round_: Round) -> dict[str, Any]:
-    return vars(round_) | {"frame": pack(round_.frame), "steps": pack_steps(round_.steps)}
-
-
-def round_from_json(kept: Mapping[str, Any], mask: Any) -> Round:
-    """`mask` unpacks a frame."""
-    arrays = {name: np.array(kept[name], dtype=np.int64) for name in ("outside", "rows", "strata", "sizes")}
-    return Round(**{**kept, **arrays, "frame": mask(kept["frame"]), "steps": unpack_steps(kept.get("steps"))})

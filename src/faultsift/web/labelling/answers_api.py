@@ -147,7 +147,7 @@ def _tests(served: ServedPool, wanted: AnswerFilter) -> Iterator[Callable[[Label
         fault = {"faults": True, "broken": True, "right": False, "fixed": False}.get(str(wanted.show))
         yield lambda answer: answer.fault is fault
     if wanted.show in ("fixed", "broken") and (now := served.campaign.assess()).baseline:
-        judged, faults = now.baseline.judge(now.labels, now.verdicts)
+        judged, faults = now.old_faults
         changed = judged & (faults != now.faults)
         yield lambda answer: changed[pool.row_of[answer.id]]
     if wanted.slice is not None:

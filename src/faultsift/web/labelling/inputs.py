@@ -186,7 +186,7 @@ def _size(served: ServedPool, row: int) -> list[float] | None:
 def _baseline_fault(served: ServedPool, row: int) -> bool | None:
     now = served.campaign.assess()
     assert now.baseline is not None
-    judged, faults = now.baseline.judge(now.labels, now.verdicts)
+    judged, faults = now.old_faults
     return bool(faults[row]) if judged[row] else None
 
 
