@@ -41,7 +41,7 @@ def _rows(path: Path, lines: Iterable[str], dialect: dict[str, Any]) -> Iterator
     try:
         for cells in reader:
             if len(cells) != 1 or not _FENCE.fullmatch(cells[0]):
-                yield start, cells
+                yield start, tuple(cells)  # the garbage collector passes over tuples of texts
             start = reader.line_num + 1
     except csv.Error as error:
         problem = "a quote is not closed where its field ends. Close it, and double those inside a field."
