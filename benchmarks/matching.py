@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from benchmarks.harness import Figure, report
 from faultsift import Campaign, Outputs
 from faultsift.outputs.matching.pairing import Mismatch, Sketch, pair
-from tests.labelling.pools import answer
+from tests.labelling.pools import answer, with_errors
 
 RUNS = 100
 FORESTS = 30
@@ -57,6 +57,15 @@ def retrained(seed: int) -> tuple[bool, bool]:
     return tuple(campaign.carry(captured(training + rows)).accuracy().audited > 0 for rows in (fair, whole))
 
 
+def edited(seed: int) -> bool:
+    """Whether the audit survives a model that differs from the last in every 50th score."""
+    pool, truth = with_errors(2000, seed=seed)
+    campaign, probs = Campaign(pool, "gini", seed=seed), pool.probs.copy()
+    answer(campaign, truth, campaign.next(200, audit_share=0.5))
+    probs[::50] = 0.2 + 0.4 * np.eye(3)[pool.predicted[::50]]
+    return campaign.carry(Outputs(probs=probs)).accuracy().audited > 0
+
+
 def figures() -> Iterator[Figure]:
     for size in (100, 1000):
         how = f"{RUNS} seeded pairs of {size:,} rows for each of: two even classes, a rare one, ten."
@@ -69,6 +78,8 @@ def figures() -> Iterator[Figure]:
     how = f"{FORESTS} random forests, retrained on 200 ranked labels, or on those and 200 of the audit."
     yield Figure("Fair audits that a carry keeps", fair, "%", "at least", 95, how)
     yield Figure("Audits trained on without an export, kept", learnt, "%", "at most", 5, how)
+    kept, how = 100 * np.mean(list(map(edited, range(RUNS)))), f"{RUNS} audits of 100 labels on 2,000 inputs."
+    yield Figure("Fair audits kept when only every 50th score has moved", kept, "%", "at least", 97, how)
 
 
 if __name__ == "__main__":

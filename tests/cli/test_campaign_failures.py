@@ -14,6 +14,7 @@ from tests.labelling.pools import reviews, two_models
 FAILURES = [
     "campaign import pool.parquet missing.csv",
     "campaign import pool.parquet labels.csv missing.csv",
+    "campaign import pool.parquet clashing.csv",
     "campaign next pool.parquet --method margin",
     "campaign label pool.parquet --method margin",
     "serve pool.parquet --method margin --port 0",
@@ -44,6 +45,7 @@ def test_nothing_is_left_behind(cli, monkeypatch, command):
     for pool, name in zip(two_models("classification", 60), ("old", "pool"), strict=True):
         pool.without_labels().save(f"{name}.parquet")
     Path("labels.csv").write_text("id,label\nr1,cat\n")
+    Path("clashing.csv").write_text("id,label\nr1,cat\nr1,dog\n")
     assert cli(*command.split()).code == 1 and not stored()
     cli("campaign", "next", "pool.parquet", "--method", "gini", "--baseline", "old.parquet", "--count", 5)
     before = stored()

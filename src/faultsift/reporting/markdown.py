@@ -16,7 +16,7 @@ from faultsift.reporting.terms import TERMS, terms_in, words_of
 _ORDER = ("strong", "sift", "leaderboard", "drt", "deeprank", "repair", "lstm", "structure", "art")
 
 _ESTIMATES = (
-    *("audit", "metrics", "deciding", "judging", "detection", "opinions"),
+    *("audit", "metrics", "deciding", "gate", "judging", "detection", "opinions"),
     *("slices", "steering", "confirming", "failure_modes", "suspects", "matching"),
 )
 """The benchmarks that measure how often faultsift is right, in the order of their page."""

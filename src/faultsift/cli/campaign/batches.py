@@ -148,16 +148,14 @@ def import_answers(
             for path, options in zip(answers, for_answers, strict=True)
         ]
         outstanding = len(campaign.outstanding())
-    if json:
-        print_json([{"file": str(path), **asdict(account)} for path, account in accounts])
-    else:
-        for path, account in accounts:
-            _print_account(path, account)
-    if any(account.conflicts for _, account in accounts):
-        note("Keep one label for each input. To replace an earlier answer, import with --overwrite.")
+        is_refused = any(account.conflicts or account.problems for _, account in accounts)
+        if is_refused and not kept and not any(account.added for _, account in accounts):
+            _print_accounts(accounts, json)
+            raise typer.Exit(1)  # and so no empty campaign stays
+    _print_accounts(accounts, json)
     if outstanding:
         note(f"Inputs still outstanding: {outstanding:,}.")
-    raise typer.Exit(int(any(account.conflicts or account.problems for _, account in accounts)))
+    raise typer.Exit(int(is_refused))
 
 
 def release(
@@ -178,16 +176,21 @@ def release(
         print(f"Released {len(campaign.release(ids or None, by=by)):,}.")
 
 
-def _print_account(path: Path, account: "Imported") -> None:
-    rejections = [*account.conflicts, *account.problems]
-    print(
-        f"{path}: {account.added:,} added, {account.corrected:,} corrected, "
-        f"{account.unchanged:,} unchanged, {len(rejections):,} left out."
-    )
-    for rejection in rejections[:_MOST_LISTED]:
-        print(printable(f"  {rejection.place}, id {rejection.id}: {rejection.reason}"))
-    if rejections[_MOST_LISTED:]:
-        print(f"  and {len(rejections) - _MOST_LISTED:,} more, which --json lists.")
+def _print_accounts(accounts: list[tuple[Path, "Imported"]], json: bool) -> None:
+    if json:
+        print_json([{"file": str(path), **asdict(account)} for path, account in accounts])
+    for path, account in () if json else accounts:
+        rejections = [*account.conflicts, *account.problems]
+        print(
+            f"{path}: {account.added:,} added, {account.corrected:,} corrected, "
+            f"{account.unchanged:,} unchanged, {len(rejections):,} left out."
+        )
+        for rejection in rejections[:_MOST_LISTED]:
+            print(printable(f"  {rejection.place}, id {rejection.id}: {rejection.reason}"))
+        if rejections[_MOST_LISTED:]:
+            print(f"  and {len(rejections) - _MOST_LISTED:,} more, which --json lists.")
+    if any(account.conflicts for _, account in accounts):
+        note("Keep one label for each input. To replace an earlier answer, import with --overwrite.")
 
 
 def _claim(campaign: "Campaign", ids: Iterable[str], count: int, by: str | None) -> list[str]:
