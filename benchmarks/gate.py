@@ -58,29 +58,26 @@ def needs() -> Iterator[Figure]:
     yield Figure("The top of a range against its bottom", np.median(widths), "times", "at most", 10, how)
 
 
-def is_told(pool: Outputs, truth: np.ndarray, seed: int, share: float, mended: float) -> bool:
-    """Whether a batch seems pasted, once the share `mended` of its faults has been put right."""
+def is_told(pool: Outputs, truth: np.ndarray, seed: int, share: float, honest: bool) -> bool:
+    """Whether a batch seems pasted. It is, unless it is `honest`."""
     campaign = Campaign(pool, "gini", seed=seed)
     ids = campaign.next(200, audit_share=share)
-    is_true = np.random.default_rng(seed).random(len(pool)) < mended
-    answer(campaign, np.where(is_true, truth, pool.predicted), ids)
+    answer(campaign, truth if honest else pool.predicted, ids)
     return seems_pasted(campaign.assess()) is not None
 
 
 def pasted() -> Iterator[Figure]:
     models = list(pools())
     cases = (
-        ("Honest batches taken for pasted", (0.2, 1), 1, "at most", 1),
-        ("Pasted batches told, a fifth of them audit", (0.2,), 0, "at least", 95),
-        ("The same with a tenth of the faults corrected", (0.2,), 0.1, "at least", 90),
-        ("Pasted batches told, all audit", (1,), 0, "at least", 75),
-        ("The same with a tenth of the faults corrected", (1,), 0.1, "at least", 25),
+        ("Honest batches taken for pasted", (0.2, 1), True, "at most", 1),
+        ("Pasted batches told, a fifth of them audit", (0.2,), False, "at least", 95),
+        ("Pasted batches told, all audit", (1,), False, "at least", 75),
     )
     how = f"{BATCHES} batches of 200 on each of the pools of `audit`, which also shaped the test."
-    for what, shares, mended, bound, target in cases:
+    for what, shares, honest, bound, target in cases:
         told = {
             name: np.mean(
-                [is_told(*model, seed, share, mended) for seed in range(BATCHES) for share in shares]
+                [is_told(*model, seed, share, honest) for seed in range(BATCHES) for share in shares]
             )
             for name, *model in models
         }

@@ -1,26 +1,18 @@
 """Predictions that were pasted in as labels stop a pass, and honest labels of a good model do not."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import faultsift as fs
 from tests.labelling.pools import MADE_UP, answer, judge, two_models, with_errors
 
 
-def corrected(pool, truth, rows, count):
-    """The predictions, with the first `count` faults among `rows` put right."""
-    labels, faults = pool.predicted.copy(), rows[(truth != pool.predicted)[rows]][:count]
-    labels[faults] = truth[faults]
-    return labels
-
-
-@pytest.mark.parametrize(("share", "corrections"), [(1, 0), (1, 4), (0.5, 10)])
-def test_a_pasted_batch_stops_a_pass_until_it_is_put_right(share, corrections):
+@pytest.mark.parametrize("share", [1, 0.5])
+def test_a_pasted_batch_stops_a_pass_until_it_is_put_right(share):
     pool, truth = with_errors(3000, margin=1)
     campaign = fs.Campaign(pool, "gini")
     ids = campaign.next(300, audit_share=share)
-    answer(campaign, corrected(pool, truth, pool.rows(ids), corrections), ids)
+    answer(campaign, pool.predicted, ids)
     for each in (campaign, campaign.carry(pool)):
         with pytest.raises(fs.FaultsiftError, match="pasted"):
             each.decide(accuracy=0.88)
@@ -35,7 +27,7 @@ def test_honest_batches_do_not_hide_a_pasted_one():
     campaign = fs.Campaign(pool, "gini")
     answer(campaign, truth, campaign.audit(300))
     answer(campaign, pool.predicted, campaign.next(50))
-    with pytest.raises(fs.FaultsiftError, match="Of 50 labels, 0 differ"):
+    with pytest.raises(fs.FaultsiftError, match="Of 50 labels, none differs"):
         campaign.decide(accuracy=0.7)
 
 
@@ -69,10 +61,20 @@ def test_a_regression_is_never_right_to_the_last_digit_unless_its_values_are_rou
     assert campaign.decide(accuracy=0.5).verdict == "pass"
 
 
-def test_a_file_of_predictions_with_a_few_corrected_stops_the_gate(cli):
-    pool, truth = with_errors(1000)
-    pool.save("pool.parquet")
-    labels = corrected(pool, truth, np.arange(1000), 5)
-    pd.DataFrame({"id": pool.ids, "label": labels}).to_csv("labels.csv", index=False)
-    gate = ("gate", "pool.parquet", "--labels", "labels.csv", "--accuracy", 0.95)
-    assert "Of 1,000 labels, 5 differ" in cli(*gate).err and cli(*gate, "--allow-perfect").code == 0
+def test_a_very_good_model_that_understates_its_confidence_passes():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(10, size=2000)
+    pool = fs.Outputs(logits=rng.normal(size=(2000, 10)) + 6 * np.eye(10)[truth])
+    campaign = fs.Campaign(pool, "random")
+    answer(campaign, truth, campaign.audit(200))
+    assert campaign.status().faults == 0 and pool.probs.max(axis=1).mean() < 0.95
+    assert campaign.decide(accuracy=0.9).verdict == "pass"
+
+
+def test_honest_labels_pass_where_the_scores_say_nothing_of_the_faults():
+    rng = np.random.default_rng(0)
+    pool = fs.Outputs(probs=rng.dirichlet([1, 1], 2000))
+    truth, campaign = pool.predicted ^ (rng.random(2000) < 0.04), fs.Campaign(pool, "gini")
+    for _ in range(15):
+        answer(campaign, truth, campaign.next(20, audit_share=0.3))
+    assert campaign.decide(accuracy=0.8).verdict == "pass"

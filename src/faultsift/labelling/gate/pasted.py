@@ -1,7 +1,8 @@
-"""Whether labels are the model's own predictions, pasted in whole or with a few corrected.
+"""Whether labels are the model's own predictions, pasted in.
 
 Agreement alone shows nothing, since a good model earns it. But a classifier cannot be right on all its near
-ties, nor a regression to the last digit. Of a model without scores, and of verdicts, nothing can be told.
+ties, nor a regression to the last digit. Of a model without scores, and of verdicts, nothing can be told. Nor
+are a few faults too few: scores that say little of the truth leave an honest labeller only a few.
 """
 
 import numpy as np
@@ -13,10 +14,8 @@ from faultsift.outputs.table import Outputs
 
 _SHARPER, _SURE = 3, 12
 """A classifier is credited with so many times its log-odds, and its median input with at least these."""
-_CHANCE, _CHANCE_OF_A_BATCH = 0.05, 0.001
-"""How rarely even that classifier shows so few faults: among all labels, and in any one batch."""
-_MOST_DOUBT = 15
-"""The faults that a model's own doubt may predict, where the labels show not one."""
+_FAULTS, _FAULTS_OF_A_BATCH = 3, 15
+"""Where even that classifier would make so many, finding none is odd: in all labels, and in any one batch."""
 _FEWEST_EXACT, _DIGITS = 10, 5
 """So many labels that equal a value of more than so many digits are no accident."""
 _SAMPLE = 2_000
@@ -39,21 +38,14 @@ def seems_pasted(now: Assessment) -> str | None:
         if (odd := (exact >= _FEWEST_EXACT) & (2 * exact > sizes)).any():
             at = odd.argmax()
             return f"Of {sizes[at]:,.0f} labels, {exact[at]:,.0f} equal the model's value to the last digit"
-    if not faults[0] and (doubt := pool.content.uncertainty[rows].sum()) >= _MOST_DOUBT:
-        return f"All {len(rows):,} labels agree with the model, whose own doubt predicts {doubt:,.0f} faults"
     fewest = totals(_toss_ups(pool, rows))
-    for at in np.flatnonzero((2 * faults < fewest) & (fewest > 1)):
-        if _poisson(faults[at], fewest[at]) < (_CHANCE if sizes[at] == len(rows) else _CHANCE_OF_A_BATCH):
-            return (
-                f"Of {sizes[at]:,.0f} labels, {faults[at]:,.0f} differ from the model's prediction, "
-                f"where its near ties alone should give {fewest[at]:,.0f}"
-            )
+    if (odd := (faults == 0) & (fewest >= np.where(sizes == len(rows), _FAULTS, _FAULTS_OF_A_BATCH))).any():
+        at = odd.argmax()
+        return (
+            f"Of {sizes[at]:,.0f} labels, none differs from the model's prediction, "
+            f"where its near ties alone should give {fewest[at]:,.0f} faults"
+        )
     return None
-
-
-def _poisson(count: float, mean: float) -> float:
-    """The chance of at most `count`. Importing SciPy would take longer than the whole gate."""
-    return np.exp(np.append(0, np.log(mean / np.arange(1, count + 1))).cumsum() - mean).sum()
 
 
 def _are_exact(values: Floats, labels: Floats) -> Bools:
