@@ -130,3 +130,13 @@ def test_an_audit_of_everything_is_exact():
     accuracy = campaign.accuracy()
     assert accuracy.low == accuracy.high == pytest.approx(np.mean(truth == pool.predicted))
     assert accuracy.faults_left.high == 0
+
+
+def test_a_batch_that_stays_out_is_named_as_the_cause_of_a_wide_interval():
+    pool, truth = with_errors(1000)
+    campaign = fs.Campaign(pool, "gini")
+    abandoned = campaign.next(500)
+    answer(campaign, truth, campaign.audit(100))
+    assert "too many inputs are unanswered or beyond the audit" in campaign.accuracy().text()
+    answer(campaign, truth, abandoned)
+    assert campaign.accuracy().supported

@@ -110,7 +110,10 @@ def next_batch(
                 else "There are no more inputs to hand out."
             )
         if not again and earlier:
-            note(f"From earlier batches, {len(earlier):,} are still outstanding. --again writes them all.")
+            note(
+                f"From earlier batches, {len(earlier):,} are still outstanding, and widen the intervals until "
+                "they are labelled. --again writes them all."
+            )
 
 
 @reads_tables

@@ -66,7 +66,9 @@ class Audited(Interval):
             against = f", with {self.skipped:,} skipped counted against the model" * bool(self.skipped)
             return f"{written(self.value, form)} ({self.bounds_text(form)}, {level}{against})"
         if self.audited:
-            return f"{self.bounds_text(form)}, {level}; too few audit labels for one figure"
+            is_few = self.audited < _FEWEST_LABELS
+            lack = "too few audit labels" if is_few else "too many inputs are unanswered or beyond the audit"
+            return f"{self.bounds_text(form)}, {level}; {lack} for one figure"
         return f"unknown until audit inputs are labelled; certainly {self.bounds_text(form)}"
 
 

@@ -19,8 +19,9 @@ def check_trust(now: Assessment, goal: Goal, decision: Decision) -> None:
         _check_not_echoed(now)
     if decision.verdict == "pass" and not goal.allow_perfect and (reason := seems_pasted(now)):
         raise FaultsiftError(
-            f"{reason}, as if the predictions had been pasted in. Take them back, and label those inputs "
-            "blind. If the labels are true, add --allow-perfect (allow_perfect= in Python)."
+            f"{reason}, as if the predictions had been pasted in. Label all of them again, blind, since one "
+            "true batch would hide the rest (each `faultsift campaign undo` takes back one batch). If the "
+            "labels are true, add --allow-perfect (allow_perfect= in Python)."
         )
     if decision.verdict == "pass" and not goal.allow_missing:
         _check_whole(now, goal, decision)

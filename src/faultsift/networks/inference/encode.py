@@ -138,6 +138,8 @@ def _without_notes() -> Iterator[None]:
 def _texts(pool: Outputs) -> Array:
     """Its inputs, or else its replies."""
     if pool.input is None and "output" not in pool.task.holds:
+        if pool.encoded is not None:
+            raise FaultsiftError("The pool is encoded already, and has no `input`. Use it as it is.")
         raise FaultsiftError(
             "The pool has no `input` column, so there is nothing to encode. Add each input's text or the "
             "path of its picture, or capture it again with --encode (encode=True in Python)."
