@@ -111,8 +111,8 @@ def next_batch(
             )
         if not again and earlier:
             note(
-                f"From earlier batches, {len(earlier):,} are still outstanding, and widen the intervals until "
-                "they are labelled. --again writes them all."
+                f"From earlier batches, {len(earlier):,} are still outstanding, and widen the intervals "
+                "until they are labelled. --again writes them all."
             )
 
 
