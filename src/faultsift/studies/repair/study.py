@@ -42,9 +42,10 @@ class RepairStudy(Study):
     def _jobs(self, subjects: Subjects, trial: Trial, run: Subject) -> Iterator[Job]:
         about = {"model": {"subject": run.subject, "seed": run.seed}, "pool": trial.pool}
         about["retraining"] = trial.retraining.model_dump()
-        if isinstance(run, TrainedSubject) and run.task == "classification":
+        classifies = run.task == "classification"
+        if classifies and isinstance(run, TrainedSubject):
             pools, inputs, learner = run.pool_inputs, {"data": run.data, "model": run.model}, {}
-        elif isinstance(run.params, ReadySubjectParams) and run.params.fit and run.task == "classification":
+        elif classifies and isinstance(run.params, ReadySubjectParams) and run.params.fit:
             pools, inputs = subjects.pools(run.params, None), {"data": subjects.dataset(run.params.dataset)}
             learner = {"estimator": run.params.model}
         else:
