@@ -1,5 +1,7 @@
 """Second opinions from an encoder, blind spots, and pools too large to score whole."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from faultsift.ranking.selector import Selector
 from faultsift.ranking.sift import arrays, kernel, opinions, session
 from faultsift.ranking.sift.clusters import Clusters
 from faultsift.ranking.sift.opinions import encoder_opinion, explained
+from faultsift.ranking.sift.space import Axes, Projected
 from faultsift.ranking.sift.tasks.multilabel import _heard
 from tests.ranking.sift.pools import apfd_of, blobs, with_blind_spot
 
@@ -179,3 +182,14 @@ def test_a_shortlist_holds_what_scoring_everything_would_choose(monkeypatch):
         selector.tell(np.arange(300), pool.labels[:300])
         chosen.append(set(selector.next(40)))
     assert len(chosen[0] & chosen[1]) >= 36
+
+
+def test_a_long_shortlist_of_wide_vectors_is_projected_a_part_at_a_time():
+    vectors = np.random.default_rng(0).random((8000, 1000), dtype=np.float32)
+    axes, rows = Axes.of([vectors[:200]]), np.arange(8000)[::-1]
+    tracemalloc.start()
+    points = Projected(axes, vectors)[rows]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < vectors.nbytes
+    np.testing.assert_allclose(points, axes.softened(axes.white([vectors]))[rows], atol=1e-4)

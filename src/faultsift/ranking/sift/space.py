@@ -73,7 +73,10 @@ class Projected:
         return len(self.vectors)
 
     def __getitem__(self, rows: Ints) -> Floats:
-        return self.axes.softened(self.axes.white([self.vectors[rows]]))
+        white = np.empty((len(rows), self.axes.basis.shape[1]), dtype=np.float32)
+        for part in chunks(len(rows), len(self.axes.mean)):
+            white[part] = self.axes.white([self.vectors[rows[part]]])
+        return self.axes.softened(white, out=white)
 
 
 def _principal(points: Floats) -> tuple[Floats, Floats]:
