@@ -1,4 +1,5 @@
 import io
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -66,6 +67,25 @@ def test_text_that_the_locale_lacks_is_escaped(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("sys.stdout", out := io.TextIOWrapper(io.BytesIO(), "latin-1", write_through=True))
     assert cli("rank", tmp_path / "pool.parquet", "--method", "gini").code == 0
     assert b"1,\\u732b," in out.buffer.getvalue()
+
+
+@pytest.mark.parametrize(("unbuffered", "with_notes"), [("", False), ("1", False), ("", True)])
+@pytest.mark.parametrize(
+    ("words", "code"), [("gate --accuracy 0.1", 0), ("gate --accuracy 0.999", 3), ("rank --method gini", 0)]
+)
+def test_a_reader_that_leaves_early_changes_no_exit_status(words, code, unbuffered, with_notes):
+    write_pool(Path(FILES[0]))
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        result = subprocess.run(
+            [sys.executable, "-m", "faultsift", *words.split(), FILES[0]],
+            stdout=pipe,
+            stderr=pipe if with_notes else subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+        )
+    assert result.returncode == code
+    assert b"BrokenPipe" not in (result.stderr or b"")
 
 
 def test_a_lack_of_memory_is_a_message(cli, monkeypatch):

@@ -6,7 +6,6 @@ import gc
 import importlib
 import io
 import logging
-import os
 import pkgutil
 import sys
 from contextlib import nullcontext
@@ -17,7 +16,7 @@ import typer
 from faultsift import __version__
 from faultsift.cli import commands
 from faultsift.cli.options import Panel
-from faultsift.cli.printing import only_json
+from faultsift.cli.printing import only_json, outlasting
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.guard import working
 from faultsift.core.progress import logger
@@ -76,6 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is ours. Collections while importing and on exit find no garbage.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
+        sys.stdout, sys.stderr = outlasting(sys.stdout), outlasting(sys.stderr)
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("note: %(message)s"))
     logger.addHandler(handler)
@@ -86,9 +86,6 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with working(name=words[0] if words else ""), only_json() if prints_json else nullcontext():
             build_app(*words[:2])(arguments, prog_name="faultsift")
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise SystemExit(0) from None
     except (FaultsiftError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from None

@@ -1,16 +1,34 @@
 """Results on standard output."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
-from typing import TextIO
+from typing import Any, TextIO
 
 from faultsift.core.files import to_json
 
 _UNLIMITED_WIDTH = 10_000
 
 _json_stream: ContextVar[TextIO | None] = ContextVar("json_stream", default=None)
+
+
+class _Pipe(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def outlasting(stream: TextIO) -> TextIO:
+    """`stream`, whose reader may leave early, as `head` does. The command still ends with its own status."""
+    if not isinstance(stream, io.TextIOWrapper) or stream.isatty():
+        return stream
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    by_line = stream.line_buffering or stream.write_through
+    return io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=by_line)
 
 
 @contextmanager
