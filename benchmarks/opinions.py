@@ -36,14 +36,14 @@ def measure(pool: fs.Outputs) -> np.ndarray:
 
 def gains(what: str, pools: Sequence[fs.Outputs], faults: int, score: float | None) -> Iterator[Figure]:
     found = np.array(list(map(measure, pools)))
-    how = (
-        f"Pools of {len(pools[0]):,}, {REPEATS} seeds: {'; '.join(f'{a:.3f} and {b:.0f}' for a, b in found)}."
-    )
-    yield Figure(f"{what}: the first 100 labels", found[:, 1].mean(), "faults", "at least", faults, how)
+    how = f"Sift on {len(pools[0]):,} inputs, over {REPEATS} seeds."
+    if len(pools) > 1:
+        how += f" The mean of {len(pools)} models' replies."
+    each = "; ".join(f"APFD* {apfd:.3f} and {count:.0f} faults" for apfd, count in found)
+    apfd, count = found.mean(axis=0)
+    yield Figure(f"{what}: the first 100 labels", count, "faults", "at least", faults, how, f"{each}.")
     if score:
-        yield Figure(
-            f"{what}: APFD*", 1000 * found[:, 0].mean(), "thousandths", "at least", 1000 * score, how
-        )
+        yield Figure(f"{what}: APFD*", 1000 * apfd, "thousandths", "at least", 1000 * score, how)
 
 
 def spoilt(pool: fs.Outputs, rng: np.random.Generator) -> dict[str, fs.Outputs]:
@@ -73,8 +73,11 @@ def costs(what: str, pools: Sequence[fs.Outputs]) -> Figure:
         before, bad = measure(pool)[0], spoilt(pool, rng)
         losses.append([1000 * (before - measure(each)[0]) for each in bad.values()])
     means = np.mean(losses, axis=0)
-    how = "; ".join(f"{name} {loss:.1f}" for name, loss in zip(bad, means, strict=True))
-    return Figure(f"{what}: APFD* lost to a bad witness", means.max(), "thousandths", "at most", 5, f"{how}.")
+    each = "; ".join(f"{name} {loss:.1f}" for name, loss in zip(bad, means, strict=True))
+    how = f"The worst of five that know nothing new, added one at a time: {each}."
+    return Figure(
+        f"{what}: APFD* lost to a bad opinion or grade", means.max(), "thousandths", "at most", 5, how
+    )
 
 
 def figures(store: Downloader) -> Iterator[Figure]:
