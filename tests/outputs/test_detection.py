@@ -167,6 +167,29 @@ def test_another_convention_within_the_picture_shows_against_the_labels(whose, c
         labelled()
 
 
+def moved(results, convert):
+    """A pool without labels, whose boxes are converted."""
+    Path("moved.json").write_text(json.dumps([each | {"bbox": convert(*each["bbox"])} for each in results]))
+    return fs.read_outputs("moved.json", images="instances.json")
+
+
+def answered(pool, labels, **options):
+    campaign = fs.Campaign(pool, **options)
+    campaign.record(dict(zip(pool.ids, labels, strict=True)))
+    return campaign
+
+
+def test_the_gate_sees_another_convention_in_answers_which_are_kept():
+    _, results = write_streets()
+    pool, centres = labelled(), moved(results, lambda x, y, w, h: [x + w / 2, y + h / 2, w, h])
+    campaign = answered(centres, pool.labels)
+    with pytest.raises(fs.FaultsiftError, match=r"The pool .* if the detector's boxes give the centre"):
+        campaign.decide(require="recall >= 0.5")
+    assert campaign.decide(require="recall >= 0.5", allow_perfect=True).verdict == "fail"
+    with pytest.raises(fs.FaultsiftError, match=r"The baseline .* give the centre"):
+        answered(pool.without_labels(), pool.labels, baseline=centres).decide(require="drop(recall) <= 0")
+
+
 @pytest.mark.parametrize("done", [0, 15])
 def test_pictures_that_nobody_has_annotated_are_not_taken_as_empty(done, cli):
     truth, _ = write_streets()

@@ -26,6 +26,7 @@ _EXTRA = -1
 _SLIGHTLY, _FAR = 0.01, 0.1
 """Shares of a picture's side. Detectors that do not clip their boxes overshoot slightly, and seldom."""
 _SELDOM = 0.03
+_MOST_COMPARED = 1000
 _OTHER_CONVENTIONS = {
     "the centre, the width and the height": [[1, 0, 0, 0], [0, 1, 0, 0], [-0.5, 0, 1, 0], [0, -0.5, 0, 1]],
     "left, top, right and bottom": [[1, 0, -1, 0], [0, 1, 0, -1], [0, 0, 1, 0], [0, 0, 0, 1]],
@@ -106,18 +107,23 @@ def overlaps(one: Floats, other: Floats, crowds: Any = False) -> Floats:
     return np.where((one == other).all(axis=-1), 1, shared / np.maximum(whole, 1e-300))
 
 
-def check_agreement(pictures: Sequence[tuple[Floats, Floats]]) -> None:
-    """Refuse a detector's places and the true ones if they meet only when one side is read another way."""
+def comparable(predicted: Iterable[Objects], labels: Iterable[Objects | None]) -> tuple[Shapes, Shapes]:
+    """The boxes and objects of some pictures that have both, from all over the pool. None is a crowd."""
+    pairs = [pair for pair in zip(predicted, labels, strict=True) if all(pair)]
+    pairs = pairs[:: len(pairs) // _MOST_COMPARED + 1]
+    said, true = Shapes.of([boxes for boxes, _ in pairs]), Shapes.of([objects for _, objects in pairs])
+    return said, true._replace(crowds=np.zeros_like(true.crowds))
 
-    def hits(of_said: Any, of_true: Any) -> int:
-        return sum(
-            (overlaps(a[:, None] @ of_said, b @ of_true) >= 0.5).any(axis=0).sum() for a, b in pictures
-        )
 
-    as_read = hits(same := np.eye(4), same)
+def check_agreement(said: Shapes, true: Shapes) -> None:
+    """Refuse a detector's boxes and the true ones if they meet only when one side is read another way."""
+    as_read = Meeting(said, true).found()
     for name, turn in _OTHER_CONVENTIONS.items():
-        for whose, count in (("detector's", hits(turn, same)), ("true", hits(same, turn))):
-            if count >= 10 + 3 * as_read:
+        for whose, met in (
+            ("detector's", Meeting(said._replace(places=said.places @ turn), true)),
+            ("true", Meeting(said, true._replace(places=true.places @ turn))),
+        ):
+            if (count := met.found()) >= 10 + 3 * as_read:
                 raise FaultsiftError(
                     f"Boxes meet {as_read:,} of its objects, but {count:,} if the {whose} boxes give {name}. "
                     "Convert those to their format's convention."
@@ -138,6 +144,10 @@ class Meeting:
             found.append([each[shares > 0] for each in (boxes, objects, shares)])
         self.boxes, self.objects, self.shares = map(np.concatenate, zip(*found, strict=True))
         self.same: Bools = said.names[self.boxes] == true.names[self.objects]
+
+    def found(self, among: Bools | bool = True) -> int:
+        """How many objects have a box on them, of any class. Only the pairs `among` these count."""
+        return len(np.unique(self.objects[among & (self.shares >= 0.5)]))
 
     def match(self, iou: float) -> tuple[Bools, Bools, Bools]:
         """Which boxes are hits, which objects are missed, and which boxes are extra. This is COCO's rule.

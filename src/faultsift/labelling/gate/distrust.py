@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from faultsift.core.arrays import Array
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.wording import counted
 from faultsift.labelling.estimates.assessment import Assessment
@@ -9,6 +10,7 @@ from faultsift.labelling.gate.decision import Check, Decision, Goal
 from faultsift.labelling.gate.pasted import seems_pasted
 from faultsift.labelling.gate.requirements import Requirement
 from faultsift.outputs.matching.own_labels import echoes_predictions
+from faultsift.outputs.table import Outputs
 
 _ON_PURPOSE = "If that is as you meant, add --allow-missing (allow_missing= in Python)."
 
@@ -17,6 +19,9 @@ def check_trust(now: Assessment, goal: Goal, decision: Decision) -> None:
     """Refuse a `decision` that rests on such a reason, unless the `goal` allows for it."""
     if not goal.allow_perfect:
         _check_not_echoed(now)
+        _check_fit(now.pool, now.labels, "pool")
+        if now.baseline:
+            _check_fit(now.baseline.outputs, now.earlier().labels, "baseline")
     if decision.verdict == "pass" and not goal.allow_perfect and (reason := seems_pasted(now)):
         raise FaultsiftError(
             f"{reason}, as if the predictions had been pasted in. Label all of them again, blind, since one "
@@ -35,6 +40,16 @@ def _check_not_echoed(now: Assessment) -> None:
             "Name the true ones with --columns label=NAME or --labels. If the model really is perfect, add "
             "--allow-perfect."
         )
+
+
+def _check_fit(outputs: Outputs, labels: Array, whose: str) -> None:
+    try:
+        outputs.task.check_fit(outputs.predicted, labels)
+    except FaultsiftError as error:
+        raise FaultsiftError(
+            f"The {whose} does not seem to fit the labels. {error} If the model really is that bad, believe "
+            "the labels with --allow-perfect (allow_perfect= in Python)."
+        ) from None
 
 
 def _check_whole(now: Assessment, goal: Goal, decision: Decision) -> None:

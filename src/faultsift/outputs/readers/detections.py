@@ -11,7 +11,7 @@ import numpy as np
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
-from faultsift.outputs.boxes import as_boxes, by_picture, check_agreement, check_boxes
+from faultsift.outputs.boxes import Objects, as_boxes, by_picture, check_agreement, check_boxes, comparable
 from faultsift.outputs.checks import FileError, RowError, located, parsing, shown
 from faultsift.outputs.content import Content
 from faultsift.outputs.readers import box_files as files
@@ -23,7 +23,6 @@ from faultsift.outputs.tasks.detection import Detection, boxes_of, numbered
 
 _DATA_SET = re.compile(r'\s*\{.*"(images|annotations|categories)"\s*:\s*\[', re.DOTALL)
 _NO_ATTRIBUTES = {"file_name", "width", "height", "coco_url", "flickr_url"}
-_MOST_COMPARED = 200
 
 
 def read_detections(path: Path, kind: str, options: ReadOptions) -> Outputs:
@@ -85,19 +84,18 @@ def true_boxes(path: Path, pool: Content, *, trusts_ids: bool) -> RawTable | Non
         sizes = np.reshape([known.get(*each) for each in zip(pictures, sizes, strict=True)], (-1, 2))
     with located(path, found.place):
         boxes, rows = _checked(found, sizes, 1, 0)
-    said = dict(zip(ids, cells := boxes_of(pool), strict=True)) | dict(zip(stems, cells, strict=False))
-    keys = [_stem(each.get("file_name")) if stems else "" for each in pictures.values()]
-    found_in = [said.get(key or name, said.get(name)) for key, name in zip(keys, pictures, strict=True)]
-    true = by_picture(boxes, rows, len(pictures))
-    pairs = [(a, b) for a, b in zip(found_in, true, strict=True) if a is not None]
-    met = [(a, b) for a, b in pairs if len(a) and len(b)][:_MOST_COMPARED]
-    check_agreement([(a["place"][a["score"] >= task.threshold], b["place"]) for a, b in met])
-    if len(pairs) >= len(pool) and not trusts_ids:
-        _check_finished(pairs, task.threshold)
     names = _true_classes(path, found, task, pool.provenance.get("categories", {}))
-    labels: list[list[Any]] = [[] for _ in pictures]
+    labels: list[Any] = [[] for _ in pictures]
     for row, name, place, crowd in zip(rows, names, boxes["place"].tolist(), found.crowds, strict=True):
         labels[row].append((name, *place, crowd))
+    row_of = {name: row for each in (ids, stems) for row, name in enumerate(each)}
+    keys = [_stem(each.get("file_name")) if stems else "" for each in pictures.values()]
+    found_in = [row_of.get(key or name, row_of.get(name)) for key, name in zip(keys, pictures, strict=True)]
+    shared = [row for row in found_in if row is not None]
+    true = [label for row, label in zip(found_in, labels, strict=True) if row is not None]
+    check_agreement(*comparable(pool.predicted[shared], true))
+    if len(shared) >= len(pool) and not trusts_ids:
+        _check_finished(boxes_of(pool)[shared], true, task.threshold)
     columns: dict[str, Any] = {"id": list(pictures), "label": list(map(task.show, labels))}
     if any(paths := [each.get("file_name") for each in pictures.values()]):
         columns["input"] = paths
@@ -140,12 +138,12 @@ def _check_names(pictures: Mapping[str, Mapping[str, Any]], ids: set[str], stems
             )
 
 
-def _check_finished(pairs: Sequence[tuple[Array, Array]], threshold: float) -> None:
+def _check_finished(cells: Array, labels: Sequence[Objects], threshold: float) -> None:
     """Tools list every picture, annotated yet or not. A detector is seldom as sure where there is nothing."""
-    surest = np.array([said["score"].max(initial=0) for said, _ in pairs])
-    is_empty = np.array([not len(true) for _, true in pairs])
+    surest = np.array([said["score"].max(initial=0) for said in cells])
+    is_empty = np.array([not true for true in labels])
     usual = threshold if is_empty.all() else max(threshold, float(np.median(surest[~is_empty])))
-    if (sure := int(np.sum(surest[is_empty] >= usual))) >= max(10, is_empty.sum() / 5, len(pairs) / 20):
+    if (sure := int(np.sum(surest[is_empty] >= usual))) >= max(10, is_empty.sum() / 5, len(cells) / 20):
         raise FaultsiftError(
             f"It gives {is_empty.sum():,} pictures no object, and the detector is sure of one in {sure:,} of "
             "them. Leave out the pictures that nobody has annotated yet. If all are done, give --match id."

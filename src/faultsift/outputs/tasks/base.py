@@ -201,6 +201,9 @@ class Task(ABC):
     def check_judges(self) -> None:  # noqa: B027
         """Refuse, with the cure, if something must be stated before a fault can be told."""
 
+    def check_fit(self, predicted: Array, labels: Array) -> None:  # noqa: B027
+        """Refuse, with the likely causes, predictions and labels that do not seem to belong together."""
+
     def fault_rule(self) -> str:
         """A sentence on what a fault is, where that is the user's choice."""
         return ""

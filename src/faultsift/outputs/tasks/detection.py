@@ -20,7 +20,9 @@ from faultsift.outputs.boxes import (
     Shapes,
     as_boxes,
     by_picture,
+    check_agreement,
     check_boxes,
+    comparable,
     flat,
     from_corners,
 )
@@ -159,6 +161,10 @@ class Detection(ObjectTask):
             for each, kept in zip((said, true, said), Meeting(said, true).match(self.iou), strict=True)
         )
         return hits, misses, extras, misses + extras
+
+    def check_fit(self, predicted: Array, labels: Array) -> None:
+        said, true = comparable(predicted, labels)
+        check_agreement(said, true)
 
     def fault_groups(self, predicted: Array, labels: Array) -> Ints:
         """The first of `FAULT_TYPES` that each picture shows. One matching also tells which are faults."""
