@@ -190,6 +190,27 @@ def test_the_gate_sees_another_convention_in_answers_which_are_kept():
         answered(pool.without_labels(), pool.labels, baseline=centres).decide(require="drop(recall) <= 0")
 
 
+@pytest.mark.parametrize(("scale", "seed"), [(1, 1), (0.5, 0)], ids=["other pictures", "another scale"])
+def test_boxes_that_meet_the_objects_only_by_chance_get_no_verdict(scale, seed, cli):
+    _, results = write_streets(300)
+    moved(results, lambda *box: [scale * number for number in box])
+    Path("true.json").write_text(json.dumps(streets(300, seed)[0]))
+    gate = ("gate", "moved.json", *IMAGES, "--labels", "true.json", "--match", "id", "--require", "f1 >= 0.5")
+    assert "other pictures, or one side may be at another scale" in cli(*gate).err
+    assert cli(*gate, "--allow-perfect").code == 3
+
+
+@pytest.mark.parametrize(("lefts", "recall"), [(range(0, 4000, 40), 0.06), ([0] * 100, 0.7)])
+def test_a_weak_detector_gets_its_verdict_and_so_does_one_under_a_fixed_camera(lefts, recall):
+    true = [{"boxes": [[x, 0, x + 30, 30]], "labels": ["cat"], "scores": [0.9]} for x in lefts]
+    right = round(100 * recall)
+    said = true[:right] + [each | {"boxes": [[0, 50, 30, 80]]} for each in true[right:]]
+    decision = fs.Campaign(fs.Outputs(task="detection", boxes=said, labels=true)).decide(
+        require="recall >= 0.8"
+    )
+    assert decision.verdict == "fail" and decision.checks[0].interval.value == pytest.approx(recall)
+
+
 @pytest.mark.parametrize("done", [0, 15])
 def test_pictures_that_nobody_has_annotated_are_not_taken_as_empty(done, cli):
     truth, _ = write_streets()

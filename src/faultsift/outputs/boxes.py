@@ -27,6 +27,7 @@ _SLIGHTLY, _FAR = 0.01, 0.1
 """Shares of a picture's side. Detectors that do not clip their boxes overshoot slightly, and seldom."""
 _SELDOM = 0.03
 _MOST_COMPARED = 1000
+_SHIFTS = 8
 _OTHER_CONVENTIONS = {
     "the centre, the width and the height": [[1, 0, 0, 0], [0, 1, 0, 0], [-0.5, 0, 1, 0], [0, -0.5, 0, 1]],
     "left, top, right and bottom": [[1, 0, -1, 0], [0, 1, 0, -1], [0, 0, 1, 0], [0, 0, 0, 1]],
@@ -108,11 +109,11 @@ def overlaps(one: Floats, other: Floats, crowds: Any = False) -> Floats:
 
 
 def comparable(predicted: Iterable[Objects], labels: Iterable[Objects | None]) -> tuple[Shapes, Shapes]:
-    """The boxes and objects of some pictures that have both, from all over the pool. None is a crowd."""
+    """The boxes and objects of some pictures that have both, from all over the pool, less crowds."""
     pairs = [pair for pair in zip(predicted, labels, strict=True) if all(pair)]
     pairs = pairs[:: len(pairs) // _MOST_COMPARED + 1]
     said, true = Shapes.of([boxes for boxes, _ in pairs]), Shapes.of([objects for _, objects in pairs])
-    return said, true._replace(crowds=np.zeros_like(true.crowds))
+    return said, Shapes._make(column[~true.crowds] for column in true)
 
 
 def check_agreement(said: Shapes, true: Shapes) -> None:
@@ -128,6 +129,25 @@ def check_agreement(said: Shapes, true: Shapes) -> None:
                     f"Boxes meet {as_read:,} of its objects, but {count:,} if the {whose} boxes give {name}. "
                     "Convert those to their format's convention."
                 )
+
+
+def check_beyond_chance(said: Shapes, true: Shapes) -> None:
+    """Refuse boxes that meet few objects, and as many in other pictures. A weak detector still beats those.
+
+    There must be boxes enough to rule out that a tenth of them are right. Under a fixed camera good boxes
+    meet the objects of any picture, but then they meet many.
+    """
+    if (count := len(np.unique(said.rows))) <= _SHIFTS:
+        return
+    shifts = np.linspace(0, count, _SHIFTS + 1, endpoint=False, dtype=int)
+    own, *others = (Meeting(said._replace(rows=(said.rows + by) % count), true).found() for by in shifts)
+    chance, most = np.mean(others), min(len(said.rows), len(true.rows))
+    noise = 3 * np.sqrt(chance + 1)
+    if own - chance <= min(noise, most / 10 - noise) and own < most / 4:
+        raise FaultsiftError(
+            f"In {count:,} pictures, boxes meet {own:,} of {len(true.rows):,} objects, where chance gives "
+            f"{chance:,.0f}. The labels may be of other pictures, or one side may be at another scale."
+        )
 
 
 class Meeting:

@@ -21,6 +21,7 @@ from faultsift.outputs.boxes import (
     as_boxes,
     by_picture,
     check_agreement,
+    check_beyond_chance,
     check_boxes,
     comparable,
     flat,
@@ -165,6 +166,7 @@ class Detection(ObjectTask):
     def check_fit(self, predicted: Array, labels: Array) -> None:
         said, true = comparable(predicted, labels)
         check_agreement(said, true)
+        check_beyond_chance(said, true)
 
     def fault_groups(self, predicted: Array, labels: Array) -> Ints:
         """The first of `FAULT_TYPES` that each picture shows. One matching also tells which are faults."""
