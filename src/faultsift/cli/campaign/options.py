@@ -1,5 +1,7 @@
 """Options of the commands that open a campaign. Those left out are the ones that it was last given."""
 
+import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +12,7 @@ from faultsift.cli.options import Reference, with_options
 from faultsift.core.errors import FaultsiftError, listing, suggest
 from faultsift.core.progress import note
 from faultsift.outputs.blindness import Blindness
+from faultsift.outputs.readers.options import ReadOptions
 
 if TYPE_CHECKING:
     from faultsift.labelling.campaign import Campaign
@@ -100,6 +103,21 @@ def share_for(campaign: "Campaign", given: float | None) -> float:
         return given
     is_open = any(one.verdict == "undecided" for one in check_kept(campaign.assess(), campaign.requirements))
     return 1 if is_open else AUDIT_SHARE
+
+
+def advise_audit(
+    pool: Path, flags: Iterable[tuple[str, object]], reading: ReadOptions, count: int, again: str
+) -> None:
+    """Print the command that hands out a batch of the audit, with those `flags` that have a value."""
+    flags = [*flags, *((name.replace("_", "-"), _typed(value)) for name, value in reading.items())]
+    flags += [("audit-share", 1), ("count", count), ("out", "batch.csv")]
+    words = [str(word) for name, value in flags if value for word in (f"--{name}", value)]
+    command = shlex.join(["faultsift", "campaign", "next", str(pool), *words])
+    note(f"Get labels with `{command}`. Fill them in, run `faultsift campaign import`, and ask {again}.")
+
+
+def _typed(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def check_shown(campaign: "Campaign", blind: Blindness) -> None:

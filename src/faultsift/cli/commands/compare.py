@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
-from faultsift.cli.campaign.options import Confidence, File
-from faultsift.cli.options import Json, Out, Panel, Seed, csv_path, reads_tables
+from faultsift.cli.campaign.options import Confidence, File, advise_audit
+from faultsift.cli.options import Json, Out, Panel, Plugins, Seed, csv_path, reads_tables
 from faultsift.cli.printing import print_json, printable
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.plugins import load_plugins
 from faultsift.outputs.readers.options import ReadOptions
 
 PANEL = Panel.FIND
@@ -38,6 +39,7 @@ def command(
     labels_out: Annotated[
         Path | None, typer.Option(callback=csv_path, help="Write the labels that carry over to NEW.")
     ] = None,
+    plugins: Plugins = None,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -46,6 +48,7 @@ def command(
 
     It lists the inputs that are newly broken, those that are fixed, and then the unlabelled ones that the two
     dispute, in random order. Label the first of those and run it again. NEW's campaign counts too.
+    Replies need a verdict each, so label those in a campaign.
 
     Example: faultsift compare november.parquet december.parquet --labels labels.csv
     """
@@ -57,12 +60,13 @@ def command(
 
     if out and labels_out and out.resolve() == labels_out.resolve():
         raise FaultsiftError(f"--out and --labels-out are both {out}. Give each a file of its own.")
-    file = find_campaign(new, file)
+    load_plugins(plugins)
+    found = find_campaign(new, file)
     for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference)
     for_old = as_remembered(new, as_remembered(old, for_old))
     before, campaign = read_lean(old, **for_old).as_former(), None
-    if file:
-        campaign = open_campaign(new, file, no_baseline=True, ranking=False, remember=False, **for_new)
+    if found:
+        campaign = open_campaign(new, found, no_baseline=True, ranking=False, remember=False, **for_new)
     after = campaign.pool if campaign else read_lean(new, **as_remembered(old, for_new))
     if campaign and campaign.given is not None:
         after = after.with_labels(campaign.given, encoded=True)
@@ -93,6 +97,11 @@ def command(
         worse = list(map(asdict, result.worse))
         print_json({"change": asdict(result.change) | guessed, "worse": worse, **result.counts, **groups})
     print(*map(printable, result.lines()), sep="\n", file=sys.stderr)
-    if result.disputed and not result.change.supported:
+    if not result.disputed or result.change.supported:
+        return
+    if after.task.judges_output:  # each reply needs its own verdict, and a campaign asks for both
+        flags = [("campaign", file), ("baseline", old), *(("plugin", path) for path in plugins or ())]
+        advise_audit(new, flags, reading, 100, "again")
+    else:
         cure = "Leave out --method and --reference, label" if method or reference else "Label"
         print(f"{cure} the first 100 disputes listed, and run this again with --labels.", file=sys.stderr)

@@ -1,13 +1,12 @@
 """``faultsift gate``."""
 
-import shlex
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from faultsift.cli.campaign.options import Baseline, Confidence, File, Require
+from faultsift.cli.campaign.options import Baseline, Confidence, File, Require, advise_audit
 from faultsift.cli.options import Json, Labels, Panel, Plugins, Pool, reads_tables
 from faultsift.cli.printing import print_json, printable
 from faultsift.outputs.readers.options import ReadOptions
@@ -59,7 +58,6 @@ def command(
     from faultsift.core.errors import FaultsiftError
     from faultsift.core.files import write_text
     from faultsift.core.plugins import load_plugins
-    from faultsift.core.progress import note
     from faultsift.labelling.from_files import assess_files, changing, find_campaign, kept_options
     from faultsift.labelling.gate.decision import EXIT_CODES, Goal
     from faultsift.labelling.gate.memory import ask
@@ -88,22 +86,10 @@ def command(
         if not campaign:  # nothing remembers what was asked
             texts += [f"accuracy >= {accuracy}"] * (accuracy is not None)
             texts += [f"drop(accuracy) <= {drop}"] * (drop is not None)
-        flags: list[tuple[str, object]] = [
-            ("campaign", file),
-            ("baseline", baseline),
-            *(("plugin", path) for path in plugins or ()),
-            *((name.replace("_", "-"), _typed(value)) for name, value in reading.items()),
-        ]
+        flags: list[tuple[str, object]] = [("campaign", file), ("baseline", baseline)]
+        flags += [("plugin", path) for path in plugins or ()]
         flags += [("require", text) for text in ([] if campaign else texts)]
         fewest, most = decision.labels_range
         count = min(max(fewest, _BATCHES[0]), _BATCHES[1], most)
-        flags += [("audit-share", 1), ("count", count), ("out", "batch.csv")]
-        words = [str(word) for name, value in flags if value for word in (f"--{name}", value)]
-        command = shlex.join(["faultsift", "campaign", "next", str(pool), *words])
-        again = "without --labels" if labels else "again"
-        note(f"Get labels with `{command}`. Fill them in, run `faultsift campaign import`, and ask {again}.")
+        advise_audit(pool, flags, reading, count, "without --labels" if labels else "again")
     raise typer.Exit(EXIT_CODES[decision.verdict])
-
-
-def _typed(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
