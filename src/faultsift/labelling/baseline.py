@@ -1,5 +1,6 @@
 """An older model's outputs, set beside the pool's."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -10,10 +11,11 @@ from faultsift.core.arrays import Array, Bools, Floats, Ints
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.audit.sampling import Sampler, deviation
 from faultsift.labelling.same_inputs import check_comparable, left_out, pair_baseline
+from faultsift.labelling.storage.state import State
 from faultsift.metrics.doubt import doubt, grade_columns
 from faultsift.outputs.matching.marks import checksum
 from faultsift.outputs.matching.pairing import UNPAIRED, Match
-from faultsift.outputs.rows import spans, taken
+from faultsift.outputs.rows import mask_of, spans, taken
 from faultsift.outputs.table import Outputs
 from faultsift.outputs.tasks.base import Label, NoAnswer, Task
 
@@ -78,6 +80,15 @@ class Baseline:
                 own[theirs] = old.labels[theirs]
         return own
 
+    def unjudged(self, state: State) -> Ints:
+        """The rows that are labelled and not out, and still need a verdict on the old output."""
+        if not (task := self._pool.task).judges_output:
+            return self.rows[:0]
+        labels = state.known_labels()
+        rows = self.rows[~task.labelled(self.own_labels(labels, state.verdicts))]
+        is_done = task.labelled(labels) & ~state.free() & ~mask_of(list(state.leases), len(labels))
+        return rows[is_done[rows] & (state.first[rows] == rows)]
+
     def sampler(self, first: Ints) -> Sampler:
         """Strata run from the likeliest broken to the likeliest fixed, and are wide among close values."""
         new, old, task = self._pool.take(self.rows), self.outputs, self._pool.task
@@ -107,6 +118,17 @@ def _lie_apart(old: Floats | None, new: Floats | None, rows: Ints) -> bool:
 def verdict_key(name: str, output: str | None) -> str:
     """What a verdict is kept under: the input's id, and the output that was judged."""
     return f"{checksum(output)}:{name}"
+
+
+def with_copies(state: State) -> dict[str, int]:
+    """A campaign's verdicts. A copy of an input is never handed out, and shares those of the first."""
+    ids, first, by_id = state.inputs.ids, state.first, defaultdict(list)
+    for key, verdict in state.verdicts.items():
+        output, _, name = key.partition(":")
+        by_id[name].append((output, verdict))
+    copies = np.flatnonzero(first != np.arange(len(first))) if by_id else ()
+    shared = {f"{output}:{ids[row]}": one for row in copies for output, one in by_id[ids[first[row]]]}
+    return shared | state.verdicts
 
 
 def translate(labels: Array, source: Task, target: Task) -> Array:

@@ -156,8 +156,9 @@ class Campaign(Findings):
         """The ids of a random sample for `accuracy`, or with a baseline for `change`. See `next`.
 
         It is drawn where a `metric` is least known, or else where the gate's checks are least settled.
-        Audit inputs that were released, or skipped once, come first. A sample `among` the ids of a slice
-        settles that slice instead: up to half of it lies outside, until there is enough to compare it with.
+        Audit inputs that were released, or skipped once, come first, as do those left `unjudged` once.
+        A sample `among` the ids of a slice settles that slice instead: up to half of it lies outside, until
+        there is enough to compare it with.
         One among all the pool's is for `accuracy`, even with a baseline.
         """
         if among is None and metric is None:

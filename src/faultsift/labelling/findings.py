@@ -215,3 +215,8 @@ class Findings:
         """The verdict on what the baseline said of one input; None if that is still to be judged."""
         (known, faults), (row,) = self.assess().old_faults, self.pool.rows([id])
         return ("fail" if faults[row] else "pass") if known[row] else None
+
+    def unjudged(self) -> list[str]:
+        """The ids that have a verdict, and still need one on what the baseline said."""
+        with self._log.reading() as state:
+            return self.pool.ids[self._baseline.unjudged(state)].tolist() if self._baseline else []

@@ -51,7 +51,9 @@ def next_batch(
     again: Annotated[
         bool, typer.Option("--again", help="Write the outstanding inputs once more, and no new ones.")
     ] = False,
-    skipped: Annotated[bool, typer.Option("--skipped", help="Hand out the skipped inputs again.")] = False,
+    skipped: Annotated[
+        bool, typer.Option("--skipped", help="Hand out the inputs that were skipped, or whose baseline was.")
+    ] = False,
     suspects: Annotated[
         bool, typer.Option("--suspects", help="Hand out the labels most likely to be wrong, for review.")
     ] = False,
@@ -89,7 +91,8 @@ def next_batch(
             ids = earlier
         elif skipped:
             unsure = sorted(campaign.labels(), key=lambda one: not one.audit)
-            ids = _claim(campaign, [one.id for one in unsure if one.fault is None], count, by)
+            undone = campaign.unjudged() + [one.id for one in unsure if one.fault is None]
+            ids = _claim(campaign, undone, count, by)
         elif suspects:
             ids = _claim(campaign, campaign.suspects().query("not reviewed")["id"], count, by)
         elif within:
@@ -101,7 +104,9 @@ def next_batch(
         except BaseException:  # if others are labelling, the campaign cannot be put back
             campaign.release([] if again else ids)
             raise
-        advice = " Fill in the labels, then run `faultsift campaign import`." if ids else ""
+        needs_both = campaign.baseline and campaign.pool.task.judges_output
+        blanks = "label and baseline_label" if needs_both else "the labels"
+        advice = f" Fill in {blanks}, then run `faultsift campaign import`." if ids else ""
         note(f"Wrote {counted(len(ids), 'input')}.{advice}")
         if not again and len(ids) < count:
             note(
@@ -109,6 +114,7 @@ def next_batch(
                 if campaign.baseline is not None and audit_share == 1 and not (skipped or suspects or within)
                 else "There are no more inputs to hand out."
             )
+            _note_unjudged(campaign.unjudged())
         if not again and earlier:
             note(
                 f"From earlier batches, {len(earlier):,} are still outstanding, and widen the intervals "
@@ -150,7 +156,7 @@ def import_answers(
             (path, campaign.import_labels(path, by=by, overwrite=overwrite, **options))
             for path, options in zip(answers, for_answers, strict=True)
         ]
-        outstanding = len(campaign.outstanding())
+        outstanding, unjudged = len(campaign.outstanding()), campaign.unjudged()
         is_refused = any(account.conflicts or account.problems for _, account in accounts)
         if is_refused and not kept and not any(account.added for _, account in accounts):
             _print_accounts(accounts, json)
@@ -158,6 +164,7 @@ def import_answers(
     _print_accounts(accounts, json)
     if outstanding:
         note(f"Inputs still outstanding: {outstanding:,}.")
+    _note_unjudged(unjudged)
     raise typer.Exit(int(is_refused))
 
 
@@ -194,6 +201,14 @@ def _print_accounts(accounts: list[tuple[Path, "Imported"]], json: bool) -> None
             print(f"  and {len(rejections) - _MOST_LISTED:,} more, which --json lists.")
     if any(account.conflicts for _, account in accounts):
         note("Keep one label for each input. To replace an earlier answer, import with --overwrite.")
+
+
+def _note_unjudged(ids: list[str]) -> None:
+    if ids:
+        note(
+            f"Labelled inputs with no verdict in baseline_label: {len(ids):,}. The change needs both. "
+            "Fill it in and import the batch again, or get them with `faultsift campaign next --skipped`."
+        )
 
 
 def _claim(campaign: "Campaign", ids: Iterable[str], count: int, by: str | None) -> list[str]:

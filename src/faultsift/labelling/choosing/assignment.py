@@ -62,7 +62,9 @@ class Assigner:
             audits, baseline = due[1] - due[0], self._baseline if disputes else None
             rows, generators = self._ranker.pick(state, count - audits, among)
             ranked = self._log.hand(rows, lease, generators=generators)
-            drawn = self._audit(state, audits, lease, None, aims) if aims else []
+            drawn = self._ask_again(state, audits, lease, baseline) if baseline and audits else []
+            if aims:
+                drawn += self._audit(state, audits - len(drawn), lease, None, aims)
             if baseline and not only and _is_mostly(baseline.disputed, state.free(), audits):
                 drawn += self._audit(
                     state, audits - len(drawn), lease, None, lambda: self._both(state, baseline)
@@ -104,6 +106,11 @@ class Assigner:
         with self._log.editing() as state:
             self._log.append("", "release", [row for row, out in state.leases.items() if out.is_over()])
             yield state
+
+    def _ask_again(self, state: State, count: int, lease: Lease, baseline: Baseline) -> list[str]:
+        """No new draw makes up for an answer that left out the baseline, so each is asked a second time."""
+        rows = [row for row in baseline.unjudged(state).tolist() if row not in state.asked_again]
+        return self._log.hand(rows[:count], lease)
 
     def _audit(
         self, state: State, count: int, lease: Lease, baseline: Baseline | None, aims: Aims | None = None

@@ -11,7 +11,7 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.audit.accuracy import Accuracy, Audit, Audited, Change, Interval
 from faultsift.labelling.audit.estimation import Quantity
 from faultsift.labelling.audit.sampling import Aim
-from faultsift.labelling.baseline import Baseline
+from faultsift.labelling.baseline import Baseline, with_copies
 from faultsift.labelling.estimates.measure import Earlier, Measure
 from faultsift.labelling.estimates.slips import slip_rate
 from faultsift.labelling.storage.state import State
@@ -54,7 +54,7 @@ class Assessment:
         audit = Audit(list(state.rounds), known, state.skipped() & ~known, waiting, unseen, slips)
         fixed, missing = state.carried.get("fixed", ()), state.carried.get("missing", {})
         return cls(
-            pool, doubts, labels, audit, baseline, dict(state.verdicts), fixed, missing, state.batches.copy()
+            pool, doubts, labels, audit, baseline, with_copies(state), fixed, missing, state.batches.copy()
         )
 
     @classmethod

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -71,7 +71,7 @@ def import_answers(
     who = arguments.labeller(by)
     with log.editing() as state:
         answers, verdicts = _read_verdicts(baseline, _follow_carries(log, state, answers, who))
-        replies, account = _reconcile(state, answers, who, overwrite=overwrite)
+        replies, account = _reconcile(state, answers, verdicts, who, overwrite=overwrite)
         log.answer(who, replies)
         if verdicts:
             log.write(who, "judge", verdicts=verdicts)
@@ -102,7 +102,7 @@ class CampaignKeeper:
                 answers, verdicts = _read_verdicts(baseline, answers)
             except FaultsiftError:
                 return False
-            _, account = _reconcile(state, answers, "", overwrite=False)
+            _, account = _reconcile(state, answers, verdicts, "", overwrite=False)
             news = account.added or account.corrected or account.conflicts or account.problems
             return not news and verdicts.items() <= state.verdicts.items()
 
@@ -188,7 +188,7 @@ def _read_verdicts(
 
 
 def _reconcile(
-    state: State, answers: Iterable[Answer], by: str, *, overwrite: bool
+    state: State, answers: Iterable[Answer], verdicts: Mapping[str, Label], by: str, *, overwrite: bool
 ) -> tuple[dict[int, Reply], Imported]:
     """The replies to record, by row, and the account of all. "Unsure" gives way to any label."""
     problems: list[Rejection] = []
@@ -200,6 +200,7 @@ def _reconcile(
         else:
             by_row[int(state.first[state.inputs.row_of[answer.id]])].append(answer)
 
+    judged = {key.partition(":")[2] for key, label in verdicts.items() if state.verdicts.get(key) != label}
     accepted, corrected, unchanged = {}, 0, 0
     for row, given in by_row.items():
         answer, *others = [answer for answer in given if answer.label is not NoAnswer.UNSURE] or given
@@ -209,7 +210,8 @@ def _reconcile(
             reason = f"{shown(answer.text)} here, but {shown(rival.text)} at {rival.place}{twin}."
             conflicts.append(Rejection(answer.id, answer.place, reason))
         elif held and is_held(state, row, reply):
-            unchanged += 1
+            corrected += answer.id in judged
+            unchanged += answer.id not in judged
             if row in state.leases:  # it was asked again, and this ends the wait
                 accepted[row] = reply
         elif held and reply.label is None:

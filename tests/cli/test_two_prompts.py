@@ -1,0 +1,101 @@
+"""Two models' or prompts' replies, compared by doing what the commands advise."""
+
+import re
+import shlex
+
+import pandas as pd
+import pytest
+
+import faultsift as fs
+
+SIZE = 120
+GATE = ("gate", "new.csv", "--baseline", "old.csv", "--drop", 0)
+
+
+def replies(version, bad):
+    """The first so many replies are `bad`."""
+    outputs = [f"{'bad' if row < bad else 'good'} {version} reply {row}" for row in range(SIZE)]
+    prompts = [f"Where is parcel {row}?" for row in range(SIZE)]
+    return pd.DataFrame({"id": [f"r{row}" for row in range(SIZE)], "prompt": prompts, "output": outputs})
+
+
+@pytest.fixture(autouse=True)
+def _two_files(_in_an_empty_folder):
+    replies("old", 18).to_csv("old.csv", index=False)
+    replies("new", 12).to_csv("new.csv", index=False)
+
+
+def fill(*, both=True):
+    """Returns the ids of the batch."""
+    batch = pd.read_csv("batch.csv", dtype=str, encoding="utf-8-sig")
+    for column, judged in (("label", "output"), ("baseline_label", "baseline"))[: 1 + both]:
+        batch[column] = ["fail" if text.startswith("bad") else "pass" for text in batch[judged]]
+    batch.to_csv("batch.csv", index=False)
+    return set(batch["id"])
+
+
+def follow(cli, advice):
+    """Run the command that is advised, and answer its batch."""
+    command = re.search("`faultsift (campaign next .*?)`", advice.err)[1]
+    assert "Fill in label and baseline_label" in cli(*shlex.split(command)).err
+    ids = fill()
+    imported = cli("campaign", "import", "new.csv", "batch.csv")
+    assert imported.code == 0
+    return ids
+
+
+def label_only_the_new(cli, *options):
+    cli("campaign", "next", "new.csv", "--baseline", "old.csv", "--out", "batch.csv", *options)
+    return fill(both=False), cli("campaign", "import", "new.csv", "batch.csv")
+
+
+@pytest.mark.parametrize("share", [0, 1])
+def test_the_gates_advice_asks_again_for_verdicts_on_the_baseline(cli, share):
+    ids, imported = label_only_the_new(cli, "--count", 100, "--audit-share", share, "--method", "random")
+    assert "100 added" in imported.out and "no verdict in baseline_label: 100." in imported.err
+    assert follow(cli, cli(*GATE)) >= ids
+    if (gate := cli(*GATE)).code == 4:
+        follow(cli, gate)
+    assert "+5.00%, exactly; 6 fixed and 0 broken" in cli(*GATE).out
+
+
+def test_verdicts_that_are_left_out_twice_come_with_skipped(cli):
+    options = ("--count", SIZE, "--audit-share", 1)
+    assert label_only_the_new(cli, *options)[0] == label_only_the_new(cli, *options)[0]
+    dry = cli("campaign", "next", "new.csv", *options)
+    assert "Wrote 0 inputs" in dry.err and "baseline_label: 120." in dry.err and "next --skipped" in dry.err
+    cli("campaign", "next", "new.csv", "--skipped", "--count", SIZE, "--out", "batch.csv")
+    fill()
+    assert "baseline_label" not in cli("campaign", "import", "new.csv", "batch.csv").err
+    assert cli(*GATE).code == 0
+
+
+def test_a_verdict_that_is_filled_in_later_counts_as_a_correction(cli):
+    label_only_the_new(cli, "--count", 30)
+    fill()
+    for account in ("0 added, 30 corrected, 0 unchanged", "0 added, 0 corrected, 30 unchanged"):
+        assert account in cli("campaign", "import", "new.csv", "batch.csv").out
+
+
+def test_a_pools_own_verdicts_leave_the_audit_random():
+    old, new = (replies(version, 0)["output"].tolist() for version in ("old", "new"))
+    campaign = fs.Campaign(fs.Outputs(output=new, labels=["pass"] * SIZE), baseline=fs.Outputs(output=old))
+    ids = campaign.audit(40)
+    assert campaign.unjudged() == []
+    campaign.record(dict.fromkeys(ids, "pass"), baseline=dict.fromkeys(ids, "pass"))
+    assert campaign.change().audited == 40
+
+
+def test_copies_share_a_verdict_on_the_same_old_reply():
+    old, new = (fs.Outputs(input=list("qqqr"), output=list(said)) for said in ("aabc", "AAAc"))
+    campaign = fs.Campaign(new, "random", baseline=old)
+    campaign.record({"0": "pass"}, baseline={"0": "fail"})
+    assert [campaign.baseline_verdict(name) for name in "012"] == ["fail", "fail", None]
+
+
+def test_the_advice_of_compare_settles_the_change(cli):
+    compare = ("compare", "old.csv", "new.csv", "--out", "changes.csv")
+    assert len(follow(cli, cli(*compare))) == 100
+    assert "Get labels" not in cli(*compare).err
+    change = cli(*compare, "--json").json()["change"]
+    assert change["supported"] and 0 < change["low"] <= 0.05 <= change["high"]
