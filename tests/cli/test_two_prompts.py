@@ -1,7 +1,9 @@
 """Two models' or prompts' replies, compared by doing what the commands advise."""
 
+import json
 import re
 import shlex
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -99,3 +101,58 @@ def test_the_advice_of_compare_settles_the_change(cli):
     assert "Get labels" not in cli(*compare).err
     change = cli(*compare, "--json").json()["change"]
     assert change["supported"] and 0 < change["low"] <= 0.05 <= change["high"]
+
+
+def save_promptfoo(version, template, rows):
+    """One run, with ids of its own."""
+    results = [
+        {
+            "id": f"{version}-{row.id}",
+            "prompt": {"raw": template.format(row.prompt), "label": template},
+            "response": {"output": row.output},
+            "vars": {"q": row.prompt},
+            "success": True,
+            "latencyMs": 5,
+        }
+        for row in rows.itertuples()
+    ]
+    Path(f"{version}.json").write_text(json.dumps({"results": {"results": results}}))
+
+
+def test_two_runs_of_promptfoo_are_paired_by_their_variables(cli):
+    save_promptfoo("old", "Be brief. {}", replies("old", 0).sample(frac=0.9, random_state=0))
+    save_promptfoo("new", "Take care. {}", replies("new", 0))
+    assert cli("campaign", "next", "new.json", "--count", 1).code == 0  # its ids are now kept
+    cli("campaign", "next", "new.json", "--baseline", "old.json", "--audit-share", 1, "--out", "batch.csv")
+    batch = pd.read_csv("batch.csv").dropna(subset="baseline")
+    assert len(batch) > 80
+    assert list(batch["baseline"]) == [f"good old reply {name.removeprefix('new-r')}" for name in batch["id"]]
+
+
+def test_equal_attributes_do_not_pair_other_questions():
+    old, new = (
+        fs.Outputs(
+            ids=[f"{name}{row}" for row in range(SIZE)],
+            input=asked,
+            output=asked,
+            attributes={"n": range(SIZE)},
+        )
+        for name, asked in (
+            ("a", list(replies("old", 0)["prompt"])),
+            ("b", [f"Order {-row - 500}" for row in range(SIZE)]),
+        )
+    )
+    with pytest.raises(fs.FaultsiftError, match="no id in common"):
+        fs.Campaign(new, baseline=old)
+
+
+@pytest.mark.parametrize(
+    "command", [GATE, ("compare", "old.csv", "new.csv"), ("campaign", "next", *GATE[1:4])]
+)
+def test_the_cure_for_other_ids_works_when_pasted(cli, command):
+    old = replies("old", 18).assign(label=["fail"] * 18 + ["pass"] * (SIZE - 18))
+    old.assign(id="old-" + old["id"], prompt="Be brief. " + old["prompt"]).to_csv("old.csv", index=False)
+    replies("new", 12).assign(label=["fail"] * 12 + ["pass"] * (SIZE - 12)).to_csv("new.csv", index=False)
+    cure = re.search(r"--columns \S+", cli(*command).err)[0]
+    assert cli(*command, *cure.split()).code == 0
+    assert "6 fixed and 0 broken" in cli(*GATE, *cure.split()).out

@@ -95,7 +95,9 @@ def open_campaign(
     if baseline and no_baseline:
         raise FaultsiftError("--baseline and --no-baseline contradict each other. Give one.")
     files = {role: file for role, file in (("reference", reference), ("baseline", baseline)) if file}
-    for_pool, *for_files = per_file(options_for(pool, kept, reading), pool, *files.values())
+    for_pool, *for_files = per_file(
+        options_for(pool, kept, reading), pool, *files.values(), baseline=baseline
+    )
     given = dict(zip(files, for_files, strict=True))
     if baseline_reading is not None:
         given["baseline"] = baseline_reading
@@ -155,7 +157,8 @@ def assess_files(
     if baseline is None:
         return Assessment.of_labels(source, None)
     reading = as_remembered(pool, reading)
-    old = read_lean(baseline, need_labels=False, **per_file(reading, pool, baseline, labels)[1])
+    _, for_old, _ = per_file(reading, pool, baseline, labels, baseline=baseline)
+    old = read_lean(baseline, need_labels=False, **for_old)
     return Assessment.of_labels(source, Baseline(old, source, reading.get("match")))
 
 

@@ -21,6 +21,7 @@ from faultsift.outputs.matching.pairing import (
     Pairing,
     Sketch,
     are_reworded,
+    by_attributes,
     pair,
     refusing,
 )
@@ -71,8 +72,10 @@ def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
     """Each of the `old` pool's rows in the `new` one, or `UNPAIRED`."""
     before, after = Sketch.of(old), Sketch.of(new)
     by_id = pair(before, after, "id").rows
-    if match is None and are_reworded(old.input, new.input, by_id):
-        before = replace(before, marks={})
+    # A tool such as promptfoo gives each run ids of its own, and keeps the template's variables.
+    partners = by_id if (by_id != UNPAIRED).any() else by_attributes(before, after)
+    if match is None and are_reworded(old.input, new.input, partners):
+        before = replace(before, ids=np.where(partners == UNPAIRED, old.ids, new.ids[partners]), marks={})
     with refusing("The baseline and the pool"):
         rows = pair_pools(old, new, before, after, match, strict=False).rows
         if not (count := int((rows != UNPAIRED).sum())) and (by_id != UNPAIRED).any():
@@ -80,7 +83,8 @@ def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
     if not count:
         raise FaultsiftError(
             f"The two pools have no id in common (old: {listing(old.ids[:3])}; new: {listing(new.ids[:3])}). "
-            "Give each input the same id in both."
+            "Give each input the same id in both.\n"
+            "  --columns id=    numbers the rows, if both files list the inputs in the same order"
         )
     if count < max(len(old), len(new)):
         note(f"The pools share {counted(count, 'input')}, of {len(old):,} old and {len(new):,} new.")

@@ -188,11 +188,11 @@ def iter_pieces(source: Source, options: ReadOptions, needs: Needs) -> Iterator[
         ids.finish(again)
 
 
-def per_file(options: ReadOptions, *paths: StrPath | None) -> list[ReadOptions]:
+def per_file(options: ReadOptions, *paths: StrPath | None, baseline: Path | None = None) -> list[ReadOptions]:
     """One command's options for each of the files that it reads, the pool's first.
 
     A role goes to every file that has its columns. One that fits no file goes to the first, to be refused.
-    So does the path to the rows.
+    So does the path to the rows. ``id=`` also numbers the rows of the `baseline`, which is among the `paths`.
     """
     shares = [options.copy() for _ in paths]
     files = {at: Path(path) for at, path in enumerate(paths) if path}
@@ -205,6 +205,8 @@ def per_file(options: ReadOptions, *paths: StrPath | None) -> list[ReadOptions]:
         holders = {
             role: [at for at in tables if _has(tables[at], role, spec)] for role, spec in columns.items()
         }
+        if baseline and not columns.get("id", True) and not _is_ours(files_of(baseline)[0]):
+            holders["id"] = [0, paths.index(baseline)]
         for at, share in enumerate(shares):
             share["columns"] = {role: spec for role, spec in columns.items() if at in (holders[role] or [0])}
     return shares

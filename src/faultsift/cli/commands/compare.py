@@ -62,7 +62,7 @@ def command(
         raise FaultsiftError(f"--out and --labels-out are both {out}. Give each a file of its own.")
     load_plugins(plugins)
     found = find_campaign(new, file)
-    for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference)
+    for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference, baseline=old)
     for_old = as_remembered(new, as_remembered(old, for_old))
     before, campaign = read_lean(old, **for_old).as_former(), None
     if found:

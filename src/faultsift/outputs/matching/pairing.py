@@ -180,6 +180,13 @@ def recognised(old: Sketch, new: Sketch, ignored: Collection[str]) -> Ints:
     return rows
 
 
+def by_attributes(old: Sketch, new: Sketch) -> Ints:
+    """Where the `old` inputs are among the `new`, going only by the attributes whose values recur."""
+    shared = [name for name in new.marks if name in old.marks and name.startswith(OWN)]
+    key = [name for name in shared if np.isin(old.marks[name], new.marks[name]).mean() > 0.5]
+    return _by_key(old, new, key) if key else np.full(len(old), UNPAIRED)
+
+
 def are_reworded(old: Array | None, new: Array | None, rows: Ints) -> bool:
     """Whether most ids have other texts that are like their own, as under another prompt's template."""
     if old is None or new is None:
