@@ -163,7 +163,7 @@ def test_another_convention_within_the_picture_shows_against_the_labels(whose, c
     truth["images"] = [each | {"height": 400} for each in truth["images"]]
     Path("instances.json").write_text(json.dumps(truth))
     Path("detections.json").write_text(json.dumps(results))
-    with pytest.raises(fs.FaultsiftError, match=r"Boxes meet \d of its objects"):
+    with pytest.raises(fs.FaultsiftError, match=r"Boxes meet \d of the objects"):
         labelled()
 
 
@@ -386,3 +386,41 @@ def test_yolo_counts_through_the_categories_of_a_coco_file():
         Path(folder, "s0.txt").write_text(f"1 0.5 0.5 0.5 0.5 {score}")
     pool = read_labelled("out", "true", images="instances.json")
     assert pool.predicted[0] == pool.labels[0] == (("traffic light", 100, 75, 200, 150, False),)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "ids", "expected"),
+    [
+        ([0, 1], [1, 3], ["0", "1"]),
+        ([1, 3], [1, 3], ["1", "3"]),
+        ([0], [1, 3], ["0", "kind 3"]),
+        ([0, 5], [0, 1], ["0", "1"]),
+        ([1], [1, 2], None),
+        ([0, 1], [3, 1], None),
+        ([0, 5], [1, 3], None),
+    ],
+)
+def test_unnamed_yolo_classes_meet_coco_ids_only_where_one_reading_fits(numbers, ids, expected):
+    Path("out").mkdir()
+    Path("out/a.txt").write_text("".join(f"{number} 0.5 0.5 0.5 0.5 0.9\n" for number in numbers))
+    Image.new("RGB", (200, 100)).save("a.jpg")
+    truth = {
+        "images": [{"id": "a"}],
+        "categories": [{"id": at, "name": f"kind {at}"} for at in ids],
+        "annotations": [{"image_id": "a", "category_id": at, "bbox": [50, 25, 100, 50]} for at in ids],
+    }
+    Path("true.json").write_text(json.dumps(truth))
+    if expected:
+        assert [name for name, *_ in read_labelled("out", "true.json", images=".").labels[0]] == expected
+    else:
+        with pytest.raises(fs.FaultsiftError, match=r"which is which.*--columns classes="):
+            read_labelled("out", "true.json", images=".")
+
+
+def test_the_gate_gives_no_verdict_on_boxes_that_never_have_their_objects_class():
+    said = [{"boxes": [[0, 0, 30, 30]], "labels": [at % 2], "scores": [0.9]} for at in range(20)]
+    labels = [f"{name} at 0,0 size 30x30" for name in ("cat", "dog")] * 10
+    with pytest.raises(fs.FaultsiftError, match=r"meet 20 objects, and have the class of 0.*classes="):
+        answered(fs.Outputs(task="detection", boxes=said), labels).decide(require="recall >= 0.8")
+    named = fs.Outputs(task="detection", boxes=said, classes=["cat", "dog"])
+    assert answered(named, labels).decide(require="recall >= 1").verdict == "pass"

@@ -22,13 +22,18 @@ BOX = np.dtype([("place", "f8", 4), ("score", "f8"), ("class", "i8")])
 Objects: TypeAlias = tuple[tuple[str, float, float, float, float, bool], ...]
 """A picture's label or prediction. Each object has a class's name, a place, and whether it is a crowd."""
 
+NAME_CLASSES = (
+    "Name the detector's classes from its number 0 with --columns classes=A,B (columns= in Python), or by "
+    "the categories of a COCO file in --images."
+)
+
 _EXTRA = -1
 _SLIGHTLY, _FAR = 0.01, 0.1
 """Shares of a picture's side. Detectors that do not clip their boxes overshoot slightly, and seldom."""
 _SELDOM = 0.03
 _MOST_COMPARED = 1000
 _SHIFTS = 8
-_OTHER_CONVENTIONS = {
+_OTHER_CONVENTIONS: dict[str, Any] = {
     "the centre, the width and the height": [[1, 0, 0, 0], [0, 1, 0, 0], [-0.5, 0, 1, 0], [0, -0.5, 0, 1]],
     "left, top, right and bottom": [[1, 0, -1, 0], [0, 1, 0, -1], [0, 0, 1, 0], [0, 0, 0, 1]],
     "x and y swapped against the others": [[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1], [0, 0, 1, 0]],
@@ -110,7 +115,7 @@ def overlaps(one: Floats, other: Floats, crowds: Any = False) -> Floats:
 
 def comparable(predicted: Iterable[Objects], labels: Iterable[Objects | None]) -> tuple[Shapes, Shapes]:
     """The boxes and objects of some pictures that have both, from all over the pool, less crowds."""
-    pairs = [pair for pair in zip(predicted, labels, strict=True) if all(pair)]
+    pairs = [(boxes, objects) for boxes, objects in zip(predicted, labels, strict=True) if boxes and objects]
     pairs = pairs[:: len(pairs) // _MOST_COMPARED + 1]
     said, true = Shapes.of([boxes for boxes, _ in pairs]), Shapes.of([objects for _, objects in pairs])
     return said, Shapes._make(column[~true.crowds] for column in true)
@@ -126,7 +131,7 @@ def check_agreement(said: Shapes, true: Shapes) -> None:
         ):
             if (count := met.found()) >= 10 + 3 * as_read:
                 raise FaultsiftError(
-                    f"Boxes meet {as_read:,} of its objects, but {count:,} if the {whose} boxes give {name}. "
+                    f"Boxes meet {as_read:,} of the objects, but {count:,} if the {whose} boxes give {name}. "
                     "Convert those to their format's convention."
                 )
 
@@ -147,6 +152,16 @@ def check_beyond_chance(said: Shapes, true: Shapes) -> None:
         raise FaultsiftError(
             f"In {count:,} pictures, boxes meet {own:,} of {len(true.rows):,} objects, where chance gives "
             f"{chance:,.0f}. The labels may be of other pictures, or one side may be at another scale."
+        )
+
+
+def check_classes(said: Shapes, true: Shapes) -> None:
+    """Refuse boxes that lie on the objects, but hardly ever have their class."""
+    met = Meeting(said, true)
+    if (count := met.found()) >= 10 + 10 * (same := met.found(met.same)):
+        raise FaultsiftError(
+            f"Boxes meet {count:,} objects, and have the class of {same:,}. The classes may be numbered in "
+            f"another way. {NAME_CLASSES}"
         )
 
 

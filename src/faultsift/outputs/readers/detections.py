@@ -11,7 +11,15 @@ import numpy as np
 from faultsift.core.arrays import Array, Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
-from faultsift.outputs.boxes import Objects, as_boxes, by_picture, check_agreement, check_boxes, comparable
+from faultsift.outputs.boxes import (
+    NAME_CLASSES,
+    Objects,
+    as_boxes,
+    by_picture,
+    check_agreement,
+    check_boxes,
+    comparable,
+)
 from faultsift.outputs.checks import FileError, RowError, located, parsing, shown
 from faultsift.outputs.content import Content
 from faultsift.outputs.readers import box_files as files
@@ -61,7 +69,10 @@ def read_detections(path: Path, kind: str, options: ReadOptions) -> Outputs:
         ids=list(pictures),
         input=_paths(pictures, images, path),
         attributes={key: [each.get(key) for each in pictures.values()] for key in columns} or None,
-        provenance={"categories": {name: number for number, name in categories.items()}},
+        provenance={
+            "categories": {name: number for number, name in categories.items()},
+            "yolo": found.convention == files.SHARES,
+        },
         **judging,
     )
 
@@ -84,7 +95,7 @@ def true_boxes(path: Path, pool: Content, *, trusts_ids: bool) -> RawTable | Non
         sizes = np.reshape([known.get(*each) for each in zip(pictures, sizes, strict=True)], (-1, 2))
     with located(path, found.place):
         boxes, rows = _checked(found, sizes, 1, 0)
-    names = _true_classes(path, found, task, pool.provenance.get("categories", {}))
+    names = _true_classes(path, found, task, pool.provenance)
     labels: list[Any] = [[] for _ in pictures]
     for row, name, place, crowd in zip(rows, names, boxes["place"].tolist(), found.crowds, strict=True):
         labels[row].append((name, *place, crowd))
@@ -102,12 +113,14 @@ def true_boxes(path: Path, pool: Content, *, trusts_ids: bool) -> RawTable | Non
     return RawTable(path, columns, range(1, len(pictures) + 1), "picture")
 
 
-def _true_classes(path: Path, found: files.Listing, task: Detection, numbers: Mapping[str, Any]) -> list[str]:
-    """Each true box's class as the pool spells it. `numbers` has the pool's categories by name."""
-    ours = {number: name for name, number in numbers.items()}
+def _true_classes(path: Path, found: files.Listing, task: Detection, about: Mapping[str, Any]) -> list[str]:
+    """Each true box's class as the pool spells it. `about` is the pool's provenance."""
+    ours = {number: name for name, number in about.get("categories", {}).items()}
     ours = ours or ({} if all(map(str.isdecimal, task.classes)) else dict(enumerate(task.classes)))
     by_number = not ours and set(task.classes).isdisjoint(map(task.spelt, found.categories.values()))
     categories = {} if by_number else found.categories or ours
+    if by_number and found.convention == files.COCO and (about.get("yolo") or "0" in task.classes):
+        categories = _counted_from_zero(path, found, task.classes)
     names = list(map(str, _named(found, categories)))
     names = list(map({name: task.spelt(name) for name in set(names)}.__getitem__, names))
     if strange := sorted(set(names).difference(task.classes)):
@@ -118,6 +131,25 @@ def _true_classes(path: Path, found: files.Listing, task: Detection, numbers: Ma
             )
         note(f"{path}: the detector has no class {listing(strange)}, so all such objects count as missed.")
     return names
+
+
+def _counted_from_zero(path: Path, found: files.Listing, classes: Sequence[str]) -> dict[int, str]:
+    """The detector's class for each id of a COCO file, if its `classes` fit only one way to count."""
+    ids = [int(each) for each in dict.fromkeys([*found.categories, *found.classes]) if str(each).isdecimal()]
+    if ids == list(range(len(ids))):
+        return {}
+    ways = [enumerate(ids), enumerate(sorted(ids)), ((at, at) for at in ids), ((at - 1, at) for at in ids)]
+    readings = {tuple(way.get(int(name)) for name in classes) for way in map(dict, ways)}
+    fitting = [reading for reading in readings if None not in reading]
+    if len(fitting) != 1:
+        raise FaultsiftError(
+            f"Its categories have the ids {listing(ids)}, and the pool's classes only the numbers "
+            f"{listing(classes)}, so it is not clear which is which. {NAME_CLASSES}"
+        )
+    numbers = dict(zip(fitting[0], classes, strict=True))
+    meanings = (f"{number} as {found.categories.get(at, at)}" for at, number in numbers.items())
+    note(f"{path}: read the detector's class {listing(meanings)}.")
+    return {at: numbers.get(at) or found.categories.get(at, f"category {at}") for at in ids}
 
 
 def _named(found: files.Listing, categories: Mapping[Any, str]) -> list[Any]:
@@ -146,7 +178,8 @@ def _check_finished(cells: Array, labels: Sequence[Objects], threshold: float) -
     if (sure := int(np.sum(surest[is_empty] >= usual))) >= max(10, is_empty.sum() / 5, len(cells) / 20):
         raise FaultsiftError(
             f"It gives {is_empty.sum():,} pictures no object, and the detector is sure of one in {sure:,} of "
-            "them. Leave out the pictures that nobody has annotated yet. If all are done, give --match id."
+            "them. Leave out the pictures that nobody has annotated yet. If all are done, and they are the "
+            "pool's own pictures, give --match id."
         )
 
 

@@ -23,6 +23,7 @@ from faultsift.outputs.boxes import (
     check_agreement,
     check_beyond_chance,
     check_boxes,
+    check_classes,
     comparable,
     flat,
     from_corners,
@@ -167,6 +168,7 @@ class Detection(ObjectTask):
         said, true = comparable(predicted, labels)
         check_agreement(said, true)
         check_beyond_chance(said, true)
+        check_classes(said, true)
 
     def fault_groups(self, predicted: Array, labels: Array) -> Ints:
         """The first of `FAULT_TYPES` that each picture shows. One matching also tells which are faults."""
