@@ -11,7 +11,7 @@ import typer
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.plugins import load_plugins
-from faultsift.outputs.readers.options import ReadOptions
+from faultsift.outputs.readers.options import ReadOptions, parse_threshold
 
 _OTHER_FORMATS = {
     ".xlsx",
@@ -129,7 +129,7 @@ def _reading_options(
         str | None, _reading("How far off a regression's value or a transcript may be: `0.5` or `10%`.")
     ] = None,
     threshold: Annotated[
-        str | None, _reading("The least probability of a class or box: `0.5`, or for multi-label one each.")
+        str | None, _reading("The least probability of a class or box: `0.5`, one each, or `fraud=0.3`.")
     ] = None,
     iou: Annotated[
         float | None, _reading("The least overlap at which a box matches an object: `0.5`.")
@@ -160,14 +160,12 @@ def _reading_options(
         "normalise": normalise,
         "images": images and str(images.absolute()),  # a campaign remembers it
         "first_label": first_label,
+        "threshold": None if threshold is None else parse_threshold(threshold),
     }
     try:
         given["tolerance"] = tolerance if tolerance is None or tolerance.endswith("%") else float(tolerance)
-        if threshold is not None:
-            first, *others = map(float, threshold.split(","))
-            given["threshold"] = [first, *others] if others else first
     except ValueError:
-        raise FaultsiftError("--tolerance and --threshold take numbers, as in 0.5. Correct it.") from None
+        raise FaultsiftError("--tolerance takes a number, as in 0.5 or 10%. Correct it.") from None
     return cast(ReadOptions, {name: value for name, value in given.items() if value is not None})
 
 

@@ -18,9 +18,10 @@ from faultsift.outputs.parquet import read_chunks
 from faultsift.outputs.readers.assembly import Assembler
 from faultsift.outputs.readers.attributes import attribute_types
 from faultsift.outputs.readers.names import key, own_role
-from faultsift.outputs.readers.options import JUDGING, Columns, ReadOptions, parse_columns
+from faultsift.outputs.readers.options import JUDGING, Columns, ReadOptions, Threshold, parse_columns
 from faultsift.outputs.readers.raw import RawTable
 from faultsift.outputs.readers.resolver import Roles, select
+from faultsift.outputs.readers.scores import check_threshold
 from faultsift.outputs.readers.tabular import Source, boxes_in, format_of, is_path, iter_tables, name_of
 from faultsift.outputs.storage.format import has_checked_ids, is_ours, open_parquet
 from faultsift.outputs.table import Outputs
@@ -63,7 +64,7 @@ def read_outputs(
     encoding: str | None = None,
     task: str | None = None,
     tolerance: float | str | None = None,
-    threshold: float | Sequence[float] | None = None,
+    threshold: Threshold | None = None,
     iou: float | None = None,
     normalise: str | None = None,
     images: StrPath | None = None,
@@ -82,7 +83,7 @@ def read_outputs(
         encoding: That of a text file. By default it is recognised.
         task: ``"classification"``, ``"multilabel"``, ``"regression"``, ``"verdict"`` or another's name.
         tolerance: How far off a regression's value or a transcript may be, as in ``0.5`` or ``"10%"``.
-        threshold: The probability from which a multi-label model gives a class, or a detector a box.
+        threshold: The probability from which a model gives a class, by name if need be, or a detector a box.
         iou: The least overlap at which a detector's box matches an object.
         normalise: How transcripts are compared: ``"basic"``, ``"english"`` or ``"none"``.
         images: For a detector's boxes, the folder of all pictures or a COCO file that lists them.
@@ -249,6 +250,8 @@ def _pieces(files: Sequence[Source], options: ReadOptions, needs: Needs) -> Iter
     rows = 0
     for piece in (_stored if _is_ours(files[0]) else _assembled)(files, options, needs):
         with located(piece.path):
+            if first is None and piece.outputs.task.one_class:
+                check_threshold(piece.outputs, options.get("threshold"))
             first = first or piece.outputs.take(slice(1))
             first.content.check_joins(piece.outputs.content)
         yield replace(piece, outputs=piece.outputs.numbered_from(rows))

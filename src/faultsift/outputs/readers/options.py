@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Literal, TypeAlias, TypedDict
 
 from faultsift.core.errors import FaultsiftError
@@ -41,6 +42,9 @@ JUDGING = ("tolerance", "threshold", "iou", "normalise")
 Columns: TypeAlias = str | Mapping[str, str | Sequence[str]]
 """Columns by role, as a mapping or as ``id=key,probs=p*``. ``classes`` gives names in place of columns."""
 
+Threshold: TypeAlias = float | Sequence[float] | Mapping[str, float]
+"""One for all classes, one for each, or some by name."""
+
 _SYNONYMS = {"ids": "id", "labels": "label", "prob": "probs", "score": "confidence", "text": "input"}
 
 
@@ -54,7 +58,7 @@ class ReadOptions(TypedDict, total=False):
     match: Literal["id", "content"] | None
     task: str | None
     tolerance: float | str | None
-    threshold: float | Sequence[float] | None
+    threshold: Threshold | None
     iou: float | None
     normalise: str | None
     images: str | None
@@ -79,3 +83,14 @@ def parse_columns(columns: Columns | None) -> dict[str, str | Sequence[str]]:
         many = hasattr(names, "__iter__") and not isinstance(names, str)
         parsed[role] = list(map(str, names)) if many else "" if names is None else str(names)
     return parsed
+
+
+def parse_threshold(text: str) -> Threshold:
+    """``0.3``, ``0.3,0.5`` or ``fraud=0.3``."""
+    parts = [part.rpartition("=") for part in text.split(",")]
+    with suppress(ValueError):
+        if all(name for name, _, _ in parts):
+            return {name.strip(): float(number) for name, _, number in parts}
+        first, *others = map(float, text.split(","))
+        return [first, *others] if others else first
+    raise FaultsiftError(f"Cannot read the threshold {text!r}. Write it as in 0.3, or fraud=0.3.")

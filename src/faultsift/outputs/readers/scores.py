@@ -1,5 +1,6 @@
 """The forms in which files hold a classifier's scores, and how each becomes a row for every input."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,17 +9,21 @@ import numpy as np
 
 from faultsift.core.arrays import Floats, Ints
 from faultsift.core.errors import FaultsiftError, listing
+from faultsift.core.progress import note
 from faultsift.outputs.checks import RowError, shown
 from faultsift.outputs.classes import class_names, label_codec, numbered
 from faultsift.outputs.readers import names
 from faultsift.outputs.readers.column import Column, above_threshold, descends, quoted, read_matrix
 from faultsift.outputs.readers.names import key, natural, subject, words
+from faultsift.outputs.readers.options import Threshold
 from faultsift.outputs.readers.raw import Chunks, RawTable
 from faultsift.outputs.readers.resolver import ROWS_TO_TELL, Readings, Resolver
 from faultsift.outputs.scores import as_matrix, finite, full_scale
+from faultsift.outputs.table import Outputs
 
 NO_SCORES = "with no probabilities. Every input counts as certain, so give scores if you can."
 
+_USUAL = 0.6
 _DENIALS = ("no", "not", "non")
 _POSITIVE_OF = {"0": "1", "false": "true", "no": "yes", "n": "y", "negative": "positive", "neg": "pos"}
 _OPPOSITES = _POSITIVE_OF | {positive: negative for negative, positive in _POSITIVE_OF.items()}
@@ -199,3 +204,19 @@ def class_numbers(named: Sequence[str], classes: Sequence[str], first_label: int
                 "--columns classes=a,b,c, or go by the scores with --columns predicted=",
             )
     return np.array([numbers[name] for name in named], np.int64)
+
+
+def check_threshold(binary: Outputs, stated: Threshold | None) -> None:
+    """A bare threshold is the second class's. Refuse it if that is the usual class, as in ``fraud,ok``."""
+    if not isinstance(stated, float | int):
+        return
+    first, second = binary.classes
+    if names.is_numbered(second) or key(second) in _POSITIVE_OF.values() or words(first) & {*_DENIALS}:
+        return
+    cures = [f"--threshold {shlex.quote(f'{name}={stated:g}')}" for name in binary.classes]
+    if (binary.probs[:, 1] > 0.5).mean() > _USUAL:
+        raise FaultsiftError(
+            f"It is not clear which class is predicted from {stated:g}. Give {cures[0]} or {cures[1]} "
+            "(a dict in Python)."
+        )
+    note(f"{shown(second)} is predicted from {stated:g}. If {shown(first)} is meant, give {cures[0]}.")

@@ -102,7 +102,7 @@ class ModelParams(Params):
     preprocess: str | None = None
     image_size: PositiveInt | tuple[PositiveInt, PositiveInt] | None = None
     task: str | None = None
-    threshold: float | list[float] | None = None
+    threshold: float | list[float] | dict[str, float] | None = None
     judge: str | None = None
     max_new_tokens: PositiveInt | None = None
     samples: NonNegativeInt = 0

@@ -14,7 +14,7 @@ from faultsift.core.wording import counted
 from faultsift.outputs.inspection import inspect_file
 from faultsift.outputs.pictures import is_media, is_sound
 from faultsift.outputs.read import read_outputs
-from faultsift.outputs.readers.options import ReadOptions
+from faultsift.outputs.readers.options import ReadOptions, parse_threshold
 from faultsift.outputs.table import Outputs
 from faultsift.web.downloads import BYTES
 from faultsift.web.labelling.dependencies import Pools
@@ -50,12 +50,15 @@ class ReadingRequest(Params):
     tolerance: float | str | None = Field(
         None, description='A regression\'s: a number, or a share such as "10%".'
     )
-    threshold: float | list[float] | None = Field(None, description="A multi-label model's.")
+    threshold: float | list[float] | str | None = Field(None, description="As for --threshold.")
     encoding: str | None = Field(None, max_length=200, description="A text file's.")
     rows: str | None = Field(None, max_length=1000, description="The path to the rows in a nested file.")
 
     def options(self) -> ReadOptions:
-        return cast(ReadOptions, self.model_dump(exclude_defaults=True))
+        options = cast(ReadOptions, self.model_dump(exclude_defaults=True))
+        if isinstance(self.threshold, str):
+            options["threshold"] = parse_threshold(self.threshold)
+        return options
 
 
 class NameRequest(Params):

@@ -9,7 +9,7 @@ const MATCHES = { id: "Match the inputs by id", content: "Match the inputs by co
 const NEEDS_IMAGES = "An upload cannot bring the pictures' list. Start the server with their folder or their COCO file: faultsift serve FILE --images instances.json";
 const VALUE = String.raw`'[^']+'|\S*[^\s.,;]`;
 const ROLE = /--columns (\w+)=((?:[^.,]|[.,](?=\S))*?)(?= or | and |[.,](?:\s|$)|$)/g;
-const SETTING = new RegExp(String.raw`--(task|first-label|tolerance|match) (?!or\b|and\b)(${VALUE})|^ +--(rows) (${VALUE})`, "gm");
+const SETTING = new RegExp(String.raw`--(task|first-label|tolerance|threshold|match) (?!or\b|and\b)(${VALUE})|^ +--(rows) (${VALUE})`, "gm");
 const isColumn = (role, name) => name && name !== "NAME" && role !== "classes";
 
 export function inPageTerms(message) {

@@ -15,8 +15,8 @@ let roles = new Map(); // by column
 let columns = null; // as the user has said them
 
 function options() {
-  const { first_label: first, threshold, ...texts } = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
-  return { ...texts, columns, first_label: Number(first), threshold: threshold ? Number(threshold) : null };
+  const { first_label: first, ...texts } = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
+  return { ...texts, columns, first_label: Number(first) };
 }
 
 // From the first change on, every role on the page is stated.
