@@ -76,7 +76,7 @@ def find_answers(found: Resolver, task: Task, attributes: Collection[str]) -> No
         raise found.refusal("No column that is named label holds answers.", readings)
     if not found.choose("label", [[each] for each in rivals or named[:1]], "the answer"):
         raise FaultsiftError(
-            f"None of {quoted(table.names)} is named label. Name it with --columns label=NAME."
+            f"None of {quoted(table.names)} is named label. Name people's answers with --columns label=NAME."
         )
 
 
@@ -160,7 +160,8 @@ def _may_answer(table: RawTable, name: str) -> bool:
         return False
     scored = names.says_score(name) and name != names.BARE
     about = name.endswith((".users", ".status")) or key(name.rpartition(".")[2]) in _NEVER_ANSWERS
-    return not (about or scored or names.says_prediction(name) or names.says_id(name))
+    is_a_models = names.says_prediction(name) or names.says_judge(name)
+    return not (about or scored or is_a_models or names.says_id(name))
 
 
 def _says_answer(name: str) -> bool:

@@ -45,6 +45,7 @@ _PREDICTION_WORDS = {"pred", "preds", "predict", "predicted", "prediction", "pre
 _PREDICTION_WORDS |= {"yhat", "hat", "ypred", "argmax", "guess", "suggestion", "suggestions", "suggested"}
 _MODEL_WORDS = {"model", "top", "output", "best", "inferred"}
 _TRUTH_WORDS = {"true", "truth", "actual", "gold", "gt", "obs", "observed", "ytrue", "groundtruth"}
+_JUDGE_WORDS = {"judge", "grader", "evaluator", "scorer", "autorater"}
 _CONFIDENCE_WORDS = {"confidence", "confidences", "conf", "certainty"}
 _LOGIT_WORDS = {"logit", "logits", "logodds", "margin", "decision"}
 _SCORE_WORDS = {"p", "prob", "probs", "proba", "probas", "probability", "probabilities", "softmax"}
@@ -126,6 +127,16 @@ def says_truth(name: str) -> bool:
     """As ``actual`` and ``ground_truth.label`` do. A plain ``label`` is less sure: models write it too."""
     found = words(name)
     return bool(found & _TRUTH_WORDS) and found <= {*_TRUTH_WORDS, *CLASS_WORDS, "ground", "name", "value"}
+
+
+def truth_of(name: str) -> frozenset[str]:
+    """``price`` in ``actual_price``; nothing in a name that does not speak of the truth."""
+    return subject(name) - _TRUTH_WORDS if words(name) & _TRUTH_WORDS else frozenset()
+
+
+def says_judge(name: str) -> bool:
+    """As ``judge.label`` and ``grader_model`` do. What a judge said is a label only on the user's word."""
+    return bool(words(name) & _JUDGE_WORDS)
 
 
 def says_score(name: str) -> bool:

@@ -17,6 +17,7 @@ _VIEWS = {"trace": ("trace", "traces", "embedding", "embeddings", "features"), "
 _USUAL = ("probs", "logits", "value", "output")
 _MOST_CLASS_NUMBERS = 10_000
 _MANY_VALUES = 20
+_MONEY = re.compile(r"[-+]?([$€£¥]\s?[-+\d.,\s]+|[\d.,\s]+[$€£¥])")
 
 
 def resolve_pool(found: Resolver, task: type[Task] | None, *, has_tolerance: bool) -> list[Column]:
@@ -80,13 +81,14 @@ def _truths(found: Resolver) -> list[Column]:
         return []
     if "grades" in found.table.roles:  # a tool's "target" is the output that it expected
         return found.named(["label"])
-    free = found.free
+    free = [each for each in found.free if not names.says_judge(each)]
     # A column that says what it predicts names its target: predicted_species, Prediction (species).
     targets = set(filter(None, map(subject, filter(names.says_prediction, free))))
     truths = [
         *found.named((*names.LABEL_NAMES, "label_ids", "label_id", "targets")),
         *filter(names.says_truth, free),
         *(each for each in free if each.endswith(".label") and not names.says_prediction(each)),
+        *(each for each in free if names.truth_of(each) in targets),
         *(each for each in free if words(each) in targets),
     ]
     truths.sort(key=lambda each: key(each) in ("y", "class"))  # which may also be features
@@ -184,3 +186,6 @@ def _find_predicted(found: Resolver) -> None:
     named.sort(key=lambda each: (labels.isdisjoint(each.values), each.is_numeric, "label" not in words(each)))
     agree = all(one_to_one(each.classes, named[0].classes) for each in named)
     found.choose("predicted", [[each] for each in named[: 1 if agree else None]], "the model's class")
+    if named and len(named[0].values) >= _MANY_VALUES and all(map(_MONEY.fullmatch, named[0].values)):
+        cause = f"{shown(named[0])} holds sums of money. For a regression, save them as plain numbers."
+        raise found.refusal(cause, {"each sum is a class": {"predicted": named[:1]}})

@@ -4,7 +4,7 @@ from faultsift.outputs.readers import names
 from faultsift.outputs.readers.attributes import VERDICT_NAMES, as_verdicts
 from faultsift.outputs.readers.column import Column, quoted
 from faultsift.outputs.readers.names import key, words
-from faultsift.outputs.readers.resolver import Resolver
+from faultsift.outputs.readers.resolver import Readings, Resolver
 from faultsift.outputs.readers.roles.cures import no_model_output
 from faultsift.outputs.tasks.verdict import WORDS
 
@@ -13,7 +13,6 @@ _VAGUE_OUTPUTS = ("answer", "translation", "summary")
 _TOKEN_WORDS = {"logprob", "logprobs", "logp", "nll", "perplexity", "ppl"}
 _SIGNAL_WORDS = {"signal", "signals", "prob", "probability", "likelihood", "entropy", "confidence"}
 _SIGNAL_WORDS |= {"uncertainty", "agreement", "consistency", *_TOKEN_WORDS}
-_JUDGE_WORDS = {"judge", "grader", "evaluator"}
 _REASON_WORDS = {"reason", "reasons", "critique"}
 _ENDING_WORDS = {"finish", "stop", "done"}
 _HYPOTHESES = ("hypothesis", "hyp", "pred_text")
@@ -68,12 +67,12 @@ def find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> None
         truths = [each for each in [*truths, *found.named(["verdict"])] if any(_are_verdicts(each))]
     found.give("label", [each for each in truths if each != output][:1])
 
-    named = found.named((*VERDICT_NAMES, "result", "grade")) + [
-        n for n in found.free if words(n) & _JUDGE_WORDS
-    ]
+    named = [*found.named((*VERDICT_NAMES, "result", "grade")), *filter(names.says_judge, found.free)]
     grades = [each for each in named if each.values and all(_are_verdicts(each))]
     if "grades" not in found.roles and found.give("grades", grades):  # it may well be a program's
         found.say(f"{quoted(grades)} is read as a grade. If people gave it, say --columns label={grades[0]}.")
+    if judged and "label" not in found.settled and not found.roles.get("grades"):
+        _check_not_a_judges(found)
     if found.roles.get("grades"):
         reasons = [each for each in found.free if each.is_text and words(each) & _REASON_WORDS]
         found.give("reasons", [each for each in reasons if not words(each) & _ENDING_WORDS])
@@ -81,6 +80,20 @@ def find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> None
     found.give("signals", found.named(["signals"]) or [n for n in found.numeric if words(n) & _SIGNAL_WORDS])
     if "signals" not in found.stated and (others := quoted(n for n in found.numeric if n.has_fractions)):
         found.say(f"rankers do not read {others}. Name them with --columns signals=NAME or grades=NAME.")
+
+
+def _check_not_a_judges(found: Resolver) -> None:
+    """Refuse the only verdicts of a file in which a judge has left its name or its reasons, and no score."""
+    traces = list(filter(names.says_judge, found.free))
+    if any(each.is_numeric or (each.values and all(_are_verdicts(each))) for each in traces):
+        return
+    if len(explained := found.named(("score", "explanation"))) == 2:  # as Arize Phoenix writes
+        traces += explained
+    if traces and (label := found.one("label")) and label.values:
+        readings: Readings = {"a model or a program gave them": {"grades": [label]}}
+        readings["people gave them"] = {"label": [label]}
+        cause = f"Beside {quoted(traces)}, the verdicts in {quoted([label])} may be a judge's."
+        raise found.refusal(cause, readings)
 
 
 def _are_verdicts(column: Column) -> list[bool]:
