@@ -74,6 +74,7 @@ CSV_FORMS = {
     "units": CLEAN.replace("\n", "\n,-,(share),%,\n", 1),
     "units as signs": CLEAN.replace("\n", "\n,$,-,kg,-\n", 1),
     "totals": CLEAN + "Total,1.725,1.425,1.85,\n",
+    "totals and means": CLEAN + "Summe:,1.725,1.425,1.85,\nAverage,0.345,0.285,0.37,\n",
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
 }
 

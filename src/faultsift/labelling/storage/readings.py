@@ -9,6 +9,7 @@ from typing import Any, cast
 from faultsift.core.errors import FaultsiftError
 from faultsift.labelling.storage.identity import difference, identify
 from faultsift.labelling.storage.upgrade import former_readings
+from faultsift.outputs.checks import collected_notes
 from faultsift.outputs.read import read_resolved
 from faultsift.outputs.readers.options import JUDGING, ReadOptions, parse_columns
 from faultsift.outputs.storage.format import KEY, is_ours, open_parquet
@@ -50,7 +51,8 @@ def read_pool(
         task = {"task": kept["task"]["name"]} if "task" in kept else {}
         for reading in readings:
             try:
-                found = _read(pool, options, reading | task)
+                with collected_notes():
+                    found = _read(pool, options, reading | task)
             except FaultsiftError as error:
                 cures = getattr(error, "readings", {}).values() if len(readings) < _MOST_READINGS else ()
                 readings += [reading | {"columns": columns} for columns in cures]

@@ -66,12 +66,13 @@ def former_readings(stated: Mapping[str, Any], classes: Sequence[str]) -> list[d
     """The options by which version 2, which kept no roles, may have read a pool with these `classes`.
 
     It took a label of -1 for a class, and counted none of a pool's labels. It knew no tool's ids, preferred a
-    data frame's index to a column such as ``tweet_id``, and leant to Western encodings.
+    data frame's index to a column such as ``tweet_id``, leant to Western encodings, and kept a row of means.
     """
     marked = [{"classes": classes, "label": []}] if {"-1", "-2"} & set(classes) else []
     ids = [{"id": names} for names in (["id"], [], *([name] for name in INDEX_NAMES))]
     columns = [stated, {"probs": classes}, *({**roles, **stated} for roles in marked + ids)]
-    return [{"columns": each} for each in columns] + [{"encoding": each} for each in ("cp1252", "mac_roman")]
+    others = [{"encoding": "cp1252"}, {"encoding": "mac_roman"}, {"rows": "*"}]
+    return [{"columns": each} for each in columns] + others
 
 
 def were_wrapped(former: Sequence[str | None] | None, pool: Outputs) -> bool:

@@ -21,7 +21,7 @@ from faultsift.outputs.exchange.answer_columns import (
     values,
 )
 from faultsift.outputs.exchange.joining import Joiner, Labellable
-from faultsift.outputs.exchange.seen import check_seen, pool_seen
+from faultsift.outputs.exchange.seen import check_bare_labels, check_seen, pool_seen
 from faultsift.outputs.matching.pairing import UNPAIRED
 from faultsift.outputs.read import read_outputs
 from faultsift.outputs.readers.column import quoted
@@ -91,6 +91,8 @@ class LabelsFile:
                 for role, aliases in BESIDE_NAMES.items():
                     found.claim(role, aliases)
                 self._ids = self._join(found)
+                if "value" in self._task.holds and (label := found.one("label")):
+                    table.columns[label] = table.amounts(label)
         self.roles = {
             role: list(map(str, found.roles.get(role, ()))) for role in ("id", "label", *BESIDE_NAMES)
         }
@@ -126,6 +128,10 @@ class LabelsFile:
         rows = np.full(len(self.table), UNPAIRED)
         rows[[row for row, _ in found]] = [pool.row_of[one.id] if one.known else UNPAIRED for _, one in found]
         problems, is_tied = check_seen(self.table, rows, pool.content)
+        if not (is_tied or any(problems)):
+            with self.table.located():
+                given = {rows[row]: one.label for row, one in found if not isinstance(one.label, NoAnswer)}
+                check_bare_labels(given, pool.content)
         return [replace(one, problem=one.problem or problems[row], is_tied=is_tied) for row, one in found]
 
     def _answers(self) -> Iterator[tuple[int, Answer]]:

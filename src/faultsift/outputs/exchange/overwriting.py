@@ -6,7 +6,6 @@ from pathlib import Path
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.guard import Keeper, is_campaign
-from faultsift.core.wording import counted
 from faultsift.outputs.checks import collected_notes, parsing
 from faultsift.outputs.exchange.answer_columns import ANSWER_NAMES
 from faultsift.outputs.readers.guessed import guessed_rows
@@ -53,8 +52,8 @@ def find_loss(
     if not answers:
         return None
     return (
-        f"holds {counted(len(answers), 'answer')} that would be lost: not imported, nor in what is written. "
-        "Import it with `faultsift campaign import` (--overwrite for corrections), or write to another file."
+        "holds answers that would be lost: not imported, nor in what is written. Import it with `faultsift "
+        "campaign import` (--overwrite for corrections) and mend any that it leaves out, or write elsewhere."
     )
 
 

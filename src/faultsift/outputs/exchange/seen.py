@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from faultsift.core.arrays import Array, Ints
+from faultsift.core.errors import FaultsiftError
 from faultsift.outputs.abridging import GAP
 from faultsift.outputs.arrow import from_texts
 from faultsift.outputs.content import Content
@@ -39,6 +40,9 @@ _TOKEN = re.compile(r"([0-9a-f]{3})([0-9a-f]{6})")
 """A part's name and its checksum, both cut short."""
 _MOST_ATTRIBUTES = 2
 _LONG = 50
+_FEWEST_OTHERS = 20
+_LOPSIDED = 0.7
+"""Where chance alone agrees so often, another pool's labels can pass a gate."""
 _CURE = "Give the file to the pool that it was made for, or add --match id if the answer holds here too."
 
 
@@ -105,6 +109,18 @@ def check_seen(table: RawTable, rows: Ints, pool: Content) -> tuple[list[str | N
         problems[:] = f"the file seems to be about other inputs: {error}. {_CURE}"
     problems[rows == UNPAIRED] = None
     return problems.tolist(), is_shown
+
+
+def check_bare_labels(labels: Mapping[int, Any], pool: Content) -> None:
+    """Refuse `labels` of nearly a whole pool, by row, if they owe nothing to a rare class's predictions."""
+    if not (pool.task.one_class and pool.arrays) or len(labels) < 0.9 * len(pool):
+        return
+    agreement = Concordance.of(np.array([*labels.values()]), pool.predicted[[*labels]])
+    if agreement.is_mere_chance and agreement.expected >= _LOPSIDED:
+        raise FaultsiftError(
+            f"Its labels and the predictions agree {agreement.text()}, as if they were another pool's or in "
+            "another order. If they are this pool's, add --match id."
+        )
 
 
 def _arrays(marks: Mapping[str, int]) -> dict[str, Array]:
@@ -179,9 +195,12 @@ def _check_predicted(table: RawTable, rows: Ints, pool: Content) -> None:
         return
     known = rows != UNPAIRED
     theirs = np.array([text or "" for text in table.texts(name)])[known]
-    agreement = Concordance.of(theirs, np.array(pool.task.show_outputs(pool, rows[known])))
+    ours = np.array(pool.task.show_outputs(pool, rows[known]))
+    agreement = Concordance.of(theirs, ours)
+    others = np.count_nonzero((theirs != ours) & np.isin(theirs, pool.task.classes))
+    differ_often = others >= max(_FEWEST_OTHERS, len(ours) / 4) and not agreement.is_beyond_chance
     doubts = pool.uncertainty
     is_listed = mask_of(rows, len(pool))
     are_doubted = Concordance.of(is_listed, doubts > np.quantile(doubts, 0.7)).is_beyond_chance
-    if agreement.is_mere_chance and not are_doubted:
+    if (agreement.is_mere_chance or differ_often) and not are_doubted:
         raise Mismatch(f"its predictions and the pool's agree {agreement.text()}")

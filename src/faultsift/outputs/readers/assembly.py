@@ -23,6 +23,7 @@ from faultsift.outputs.tasks.base import TASKS, Task
 
 _OPTIONAL = ("label", "attributes", "signals", "grades", "reasons", *TEXTS)
 """The roles whose field a record may leave out."""
+_AMOUNTS_TRIED = 1000
 
 
 class Assembler:
@@ -41,6 +42,8 @@ class Assembler:
         if kind and "edits" in kind.gives:
             settle_transcripts(found, has_output=True)
         truths = resolve_pool(found, kind, has_tolerance=options.get("tolerance") is not None)
+        if (value := found.one("value")) and (need_labels or not kind):  # a campaign states its task
+            table.amounts(value, _AMOUNTS_TRIED)
         self._scores = self._score_reader(lambda: map(found.with_paths, chunks()))
         if self._scores and "label" not in found.settled:
             self._settle_truth(self._made(table, {}), truths)
@@ -132,6 +135,7 @@ class Assembler:
         elif task.judges_output:
             labels = attributes.as_verdicts(column, table.texts(column))
         elif chunk.value is not None:
+            table.amounts(column, _AMOUNTS_TRIED)
             labels = attributes.numbers_or_texts(table.texts(column))
         else:
             labels = table.lazy_texts(column).values

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from faultsift.core.errors import FaultsiftError, listing
 from faultsift.core.progress import note
 from faultsift.outputs.checks import MOST_COLUMNS, FileError, chunk_rows, shown
+from faultsift.outputs.readers.formats.base import Format
 from faultsift.outputs.readers.names import key, names_columns, says_only_score
 from faultsift.outputs.readers.raw import RawTable, loose_number
 from faultsift.outputs.readers.tools import headings_apart
@@ -19,9 +20,11 @@ Row: TypeAlias = tuple[int, Sequence[Any]]
 """A row's number in its file, and its cells."""
 
 LOOK_AHEAD = 30
-_TOTALS = {"total", "totals", "total:", "grand_total", "sum"}
+_SUMMARIES = {"total", "totals", "grand_total", "sum", "summe", "gesamt", "somme", "suma", "totale", "totaal"}
+_SUMMARIES |= {"average", "mean", "avg", "mittelwert", "durchschnitt", "moyenne", "promedio"}
 _UNIT = re.compile(r"[^\w\s]{1,3}|[(\[][^\d]{1,20}[)\]]|[kcm]?[gms][23²³]?|min|h|°[CF]|USD|EUR|GBP|pcs|years")
 _JUDGED_CELLS = 64
+_MOST_SUMMARIES = 2
 
 
 def is_blank(cell: object) -> bool:
@@ -44,21 +47,21 @@ def _first_table_row(rows: Sequence[Row]) -> int:
     return full
 
 
-def grid_tables(
-    path: Path, rows: Iterable[Row], unit: str, *, header: bool, whole: bool
-) -> Iterator[RawTable]:
-    """Chunks of the table in `rows`, or one if `whole`. Rows of a CSV file ("line") must be equally long."""
+def grid_tables(path: Path, rows: Iterable[Row], unit: str, form: Format) -> Iterator[RawTable]:
+    """The table in `rows`, read as `form` says. Rows of a CSV file ("line") must be equally long."""
     filled = (row for row in rows if not all(map(is_blank, row[1])))
     top = list(itertools.islice(filled, LOOK_AHEAD))
     if not top:
         raise FaultsiftError("The file is empty. Give at least one row.")
-    start = _first_table_row(top) if header else 0
+    start = _first_table_row(top) if form.header else 0
     number, first = top[start]
     if len(first) > MOST_COLUMNS:
         raise FaultsiftError(f"There are more columns than the limit of {MOST_COLUMNS:,}. Give fewer.")
     if start:
         note(f"{path}: the table starts at {unit} {number}. What is above it is ignored.")
-    headed = header and (_is_header(first) or not _is_data(first, [cells for _, cells in top[start + 1 :]]))
+    headed = form.header and (
+        _is_header(first) or not _is_data(first, [cells for _, cells in top[start + 1 :]])
+    )
     if headed and unit == "line":
         first = _continued(first, [cells for _, cells in top[start + 1 :]])
     width = max((i + 1 for i, cell in enumerate(first) if not is_blank(cell)))
@@ -70,12 +73,12 @@ def grid_tables(
     if headed and len(below) > 1 and _is_units(below[0][1], [cells for _, cells in below[1:]]):
         note(f"{path}: {unit} {below.pop(0)[0]} holds units, and is ignored.")
     body = itertools.chain(below, filled)
-    size = None if whole else chunk_rows(8 * width)
+    size = None if form.whole else chunk_rows(8 * width)
     chunk = list(itertools.islice(body, size))
     while True:
         following = list(itertools.islice(body, size))
-        if not following and len(chunk) > 2 and _is_total(chunk):
-            note(f"{path}: {unit} {chunk.pop()[0]} holds totals, and is ignored.")
+        for _ in range(0 if following or form.rows == "*" else _count_summaries(chunk)):
+            note(f"{path}: {unit} {chunk.pop()[0]} holds totals or means, and is ignored.")
         cells = [row if len(row) == width else _fitted(path, unit, at, row, width) for at, row in chunk]
         columns = list(zip(*cells, strict=True)) or [()] * width
         named = {name: columns[index] for name, index in kept.items()}
@@ -144,14 +147,24 @@ def _fitted(path: Path, unit: str, number: int, cells: Sequence[Any], width: int
     raise FileError(f"{path}, line {number}: there are {len(cells)} fields, and {width} columns. {cure}")
 
 
-def _is_total(chunk: Sequence[Row]) -> bool:
-    """Whether the last row is called a total, and holds only sums of the columns above."""
-    last = [(index, cell) for index, cell in enumerate(chunk[-1][1]) if not is_blank(cell)]
-    sums = [(index, loose_number(cell)) for index, cell in last if key(cell) not in _TOTALS]
-    if not 0 < len(sums) < len(last):
+def _count_summaries(chunk: Sequence[Row]) -> int:
+    """How many of the last rows are called a total or a mean, and are that of the rows above them."""
+    for count in range(min(_MOST_SUMMARIES, len(chunk) - 2), 0, -1):
+        if all(_summarises(cells, chunk[:-count]) for _, cells in chunk[-count:]):
+            return count
+    return 0
+
+
+def _summarises(cells: Sequence[Any], above: Sequence[Row]) -> bool:
+    filled = {at: cell for at, cell in enumerate(cells) if not is_blank(cell)}
+    given = {at: loose_number(cell) for at, cell in filled.items() if key(cell).rstrip(":") not in _SUMMARIES}
+    if not 0 < len(given) < len(filled):
         return False
-    for index, total in sums:
-        above = sum(loose_number(cells[index]) or 0 for _, cells in chunk[:-1] if index < len(cells))
-        if total is None or not abs(total - above) <= 0.01 * (1 + abs(above)):
+    if any(filled[at] in row for at in filled.keys() - given for _, row in above):  # "average" may be a class
+        return False
+    for at, number in given.items():
+        numbers = [n for _, row in above if at < len(row) and (n := loose_number(row[at])) is not None]
+        summaries = sum(numbers), sum(numbers) / max(len(numbers), 1)
+        if number is None or not any(abs(number - each) <= 0.01 * (1 + abs(each)) for each in summaries):
             return False
     return True

@@ -46,6 +46,8 @@ class RawTable:
     """The columns as the file has them, which paths lead into."""
     roles: Mapping[str, list[str]] = field(default_factory=dict)
     """Those that its columns have, since a known tool wrote it."""
+    has_semicolons: bool = False
+    """Whether those part its fields, as they do where a dot is the thousands mark."""
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -122,6 +124,17 @@ class RawTable:
         ):
             return as_numbers(cells).reshape(-1, len(names))
 
+    def amounts(self, name: str, count: int | None = None) -> Sequence[Any]:
+        """`cells`, with floats for the numbers if those show one decimal mark. Among semicolons they must."""
+        cells = self.cells(name, count)
+        readings = [_readings(cell) if isinstance(cell, str) else {} for cell in cells]
+        marks = [*{mark for each in readings if len(each) == 1 for mark in each}]
+        if self.has_semicolons and not marks:
+            as_numbers([cell if each else "0" for cell, each in zip(cells, readings, strict=True)])
+        if len(marks) != 1:
+            return cells
+        return [each.get(marks[0], cell) for cell, each in zip(cells, readings, strict=True)]
+
     @cached_property
     def _by_key(self) -> dict[str, str]:
         return {key(name): name for name in reversed(self.names)}
@@ -168,9 +181,8 @@ def as_numbers(cells: Sequence[Any]) -> Floats:
             what = f"{shown(cells[row])} is not a number" if as_text(cells[row]) else "a number is missing"
             raise RowError(row, f"{what}. Correct it, or remove the row.")
         if mark is None and readings["."] != readings[","] and not np.isnan(readings["."]):
-            raise RowError(
-                row, f"{shown(cells[row])} may have a decimal or a thousands mark. Write it plainly."
-            )
+            cure = "Save the numbers without thousands marks, or with one more decimal."
+            raise RowError(row, f"{shown(cells[row])} may have a decimal or a thousands mark. {cure}")
         numbers[row] = readings.get(mark or ".", next(iter(readings.values())))
     return numbers
 

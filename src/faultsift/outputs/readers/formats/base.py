@@ -27,7 +27,7 @@ class Format:
 
     encoding: str | None = None
     rows: str | None = None
-    """The path to the rows, for a format that nests them."""
+    """The path to the rows, for a format that nests them. In a grid, ``*`` keeps rows of totals and means."""
     header: bool = True
     """If false, the first row of a grid is data, whatever it looks like."""
     whole: bool = False

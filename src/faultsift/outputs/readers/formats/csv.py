@@ -4,6 +4,7 @@ import csv
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,8 @@ class Delimited(Format):
             filled = [line[:LONGEST_FIELD] for line in top if line.strip() and not _FENCE.fullmatch(line)]
             dialect = _dialect(filled, stated[1] if stated else _separator(filled[:LOOK_AHEAD]))
             rows = _rows(path, itertools.chain(top, file), dialect)
-            yield from grid_tables(path, rows, "line", header=self.header, whole=self.whole)
+            for table in grid_tables(path, rows, "line", self):
+                yield replace(table, has_semicolons=dialect["delimiter"] == ";")
 
 
 def _rows(path: Path, lines: Iterable[str], dialect: dict[str, Any]) -> Iterator[Row]:

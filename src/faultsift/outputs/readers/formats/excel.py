@@ -38,7 +38,7 @@ class Excel(Format):
             sheet = max(merits, key=merits.__getitem__)
             if sum(merit == merits[sheet] for merit in merits.values()) > 1:
                 note(f"{path}: only the sheet {shown(sheet.title)} is read.")
-            yield from grid_tables(path, _rows(sheet), "row", header=self.header, whole=self.whole)
+            yield from grid_tables(path, _rows(sheet), "row", self)
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

@@ -86,14 +86,16 @@ def _rows_at(document: Any, path: str) -> list[Any]:
 
 
 def _lists_in(value: Any, path: str = "") -> list[str]:
-    """The paths to all lists of rows inside an object."""
+    """The paths to all lists of rows inside an object. Those that join the lists of many rows end in []."""
     if isinstance(value, dict):
         return [found for name in value for found in _lists_in(value[name], f"{path}.{step(name)}")]
-    return [path[1:]] if path and _holds_records(value) else []
+    if not (path and _holds_records(value)):
+        return []
+    return [path[1:], *(f"{each.removesuffix('[]')}[]" for each in _lists_in(value[0], f"{path}[]"))]
 
 
 def _offer(paths: list[str]) -> str:
-    options = "".join(f"\n  --rows {shlex.quote(path)}" for path in paths[:8])
+    options = "".join(f"\n  --rows {shlex.quote(path)}" for path in sorted(paths, key=len)[:8])
     return f"Say where they are (rows= in Python):{options}" if paths else "Leave out --rows."
 
 
@@ -112,7 +114,8 @@ def _rows(document: Any) -> list[Any]:
     for path in (*(path for tool in TOOLS for path in tool.rows), *_USUAL_ROWS):
         if isinstance(found := query(path, document), list) and found and isinstance(found[0], list | dict):
             return found
-    if len(paths := [] if keyed else _lists_in(document)) > 1:
+    paths = [] if keyed else _lists_in(document)
+    if sum(not path.endswith("[]") for path in paths) > 1:
         raise FaultsiftError(f"It is not clear where the rows are. {_offer(paths)}")
     if paths or named:
         return query(paths[0], document) if paths else [document]
