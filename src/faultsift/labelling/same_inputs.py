@@ -76,7 +76,7 @@ def pair_baseline(old: Outputs, new: Outputs, match: Match | None) -> Ints:
     partners = by_id if (by_id != UNPAIRED).any() else by_attributes(before, after)
     if match is None and are_reworded(old.input, new.input, partners):
         before = replace(before, ids=np.where(partners == UNPAIRED, old.ids, new.ids[partners]), marks={})
-    with refusing("The baseline and the pool"):
+    with refusing("The baseline and the pool", match):
         rows = pair_pools(old, new, before, after, match, strict=False).rows
         if not (count := int((rows != UNPAIRED).sum())) and (by_id != UNPAIRED).any():
             raise Mismatch("every id names another input")

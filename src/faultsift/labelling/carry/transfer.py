@@ -156,7 +156,7 @@ def _is_bound(database: Database, pool: Outputs) -> bool:
 def _place(state: State, inputs: Inputs, match: Match | None) -> tuple[Ints, Placed]:
     """Each of the campaign's rows among the `inputs`, or `GONE`, and all that it knows of those."""
     check_comparable(state.task, inputs.task)
-    with refusing("The campaign's pool and the new one"):
+    with refusing("The campaign's pool and the new one", match):
         pairing = pair_pools(state.inputs, inputs, state.inputs.sketch, inputs.sketch, match, strict=True)
     (present, rows), absent = histories(state), state.carried.get("absent", [])
     places = [*find(absent, inputs, pairing.ignored).tolist(), *pairing.rows[rows].tolist()]
@@ -182,7 +182,7 @@ def _learn_from(old: Outputs, state: State, placed: Placed, match: Match | None)
     inputs = Inputs.of(old)
     _, earlier = _place(state, inputs, match)
     (known, faults), new = earlier.judged(), placed.inputs
-    with refusing("The old pool and the new one"):
+    with refusing("The old pool and the new one", match):
         rows = pair(inputs.sketch, new.sketch, match).rows
     right = known & ~faults & mask_of(list(earlier.failed), len(old))
     placed.failed |= set(rows[faults].tolist()) - {GONE}

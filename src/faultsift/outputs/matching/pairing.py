@@ -43,15 +43,19 @@ class Mismatch(FaultsiftError):
 
 
 @contextmanager
-def refusing(files: str) -> Iterator[None]:
-    """Turn a `Mismatch` between two `files` into a refusal with its cures."""
+def refusing(files: str, match: Match | None = None) -> Iterator[None]:
+    """Turn a `Mismatch` between two `files` into a refusal with its cures, but for the `match` tried."""
+    cures = {
+        "id": "If they are right as they stand, add --match id",
+        "content": "To pair only rows of equal content, add --match content",
+    }
     try:
         yield
     except Mismatch as error:
+        left = ". ".join(cure for name, cure in cures.items() if name != match)
         raise FaultsiftError(
-            f"{files} do not seem to match: {error}. Check that both have the same ids and class names. If "
-            "they are right as they stand, add --match id; to pair only rows of equal content, "
-            "--match content (match= in Python)."
+            f"{files} do not seem to match: {error}. Check that both have the same ids and class names. "
+            f"{left} (match= in Python)."
         ) from None
 
 
