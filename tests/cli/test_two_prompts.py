@@ -156,3 +156,25 @@ def test_the_cure_for_other_ids_works_when_pasted(cli, command):
     cure = re.search(r"--columns \S+", cli(*command).err)[0]
     assert cli(*command, *cure.split()).code == 0
     assert "6 fixed and 0 broken" in cli(*GATE, *cure.split()).out
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["gate --drop 0", "campaign next", "campaign label", "campaign status", "campaign carry old.csv"],
+)
+def test_a_file_is_not_its_own_baseline(cli, command):
+    refused = cli(*command.split(), "new.csv", "--baseline", Path("new.csv").absolute())
+    assert refused.code == 1 and "both the new model and its baseline" in refused.err
+
+
+def test_a_copy_is_a_model_that_has_not_changed(cli):
+    Path("old.csv").write_bytes(Path("new.csv").read_bytes())
+    assert "+0.00%, exactly" in cli(*GATE).out
+
+
+def test_a_refusal_does_not_offer_the_match_that_was_given(cli):
+    other = replies("new", 0).assign(prompt=[f"Order {row + 500}" for row in range(SIZE)])
+    other.to_csv("new.csv", index=False)
+    assert re.findall(r"--match (\w+)", cli(*GATE).err) == ["id", "content"]
+    assert re.findall(r"--match (\w+)", cli(*GATE, "--match", "content").err) == ["id"]
+    assert cli(*GATE, "--match", "content", "--match", "id").code == 4

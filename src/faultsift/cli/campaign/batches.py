@@ -16,6 +16,7 @@ from faultsift.cli.campaign.options import (
     Ids,
     Setup,
     Steer,
+    check_baseline,
     check_shown,
     hands_out,
     share_for,
@@ -74,6 +75,7 @@ def next_batch(
     from faultsift.labelling.arguments import labeller
     from faultsift.labelling.from_files import changing, open_campaign
 
+    check_baseline(pool, setup.baseline)
     if again + skipped + suspects + bool(within) > 1:
         raise FaultsiftError("--again, --skipped, --suspects and --slice each fill a batch. Give one.")
     with (

@@ -105,6 +105,14 @@ def share_for(campaign: "Campaign", given: float | None) -> float:
     return 1 if is_open else AUDIT_SHARE
 
 
+def check_baseline(pool: Path, baseline: Path | None) -> None:
+    """Refuse the pool's own path. A copy or a link may be a model that has not changed."""
+    if baseline and baseline.absolute() == pool.absolute():
+        raise FaultsiftError(
+            f"{baseline} is given as both the new model and its baseline. Name the older model's outputs."
+        )
+
+
 def advise_audit(
     pool: Path, flags: Iterable[tuple[str, object]], reading: ReadOptions, count: int, again: str
 ) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from faultsift.cli.campaign.options import Baseline, By, Confidence, File, Ids, NoBaseline
+from faultsift.cli.campaign.options import Baseline, By, Confidence, File, Ids, NoBaseline, check_baseline
 from faultsift.cli.options import Json, Plugins, Pool, Reference, csv_path, reads_tables
 from faultsift.cli.printing import print_json, print_table, printable
 from faultsift.core.errors import FaultsiftError, listing
@@ -41,6 +41,7 @@ def status(
     from faultsift.labelling.from_files import changing, open_campaign
     from faultsift.labelling.gate.memory import check_kept
 
+    check_baseline(pool, baseline)
     options: Any = {"baseline": baseline, "no_baseline": no_baseline, **reading}
     with changing(pool, file), open_campaign(pool, file, create=False, ranking=False, **options) as campaign:
         state, types = campaign.status(confidence, anytime), campaign.kinds()
@@ -163,6 +164,7 @@ def carry(
     """
     from faultsift.labelling.from_files import carry_campaign, changing, open_campaign
 
+    check_baseline(new, baseline)
     with changing(new, file):
         path = carry_campaign(old, new, file, new_audit=new_audit, allow_missing=allow_missing, **reading)
         with open_campaign(

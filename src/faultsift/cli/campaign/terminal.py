@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from faultsift.cli.campaign.options import AuditShare, By, Setup, Steer, check_shown, hands_out, share_for
+from faultsift.cli.campaign.options import (
+    AuditShare,
+    By,
+    Setup,
+    Steer,
+    check_baseline,
+    check_shown,
+    hands_out,
+    share_for,
+)
 from faultsift.cli.campaign.results import print_status
 from faultsift.cli.options import Pool, reads_tables
 from faultsift.cli.printing import printable
@@ -55,6 +64,7 @@ def label(
     """
     from faultsift.labelling.from_files import changing, open_campaign
 
+    check_baseline(pool, setup.baseline)
     with changing(pool, setup.path):
         campaign = open_campaign(pool, **vars(setup), **reading)
         if blind:

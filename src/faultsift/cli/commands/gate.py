@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from faultsift.cli.campaign.options import Baseline, Confidence, File, Require, advise_audit
+from faultsift.cli.campaign.options import Baseline, Confidence, File, Require, advise_audit, check_baseline
 from faultsift.cli.options import Json, Labels, Panel, Plugins, Pool, reads_tables
 from faultsift.cli.printing import print_json, printable
 from faultsift.outputs.readers.options import ReadOptions
@@ -63,6 +63,7 @@ def command(
     from faultsift.labelling.gate.memory import ask
     from faultsift.labelling.storage.database import Database
 
+    check_baseline(pool, baseline)
     campaign = None if labels else find_campaign(pool, file)
     texts = require or (kept_options(campaign).get("require", []) if campaign else [])
     if baseline and drop is None and not any(text.lstrip().startswith("drop") for text in texts):

@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from faultsift.cli.campaign.options import AUDIT_SHARE, AuditShare, Setup, check_shown, hands_out, share_for
+from faultsift.cli.campaign.options import (
+    AUDIT_SHARE,
+    AuditShare,
+    Setup,
+    check_baseline,
+    check_shown,
+    hands_out,
+    share_for,
+)
 from faultsift.cli.options import Panel, Plugins, reads_tables
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.progress import note
@@ -82,6 +90,7 @@ def command(
     with listen(host, port) as listener:
         served = None
         if pool is not None:
+            check_baseline(pool, setup.baseline)
             with changing(pool, setup.path):
                 campaign = open_campaign(pool, **vars(setup), **reading)
                 if blind:
