@@ -103,7 +103,7 @@ class Findings:
         back. Ask as often as you like.
 
         A pass is refused if inputs that only one model has could overturn it, unless you `allow_missing`.
-        So is one whose labels seem to be pasted predictions, unless you `allow_perfect`.
+        So are labels that seem pasted, or that do not fit a detector's boxes, unless you `allow_perfect`.
         """
         goal = Goal((), keep_fixed, allow_collapse, allow_missing, allow_perfect, confidence)
         with self._log.reading():

@@ -21,7 +21,7 @@ from faultsift.labelling.storage.places import campaign_path
 from faultsift.labelling.storage.readings import options_for, read_pool
 from faultsift.outputs.exchange.labels import read_labelled, read_labels
 from faultsift.outputs.read import per_file, read_lean
-from faultsift.outputs.readers.options import ReadOptions
+from faultsift.outputs.readers.options import JUDGING, ReadOptions
 from faultsift.outputs.table import Outputs
 
 
@@ -45,10 +45,15 @@ def kept_options(path: Path) -> dict[str, Any]:
 
 
 def as_remembered(pool: Path, reading: ReadOptions) -> ReadOptions:
-    """The `reading`, with any task and list of pictures that the campaign beside `pool` was given."""
-    kept = kept_options(campaign_path(pool, None)).get("reading", {})
-    missing: Any = {key: kept[key] for key in ("task", "images") if kept.get(key) and not reading.get(key)}
-    return reading | missing
+    """The `reading`, with the other options that the campaign beside `pool` was given."""
+    return reading | options_for(pool, kept_options(campaign_path(pool, None)), reading)
+
+
+def judged_alike(file: Path, pool: Path, reading: ReadOptions) -> ReadOptions:
+    """`as_remembered` for another model's `file`, with what the `pool`'s campaign calls a fault."""
+    theirs = options_for(file, kept_options(campaign_path(pool, None)), {}, is_next=True)
+    shared: Any = {key: value for key, value in theirs.items() if key in ("task", "images", *JUDGING)}
+    return shared | as_remembered(file, reading)
 
 
 @contextmanager

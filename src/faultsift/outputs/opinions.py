@@ -67,7 +67,7 @@ def _rows_in(opinion: Table, pool: Table, match: Match | None) -> Ints:
     by_id = pair(ours, theirs, "id").rows
     if match is None and are_reworded(pool.content.text("input"), opinion.content.text("input"), by_id):
         ours = replace(ours, marks={})
-    with refusing("The opinion and the pool"):
+    with refusing("The opinion and the pool", match):
         if ((rows := pair(ours, theirs, match, strict=False).rows) == UNPAIRED).all():
             raise Mismatch("they have no input in common")
     if match != "id" and (lacking := np.count_nonzero(rows == UNPAIRED)):

@@ -125,6 +125,7 @@ def advise_audit(
 
 
 def _typed(value: object) -> str:
+    value = [f"{name}={each}" for name, each in value.items()] if isinstance(value, dict) else value
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 

@@ -53,7 +53,7 @@ def command(
     Example: faultsift compare november.parquet december.parquet --labels labels.csv
     """
     from faultsift.labelling.comparison import compare
-    from faultsift.labelling.from_files import as_remembered, find_campaign, open_campaign, read_shared_labels
+    from faultsift.labelling.from_files import find_campaign, judged_alike, open_campaign, read_shared_labels
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.outputs.exchange.seen import pool_seen
     from faultsift.outputs.read import per_file, read_lean
@@ -63,11 +63,11 @@ def command(
     load_plugins(plugins)
     found = find_campaign(new, file)
     for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference, baseline=old)
-    for_old = as_remembered(new, as_remembered(old, for_old))
+    for_old = judged_alike(old, new, for_old)
     before, campaign = read_lean(old, **for_old).as_former(), None
     if found:
         campaign = open_campaign(new, found, no_baseline=True, ranking=False, remember=False, **for_new)
-    after = campaign.pool if campaign else read_lean(new, **as_remembered(old, for_new))
+    after = campaign.pool if campaign else read_lean(new, **judged_alike(new, old, for_new))
     if campaign and campaign.given is not None:
         after = after.with_labels(campaign.given, encoded=True)
     result = compare(

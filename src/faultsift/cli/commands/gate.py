@@ -37,7 +37,10 @@ def command(
         bool, typer.Option("--allow-missing", help="Inputs that only one model has were left out on purpose.")
     ] = False,
     allow_perfect: Annotated[
-        bool, typer.Option("--allow-perfect", help="Believe labels that seem to copy the predictions.")
+        bool,
+        typer.Option(
+            "--allow-perfect", help="Believe labels that seem to copy the outputs, or not to fit them."
+        ),
     ] = False,
     confidence: Confidence = 0.95,
     file: File = None,

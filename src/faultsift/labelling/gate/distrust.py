@@ -47,8 +47,8 @@ def _check_fit(outputs: Outputs, labels: Array, whose: str) -> None:
         outputs.task.check_fit(outputs.predicted, labels)
     except FaultsiftError as error:
         raise FaultsiftError(
-            f"The {whose} does not seem to fit the labels. {error} If the model really is that bad, believe "
-            "the labels with --allow-perfect (allow_perfect= in Python)."
+            f"The {whose} does not seem to fit the labels. {error} If the model really is that bad, "
+            "add --allow-perfect (allow_perfect= in Python)."
         ) from None
 
 

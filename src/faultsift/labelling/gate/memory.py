@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 
 from faultsift.core.arrays import Bools
-from faultsift.core.errors import FaultsiftError
+from faultsift.core.errors import FaultsiftError, listing
+from faultsift.core.progress import note
 from faultsift.labelling import arguments
 from faultsift.labelling.audit.sampling import Aim
 from faultsift.labelling.estimates.assessment import Assessment
@@ -64,7 +65,8 @@ def ask(
     drop: float | None,
 ) -> Decision:
     """Decide on a `goal` with these requirements, and let the campaign in `database` remember them."""
-    texts = database.settings().get("require", []) if require is None else require
+    kept = database.settings().get("require", [])
+    texts = kept if require is None else require
     lasting, once = checked_requirements(texts, now.pool, now.baseline.outputs if now.baseline else None), []
     if accuracy is not None:
         title = f"Accuracy of at least {arguments.share('accuracy', accuracy) * 100:g}%"
@@ -76,6 +78,8 @@ def ask(
     check_trust(now, goal, decision := decide(now, goal))
     asked = Asked(list(map(str, once)), goal.keep_fixed, goal.allow_collapse, float(goal.confidence))
     database.remember(require=list(map(str, lasting)), asked=asdict(asked))
+    if dropped := [text for text in kept if text not in map(str, lasting)]:
+        note(f"The campaign no longer requires {listing(map(repr, dropped))}. To keep it, give it again.")
     return decision
 
 

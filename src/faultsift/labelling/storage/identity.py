@@ -78,7 +78,7 @@ def bind(database: Database, pool: Outputs) -> Inputs:
             f"{database.name} belongs to another pool, of {kept['pool']['inputs']:,} inputs: this one has "
             f"{found}. Give the pool that it has, or take it to this one with "
             "`faultsift campaign carry OLD NEW`, naming it twice if it has replaced the old one. "
-            "To start afresh, as with other --columns, move the campaign's file away."
+            "To start afresh, as with other --columns or another --threshold, move the campaign's file away."
         )
     if "task" in kept and task_from(kept["task"]) != pool.task:
         database.remember(task=pool.task.settings())

@@ -14,8 +14,8 @@ export const decisionAddress = () => endpoint("decision", allowed());
 
 // The gate words its messages for the command line.
 export const withoutFlags = (message) => message
-  .replace(/add --allow-(missing|perfect) \(.*?\)/, "tick “Pass all the same”")
-  .replace(/, or add --match id if they are \(.*?\)/, ", or tick “Pass all the same” if they are")
+  .replace(/add --allow-(missing|perfect) \(.*?\)/, "tick “Decide all the same”")
+  .replace(/, or add --match id if they are \(.*?\)/, ", or tick “Decide all the same” if they are")
   .replace(/ \(each `faultsift campaign undo`.*?\)/, "")
   .replace("give --allow-collapse", "tick “Allow a class to collapse”")
   .replace(/Give --baseline \(.*?\)/, `Remove it, or ${pool.key === "main" ? "start the server with --baseline" : "choose a baseline under “other pools”"}`);
