@@ -10,7 +10,7 @@ from typing import Any
 
 from faultsift.outputs.checks import LONGEST_FIELD, FileError, too_long
 from faultsift.outputs.readers.formats.base import FORMATS, Format
-from faultsift.outputs.readers.grid import LOOK_AHEAD, Row, grid_tables
+from faultsift.outputs.readers.formats.grid import LOOK_AHEAD, Row, grid_tables
 from faultsift.outputs.readers.names import names_columns
 from faultsift.outputs.readers.raw import RawTable, loose_number
 

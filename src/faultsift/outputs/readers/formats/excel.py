@@ -12,7 +12,7 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.core.progress import note
 from faultsift.outputs.checks import shown
 from faultsift.outputs.readers.formats.base import FORMATS, Format
-from faultsift.outputs.readers.grid import LOOK_AHEAD, Row, grid_tables, is_blank
+from faultsift.outputs.readers.formats.grid import LOOK_AHEAD, Row, grid_tables, is_blank
 from faultsift.outputs.readers.names import names_columns
 from faultsift.outputs.readers.raw import RawTable
 
