@@ -97,6 +97,15 @@ def test_the_same_table_is_one_pool_however_its_reading_is_spelt(tmp_path):
         assert len(web.get("/api/pools").json()) == 2
 
 
+def test_the_same_file_goes_on_with_its_threshold(tmp_path):
+    with client(tmp_path) as web:
+        address = draft(web, b"id,prob_fraud,prob_ok\na,0.3,0.7\nb,0.1,0.9\n", "cards.csv")
+        readings = [{"threshold": "fraud=0.2"}, {}, {"threshold": "fraud=0.5"}]
+        keys = [web.post(f"{address}/start", json=reading).json()["key"] for reading in readings]
+        said = [web.get(f"/api/pools/{key}/input?id=a").json()["predicted"] for key in keys]
+        assert (said, len(set(keys))) == (["fraud", "fraud", "ok"], 2)
+
+
 @pytest.mark.parametrize("other", ["metadata.json", "labels.csv"])
 def test_a_zip_may_hold_other_tables_beside_the_outputs(tmp_path, other):
     beside = {"metadata.json": '{"name": "pets", "version": 2}', "labels.csv": "id,label\na,cat\n"}

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.guard import work
+from faultsift.core.keys import file_digest
 from faultsift.core.progress import note
 from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.campaign import Campaign
@@ -20,7 +21,7 @@ from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import campaign_path
 from faultsift.labelling.storage.readings import options_for, read_pool
 from faultsift.outputs.exchange.labels import read_labelled, read_labels
-from faultsift.outputs.read import per_file, read_lean
+from faultsift.outputs.read import per_file, read_lean, states_predictions
 from faultsift.outputs.readers.options import JUDGING, ReadOptions
 from faultsift.outputs.table import Outputs
 
@@ -54,6 +55,20 @@ def judged_alike(file: Path, pool: Path, reading: ReadOptions) -> ReadOptions:
     theirs = options_for(file, kept_options(campaign_path(pool, None)), {}, is_next=True)
     shared: Any = {key: value for key, value in theirs.items() if key in ("task", "images", *JUDGING)}
     return shared | as_remembered(file, reading)
+
+
+def as_baseline(file: Path, campaign: Path, reading: ReadOptions) -> ReadOptions:
+    """A threshold is part of a model. So a baseline takes the pool's only if it has none of its own."""
+    former = kept_options(campaign).get("thresholds", {})
+    if former and file.exists() and (digest := file_digest(file)) in former:
+        return reading | {"threshold": former[digest]}
+    beside = campaign_path(file, None)
+    if beside != campaign and (own := kept_options(beside).get("reading", {}).get("threshold")):
+        return reading | {"threshold": own}
+    if reading.get("threshold") is None or states_predictions(file, reading):
+        return reading | {"threshold": None}
+    note(f"{file} is judged at the same threshold as the pool.")
+    return reading
 
 
 @contextmanager
@@ -106,6 +121,8 @@ def open_campaign(
     given = dict(zip(files, for_files, strict=True))
     if baseline_reading is not None:
         given["baseline"] = baseline_reading
+    elif baseline:
+        given["baseline"] = as_baseline(baseline, path, given["baseline"])
     readings = {role: kept.get(f"{role}_reading", for_pool) for role in ("reference", "baseline")} | given
     match = reading.get("match") or (None if baseline else kept.get("baseline_match"))
     if ranking and not reference:
@@ -163,19 +180,19 @@ def assess_files(
         return Assessment.of_labels(source, None)
     reading = as_remembered(pool, reading)
     _, for_old, _ = per_file(reading, pool, baseline, labels, baseline=baseline)
-    old = read_lean(baseline, need_labels=False, **for_old)
+    old = read_lean(baseline, need_labels=False, **as_baseline(baseline, campaign_path(pool, None), for_old))
     return Assessment.of_labels(source, Baseline(old, source, reading.get("match")))
 
 
 def read_shared_labels(
     path: Path, old: Outputs, new: Outputs, **reading: Unpack[ReadOptions]
 ) -> dict[str, str]:
-    """A file's labels for the `old` pool as text. It may name classes that only the `new` one has."""
+    """A file's labels for the `old` pool as text. It may name the `new` one's classes and inputs."""
     pool = old
     try:
         labels = read_labels(path, old, **reading)
     except FaultsiftError:
-        if set(new.classes) <= set(old.classes):
+        if set(new.classes) <= set(old.classes) and new.row_of.keys() <= old.row_of.keys():
             raise
         labels = read_labels(path, pool := new, **reading)
     return {name: pool.task.show(label) for name, label in labels.items() if name in old.row_of}
@@ -212,6 +229,8 @@ def carry_campaign(
     pool, settings = read_pool(new, for_new, {}, reading)
     with Database(source) as database:
         carried(database, target, Carry(pool, before, new_audit, reading.get("match"), allow_missing)).close()
+    if old.exists() and (kept.get("thresholds") or for_old.get("threshold") != for_new.get("threshold")):
+        settings["thresholds"] = kept.get("thresholds", {}) | {file_digest(old): for_old.get("threshold")}
     reference = kept_options(target).get("reference")
     _remember(target, {"reference": source.resolve().parent / reference} if reference else {}, **settings)
     return target

@@ -213,6 +213,16 @@ def per_file(options: ReadOptions, *paths: StrPath | None, baseline: Path | None
     return shares
 
 
+def states_predictions(path: Path, options: ReadOptions) -> bool:
+    """Whether a classifier's file says what it predicted, by a column or by a threshold of its own."""
+    with collected_notes():
+        first = next(iter_pieces(path, options | {"threshold": None}, Needs(parts=(), labels=False)))
+    if not (pool := first.outputs).task.one_class:
+        return False
+    is_stated = "predicted" in (first.roles or ()) or "threshold" in pool.task.settings()
+    return is_stated or bool((pool.predicted != pool.probs.argmax(axis=1)).any())
+
+
 def first_table(source: Source, options: ReadOptions) -> RawTable:
     """The first rows of a pool or a labels file, under the names that ``--columns`` takes."""
     with collected_notes():

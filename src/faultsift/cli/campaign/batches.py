@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -198,8 +197,8 @@ def _print_accounts(accounts: list[tuple[Path, "Imported"]], json: bool) -> None
             f"{path}: {account.added:,} added, {account.corrected:,} corrected, "
             f"{account.unchanged:,} unchanged, {len(rejections):,} left out."
         )
-        for above, one in pairwise([None, *rejections[:_MOST_LISTED]]):
-            reason = "likewise." if above and above.reason == one.reason else one.reason
+        for at, one in enumerate(rejections[:_MOST_LISTED]):
+            reason = "likewise." if at and rejections[at - 1].reason == one.reason else one.reason
             print(printable(f"  {one.place}, id {one.id}: {reason}"))
         if rejections[_MOST_LISTED:]:
             print(f"  and {len(rejections) - _MOST_LISTED:,} more, which --json lists.")

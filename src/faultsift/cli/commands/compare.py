@@ -53,7 +53,14 @@ def command(
     Example: faultsift compare november.parquet december.parquet --labels labels.csv
     """
     from faultsift.labelling.comparison import compare
-    from faultsift.labelling.from_files import find_campaign, judged_alike, open_campaign, read_shared_labels
+    from faultsift.labelling.from_files import (
+        as_baseline,
+        find_campaign,
+        judged_alike,
+        open_campaign,
+        read_shared_labels,
+    )
+    from faultsift.labelling.storage.places import campaign_path
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.outputs.exchange.seen import pool_seen
     from faultsift.outputs.read import per_file, read_lean
@@ -63,7 +70,7 @@ def command(
     load_plugins(plugins)
     found = find_campaign(new, file)
     for_new, for_old, for_labels, for_reference = per_file(reading, new, old, labels, reference, baseline=old)
-    for_old = judged_alike(old, new, for_old)
+    for_old = as_baseline(old, campaign_path(new, file), judged_alike(old, new, for_old))
     before, campaign = read_lean(old, **for_old).as_former(), None
     if found:
         campaign = open_campaign(new, found, no_baseline=True, ranking=False, remember=False, **for_new)
@@ -104,4 +111,5 @@ def command(
         advise_audit(new, flags, reading, 100, "again")
     else:
         cure = "Leave out --method and --reference, label" if method or reference else "Label"
-        print(f"{cure} the first 100 disputes listed, and run this again with --labels.", file=sys.stderr)
+        which = "the first 100 disputes" if len(result.disputed) > 100 else "the disputes"
+        print(f"{cure} {which} listed, and run this again with --labels.", file=sys.stderr)

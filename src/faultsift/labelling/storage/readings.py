@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, cast
 
 from faultsift.core.errors import FaultsiftError
+from faultsift.core.progress import note
 from faultsift.labelling.storage.identity import difference, identify
 from faultsift.labelling.storage.upgrade import former_readings
 from faultsift.outputs.checks import collected_notes
-from faultsift.outputs.read import read_resolved
+from faultsift.outputs.read import read_resolved, states_predictions
 from faultsift.outputs.readers.options import JUDGING, ReadOptions, parse_columns
 from faultsift.outputs.storage.format import KEY, is_ours, open_parquet
 from faultsift.outputs.table import Outputs
@@ -33,7 +34,13 @@ def options_for(
     overruled = kept.get("own", own if "reading" in kept and not is_next else {})
     options = {key: value for key, value in options.items() if own.get(key) in (None, overruled.get(key))}
     stated = {key: value for key, value in given.items() if value is not None and key != "match"}
-    return cast(ReadOptions, options | stated)
+    found = cast(ReadOptions, options | stated)
+    has_overruled = "threshold" in own or kept.get("roles", {}).get("columns", {}).get("predicted")
+    is_inherited = is_next and "threshold" in options.keys() - stated.keys()
+    if is_inherited and not has_overruled and states_predictions(pool, found):
+        note(f"{pool} says what it predicted, so the campaign's threshold is not applied to it.")
+        del found["threshold"]
+    return found
 
 
 def read_pool(

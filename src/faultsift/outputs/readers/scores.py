@@ -120,7 +120,7 @@ class EveryClass:
                 readings["the scores are the best few"] = {"predicted": [predicted], "confidence": best[:1]}
             cause = f"{name} is not the class with the largest score in {count:,} rows."
             raise found.refusal(cause, readings)
-        found.say(f"{name} is not always the class with the largest score. It is taken as the prediction.")
+        found.say(f"{name} is not always the class with the largest score. Only a threshold overrules it.")
 
     def _name_classes(self, predicted: Column, second: str | None, chunks: Chunks) -> None:
         """Call each class what the predictions call it, unless they count as the columns do."""
@@ -217,6 +217,6 @@ def check_threshold(binary: Outputs, stated: Threshold | None) -> None:
     if (binary.probs[:, 1] > 0.5).mean() > _USUAL:
         raise FaultsiftError(
             f"It is not clear which class is predicted from {stated:g}. Give {cures[0]} or {cures[1]} "
-            "(a dict in Python)."
+            "(threshold= takes a dict in Python)."
         )
     note(f"{shown(second)} is predicted from {stated:g}. If {shown(first)} is meant, give {cures[0]}.")

@@ -62,6 +62,10 @@ class Classification(Task):
     def settings(self) -> dict[str, Any]:
         return {key: value for key, value in super().settings().items() if value is not None}
 
+    def fault_rule(self) -> str:
+        pairs = zip(self.classes, self.threshold or (), strict=False)
+        return "".join(f"The model predicts {name} from {least:g}." for name, least in pairs if least)
+
     def checked_predictions(self, predicted: Any, first_label: int) -> Ints:
         if ((codes := self.encode(predicted, first_label)) < 0).any():
             raise RowError(

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Discriminator,
     Field,
     NonNegativeInt,
@@ -17,7 +18,7 @@ from pydantic import (
 
 from faultsift.core.params import Params
 from faultsift.networks.training.params import Training
-from faultsift.outputs.readers.options import ReadOptions, parse_columns
+from faultsift.outputs.readers.options import ReadOptions, parse_columns, parse_threshold
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,59}$")]
 """A name that also serves as a file's name."""
@@ -29,6 +30,10 @@ REFERENCE = "reference"
 
 TAGS = TRAINED, READY, OWN = "<trained>", "<ready>", "<own>"
 """The sorts of subject. Pydantic puts these tags into the place of an error."""
+
+
+def _threshold(stated: object) -> object:
+    return parse_threshold(stated) if isinstance(stated, str) else stated
 
 
 class DatasetParams(Params):
@@ -102,7 +107,7 @@ class ModelParams(Params):
     preprocess: str | None = None
     image_size: PositiveInt | tuple[PositiveInt, PositiveInt] | None = None
     task: str | None = None
-    threshold: float | list[float] | dict[str, float] | None = None
+    threshold: Annotated[float | list[float] | dict[str, float] | None, BeforeValidator(_threshold)] = None
     judge: str | None = None
     max_new_tokens: PositiveInt | None = None
     samples: NonNegativeInt = 0

@@ -18,7 +18,7 @@ from starlette.exceptions import HTTPException
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import check_version, read_json, write_json
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.from_files import count_answers, open_campaign
+from faultsift.labelling.from_files import count_answers, judged_alike, open_campaign
 from faultsift.labelling.storage.places import campaign_path
 from faultsift.outputs.blindness import Blindness
 from faultsift.outputs.read import read_outputs
@@ -133,9 +133,9 @@ class PoolStore:
         with self._opening:
             for twin in self.twins(upload):
                 with suppress(FaultsiftError):
-                    if _is_same(
-                        self.get(twin.key).campaign, read_outputs(upload.table, need_labels=False, **reading)
-                    ):
+                    alike = judged_alike(upload.table, self._upload(twin.key).table, reading)
+                    pool = read_outputs(upload.table, need_labels=False, **alike)
+                    if _is_same(self.get(twin.key).campaign, pool):
                         return self.get(twin.key)
             taken = {listing.name for listing in self.listings()}
             names = chain([upload.name], (f"{upload.name} ({number})" for number in count(2)))

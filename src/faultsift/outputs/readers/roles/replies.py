@@ -15,7 +15,7 @@ _SIGNAL_WORDS = {"signal", "signals", "prob", "probability", "likelihood", "entr
 _SIGNAL_WORDS |= {"uncertainty", "agreement", "consistency", *_TOKEN_WORDS}
 _REASON_WORDS = {"reason", "reasons", "critique"}
 _ENDING_WORDS = {"finish", "stop", "done"}
-_HYPOTHESES = ("hypothesis", "hyp", "pred_text")
+_HYPOTHESES = ("hypothesis", "hyp", "pred_text", "asr_output")
 _REFERENCES = (*names.LABEL_NAMES, "reference", "ref", "expected")
 _EITHER = ("transcript", "transcription", "text", "sentence")
 """The model's text if no other column is, and otherwise the right one."""
