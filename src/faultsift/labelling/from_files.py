@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -10,71 +10,25 @@ from faultsift.core.errors import FaultsiftError
 from faultsift.core.guard import work
 from faultsift.core.keys import file_digest
 from faultsift.core.progress import note
-from faultsift.labelling.baseline import Baseline
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.carry.transfer import Carry, carried
-from faultsift.labelling.estimates.assessment import Assessment
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.importing import CampaignKeeper
-from faultsift.labelling.storage.database import Database, all_or_nothing
+from faultsift.labelling.remembered import as_baseline, as_remembered, existing, find_campaign, kept_options
+from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.log import EventLog
 from faultsift.labelling.storage.places import campaign_path
 from faultsift.labelling.storage.readings import options_for, read_pool
 from faultsift.outputs.exchange.labels import read_labelled, read_labels
-from faultsift.outputs.read import per_file, read_lean, states_predictions
-from faultsift.outputs.readers.options import JUDGING, ReadOptions
+from faultsift.outputs.read import per_file, read_lean
+from faultsift.outputs.readers.options import ReadOptions
 from faultsift.outputs.table import Outputs
-
-
-def find_campaign(pool: Path, named: Path | None = None) -> Path | None:
-    """The campaign's file that was `named`, which must exist; or else any beside `pool`."""
-    path = campaign_path(pool, named)
-    return _existing(path) if named or path.is_file() else None
-
-
-def changing(pool: Path, named: Path | None) -> AbstractContextManager[None]:
-    """A block that leaves the campaign on `pool` as it was, if it fails."""
-    return all_or_nothing(campaign_path(pool, named))
-
-
-def kept_options(path: Path) -> dict[str, Any]:
-    """What the campaign at `path` remembers, which is nothing if there is none."""
-    if not path.exists():
-        return {}
-    with Database(path) as database:
-        return database.settings()
-
-
-def as_remembered(pool: Path, reading: ReadOptions) -> ReadOptions:
-    """The `reading`, with the other options that the campaign beside `pool` was given."""
-    return reading | options_for(pool, kept_options(campaign_path(pool, None)), reading)
-
-
-def judged_alike(file: Path, pool: Path, reading: ReadOptions) -> ReadOptions:
-    """`as_remembered` for another model's `file`, with what the `pool`'s campaign calls a fault."""
-    theirs = options_for(file, kept_options(campaign_path(pool, None)), {}, is_next=True)
-    shared: Any = {key: value for key, value in theirs.items() if key in ("task", "images", *JUDGING)}
-    return shared | as_remembered(file, reading)
-
-
-def as_baseline(file: Path, campaign: Path, reading: ReadOptions) -> ReadOptions:
-    """A threshold is part of a model. So a baseline takes the pool's only if it has none of its own."""
-    former = kept_options(campaign).get("thresholds", {})
-    if former and file.exists() and (digest := file_digest(file)) in former:
-        return reading | {"threshold": former[digest]}
-    beside = campaign_path(file, None)
-    if beside != campaign and (own := kept_options(beside).get("reading", {}).get("threshold")):
-        return reading | {"threshold": own}
-    if reading.get("threshold") is None or states_predictions(file, reading):
-        return reading | {"threshold": None}
-    note(f"{file} is judged at the same threshold as the pool.")
-    return reading
 
 
 @contextmanager
 def open_log(path: Path) -> Iterator[EventLog]:
     """The campaign at `path`, as far as it goes without its pool."""
-    with Database(_existing(path)) as database:
+    with Database(existing(path)) as database:
         log = EventLog.without_pool(database)
         work().keepers.append(CampaignKeeper(path))
         yield log
@@ -111,7 +65,7 @@ def open_campaign(
     the pool's for the `baseline`.
     """
     path = campaign_path(pool, path)
-    kept = kept_options(path if create else _existing(path))
+    kept = kept_options(path if create else existing(path))
     if baseline and no_baseline:
         raise FaultsiftError("--baseline and --no-baseline contradict each other. Give one.")
     files = {role: file for role, file in (("reference", reference), ("baseline", baseline)) if file}
@@ -152,36 +106,14 @@ def open_campaign(
 
 @contextmanager
 def answers_for(
-    pool: Path,
-    path: Path | None,
-    labels: Path | None,
-    *,
-    baseline: Path | None = None,
-    **reading: Unpack[ReadOptions],
+    pool: Path, path: Path | None, labels: Path | None, **reading: Unpack[ReadOptions]
 ) -> Iterator[Campaign | Outputs]:
     """The campaign at `path` or beside `pool`, for reading; or else the pool with `labels` over its own."""
-    if path and labels:
-        raise FaultsiftError("--labels and --campaign are two sources of answers. Give one.")
-    if labels or not (path := find_campaign(pool, path)):
+    if not (path := find_campaign(pool, path, labels)):
         yield read_labelled(pool, labels, lean=True, **as_remembered(pool, reading))
         return
-    with open_campaign(pool, path, baseline=baseline, ranking=False, remember=False, **reading) as campaign:
+    with open_campaign(pool, path, ranking=False, remember=False, **reading) as campaign:
         yield campaign
-
-
-def assess_files(
-    pool: Path, path: Path | None, labels: Path | None, baseline: Path | None, **reading: Unpack[ReadOptions]
-) -> Assessment:
-    """From whatever `answers_for` finds."""
-    with answers_for(pool, path, labels, baseline=baseline, **reading) as source:
-        if isinstance(source, Campaign):
-            return source.assess()
-    if baseline is None:
-        return Assessment.of_labels(source, None)
-    reading = as_remembered(pool, reading)
-    _, for_old, _ = per_file(reading, pool, baseline, labels, baseline=baseline)
-    old = read_lean(baseline, need_labels=False, **as_baseline(baseline, campaign_path(pool, None), for_old))
-    return Assessment.of_labels(source, Baseline(old, source, reading.get("match")))
 
 
 def read_shared_labels(
@@ -200,7 +132,7 @@ def read_shared_labels(
 
 def export_campaign(pool: Path, path: Path | None, out: Path | None, *, absent: bool = False) -> None:
     """Write the answers of the campaign at `path`, or beside `pool`. The pool itself may be gone."""
-    path = _existing(campaign_path(pool, path or (pool if pool.suffix == ".sqlite" else None)))
+    path = existing(campaign_path(pool, path or (pool if pool.suffix == ".sqlite" else None)))
     if "contents" not in kept_options(path):  # an upgraded file learns the rest of its pool if it can
         with suppress(FaultsiftError, OSError):
             open_campaign(pool, path, ranking=False).close()
@@ -221,7 +153,7 @@ def carry_campaign(
 
     A file that is named by `path` goes along. One that lies beside `old` is copied to beside `new`.
     """
-    source, target = _existing(campaign_path(old, path)), campaign_path(new, path)
+    source, target = existing(campaign_path(old, path)), campaign_path(new, path)
     kept = kept_options(source)
     is_left = old.exists() and not (new.exists() and old.samefile(new))
     for_new, for_old = (options_for(new, kept, reading, is_next=True), options_for(old, kept, {}))
@@ -234,15 +166,6 @@ def carry_campaign(
     reference = kept_options(target).get("reference")
     _remember(target, {"reference": source.resolve().parent / reference} if reference else {}, **settings)
     return target
-
-
-def _existing(path: Path) -> Path:
-    if not path.exists():
-        raise FaultsiftError(
-            f"There is no campaign at {path}. Start one with `faultsift campaign next` or `label`, "
-            "or name its file with --campaign."
-        )
-    return path
 
 
 def _kept_file(path: Path, kept: Mapping[str, Any], role: str, *, needed: bool) -> Path | None:

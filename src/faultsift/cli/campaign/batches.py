@@ -73,7 +73,8 @@ def next_batch(
     Example: faultsift campaign next pool.parquet --count 100 --out batch.xlsx
     """
     from faultsift.labelling.arguments import labeller
-    from faultsift.labelling.from_files import changing, open_campaign
+    from faultsift.labelling.from_files import open_campaign
+    from faultsift.labelling.remembered import changing
 
     check_baseline(pool, setup.baseline)
     if again + skipped + suspects + bool(within) > 1:
@@ -143,7 +144,8 @@ def import_answers(
 
     Example: faultsift campaign import pool.parquet batch.xlsx --by ana
     """
-    from faultsift.labelling.from_files import changing, kept_options, open_campaign
+    from faultsift.labelling.from_files import open_campaign
+    from faultsift.labelling.remembered import changing, kept_options
     from faultsift.labelling.storage.places import campaign_path
     from faultsift.outputs.read import per_file
 

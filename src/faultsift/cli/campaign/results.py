@@ -38,8 +38,9 @@ def status(
 
     Example: faultsift campaign status pool.parquet
     """
-    from faultsift.labelling.from_files import changing, open_campaign
+    from faultsift.labelling.from_files import open_campaign
     from faultsift.labelling.gate.memory import check_kept
+    from faultsift.labelling.remembered import changing
 
     check_baseline(pool, baseline)
     options: Any = {"baseline": baseline, "no_baseline": no_baseline, **reading}
@@ -106,7 +107,8 @@ def export(
 
     Example: faultsift campaign export pool.parquet --out answers.csv
     """
-    from faultsift.labelling.from_files import changing, export_campaign, open_campaign
+    from faultsift.labelling.from_files import export_campaign, open_campaign
+    from faultsift.labelling.remembered import changing
 
     load_plugins(plugins)
     note_read(pool)  # which is then never written over
@@ -162,7 +164,8 @@ def carry(
 
     Example: faultsift campaign carry november.parquet december.parquet
     """
-    from faultsift.labelling.from_files import carry_campaign, changing, open_campaign
+    from faultsift.labelling.from_files import carry_campaign, open_campaign
+    from faultsift.labelling.remembered import changing
 
     check_baseline(new, baseline)
     with changing(new, file):

@@ -62,7 +62,8 @@ def label(
 
     Example: faultsift campaign label pool.parquet --reference reference.parquet
     """
-    from faultsift.labelling.from_files import changing, open_campaign
+    from faultsift.labelling.from_files import open_campaign
+    from faultsift.labelling.remembered import changing
 
     check_baseline(pool, setup.baseline)
     with changing(pool, setup.path):

@@ -53,13 +53,8 @@ def command(
     Example: faultsift compare november.parquet december.parquet --labels labels.csv
     """
     from faultsift.labelling.comparison import compare
-    from faultsift.labelling.from_files import (
-        as_baseline,
-        find_campaign,
-        judged_alike,
-        open_campaign,
-        read_shared_labels,
-    )
+    from faultsift.labelling.from_files import open_campaign, read_shared_labels
+    from faultsift.labelling.remembered import as_baseline, find_campaign, judged_alike
     from faultsift.labelling.storage.places import campaign_path
     from faultsift.outputs.exchange.export import write_csv
     from faultsift.outputs.exchange.seen import pool_seen

@@ -61,20 +61,28 @@ def command(
     from faultsift.core.errors import FaultsiftError
     from faultsift.core.files import write_text
     from faultsift.core.plugins import load_plugins
-    from faultsift.labelling.from_files import assess_files, changing, find_campaign, kept_options
     from faultsift.labelling.gate.decision import EXIT_CODES, Goal
     from faultsift.labelling.gate.memory import ask
+    from faultsift.labelling.remembered import assess_labels, changing, find_campaign, kept_options
     from faultsift.labelling.storage.database import Database
 
     check_baseline(pool, baseline)
-    campaign = None if labels else find_campaign(pool, file)
+    campaign = find_campaign(pool, file, labels)
     texts = require or (kept_options(campaign).get("require", []) if campaign else [])
     if baseline and drop is None and not any(text.lstrip().startswith("drop") for text in texts):
         raise FaultsiftError("--baseline needs --drop, which says how far below it passes. Give --drop 0.01.")
     load_plugins(plugins)
     goal = Goal((), keep_fixed, allow_collapse, allow_missing, allow_perfect, confidence)
     with changing(pool, campaign) if campaign else nullcontext(), Database(campaign) as database:
-        now = assess_files(pool, file, labels, baseline, **reading)
+        if campaign:
+            from faultsift.labelling.from_files import open_campaign  # which imports all that labels
+
+            with open_campaign(
+                pool, campaign, baseline=baseline, ranking=False, remember=False, **reading
+            ) as opened:
+                now = opened.assess()
+        else:
+            now = assess_labels(pool, labels, baseline, reading)
         decision = ask(now, database, goal, texts, accuracy, drop)
         if junit:
             write_text(junit, decision.to_junit())

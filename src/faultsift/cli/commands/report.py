@@ -39,7 +39,8 @@ def command(
     from faultsift.core.errors import FaultsiftError
     from faultsift.core.progress import note
     from faultsift.core.wording import counted
-    from faultsift.labelling.from_files import as_remembered, count_answers, find_campaign, open_campaign
+    from faultsift.labelling.from_files import count_answers, open_campaign
+    from faultsift.labelling.remembered import as_remembered, find_campaign
     from faultsift.outputs.exchange.labels import read_labelled
     from faultsift.outputs.read import per_file, read_lean
     from faultsift.reporting.inspection.report import report

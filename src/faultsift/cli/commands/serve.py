@@ -63,7 +63,8 @@ def command(
     Example: faultsift serve pool.parquet --reference reference.parquet
     """
     from faultsift.core.plugins import load_plugins
-    from faultsift.labelling.from_files import changing, open_campaign
+    from faultsift.labelling.from_files import open_campaign
+    from faultsift.labelling.remembered import changing
     from faultsift.labelling.storage.places import subject_campaign
     from faultsift.web.access import Access
     from faultsift.web.app import create_app

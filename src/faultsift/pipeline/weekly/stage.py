@@ -17,9 +17,10 @@ from faultsift.core.progress import note
 from faultsift.labelling.campaign import Campaign
 from faultsift.labelling.exchange.exporting import export_answers
 from faultsift.labelling.exchange.importing import Imported, baseline_columns
-from faultsift.labelling.from_files import carry_campaign, kept_options, open_campaign, open_log
+from faultsift.labelling.from_files import carry_campaign, open_campaign, open_log
 from faultsift.labelling.gate.decision import Check, Decision
 from faultsift.labelling.gate.requirements import read_requirements
+from faultsift.labelling.remembered import kept_options
 from faultsift.labelling.storage.database import Database
 from faultsift.labelling.storage.identity import OtherPool
 from faultsift.labelling.storage.places import LABELS, subject_campaign

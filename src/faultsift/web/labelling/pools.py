@@ -18,7 +18,8 @@ from starlette.exceptions import HTTPException
 from faultsift.core.errors import FaultsiftError
 from faultsift.core.files import check_version, read_json, write_json
 from faultsift.labelling.campaign import Campaign
-from faultsift.labelling.from_files import count_answers, judged_alike, open_campaign
+from faultsift.labelling.from_files import count_answers, open_campaign
+from faultsift.labelling.remembered import judged_alike
 from faultsift.labelling.storage.places import campaign_path
 from faultsift.outputs.blindness import Blindness
 from faultsift.outputs.read import read_outputs
