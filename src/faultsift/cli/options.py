@@ -160,7 +160,7 @@ def _reading_options(
         "normalise": normalise,
         "images": images and str(images.absolute()),  # a campaign remembers it
         "first_label": first_label,
-        "threshold": None if threshold is None else parse_threshold(threshold),
+        "threshold": parse_threshold(threshold),
     }
     try:
         given["tolerance"] = tolerance if tolerance is None or tolerance.endswith("%") else float(tolerance)

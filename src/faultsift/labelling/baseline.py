@@ -123,10 +123,11 @@ def verdict_key(name: str, output: str | None) -> str:
 def with_copies(state: State) -> dict[str, int]:
     """A campaign's verdicts. A copy of an input is never handed out, and shares those of the first."""
     ids, first, by_id = state.inputs.ids, state.first, defaultdict(list)
+    if not state.verdicts or not len(copies := np.flatnonzero(first != np.arange(len(first)))):
+        return dict(state.verdicts)
     for key, verdict in state.verdicts.items():
         output, _, name = key.partition(":")
         by_id[name].append((output, verdict))
-    copies = np.flatnonzero(first != np.arange(len(first))) if by_id else ()
     shared = {f"{output}:{ids[row]}": one for row in copies for output, one in by_id[ids[first[row]]]}
     return shared | state.verdicts
 

@@ -125,7 +125,8 @@ def advise_audit(
 
 
 def _typed(value: object) -> str:
-    value = [f"{name}={each}" for name, each in value.items()] if isinstance(value, dict) else value
+    if isinstance(value, dict):
+        return ",".join(f"{name}={each}" for name, each in value.items())
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 

@@ -210,8 +210,10 @@ def _reconcile(
             reason = f"{shown(answer.text)} here, but {shown(rival.text)} at {rival.place}{twin}."
             conflicts.append(Rejection(answer.id, answer.place, reason))
         elif held and is_held(state, row, reply):
-            corrected += answer.id in judged
-            unchanged += answer.id not in judged
+            if answer.id in judged:
+                corrected += 1
+            else:
+                unchanged += 1
             if row in state.leases:  # it was asked again, and this ends the wait
                 accepted[row] = reply
         elif held and reply.label is None:

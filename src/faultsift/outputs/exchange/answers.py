@@ -92,6 +92,7 @@ class LabelsFile:
                     found.claim(role, aliases)
                 self._ids = self._join(found)
                 if "value" in self._task.holds and (label := found.one("label")):
+                    table.check_marks(label)
                     table.columns[label] = table.amounts(label)
         self.roles = {
             role: list(map(str, found.roles.get(role, ()))) for role in ("id", "label", *BESIDE_NAMES)

@@ -43,7 +43,7 @@ class Assembler:
             settle_transcripts(found, has_output=True)
         truths = resolve_pool(found, kind, has_tolerance=options.get("tolerance") is not None)
         if (value := found.one("value")) and (need_labels or not kind):  # a campaign states its task
-            table.amounts(value, _AMOUNTS_TRIED)
+            table.check_marks(value, _AMOUNTS_TRIED)
         self._scores = self._score_reader(lambda: map(found.with_paths, chunks()))
         if self._scores and "label" not in found.settled:
             self._settle_truth(self._made(table, {}), truths)
@@ -135,7 +135,7 @@ class Assembler:
         elif task.judges_output:
             labels = attributes.as_verdicts(column, table.texts(column))
         elif chunk.value is not None:
-            table.amounts(column, _AMOUNTS_TRIED)
+            table.check_marks(column, _AMOUNTS_TRIED)
             labels = attributes.numbers_or_texts(table.texts(column))
         else:
             labels = table.lazy_texts(column).values

@@ -85,12 +85,14 @@ def parse_columns(columns: Columns | None) -> dict[str, str | Sequence[str]]:
     return parsed
 
 
-def parse_threshold(text: str) -> Threshold:
-    """``0.3``, ``0.3,0.5`` or ``fraud=0.3``."""
-    parts = [part.rpartition("=") for part in text.split(",")]
+def parse_threshold(stated: Threshold | str | None) -> Threshold | None:
+    """The numbers in ``0.3``, ``0.3,0.5`` or ``fraud=0.3``. What is no text stays as it is."""
+    if not isinstance(stated, str):
+        return stated
+    parts = [part.rpartition("=") for part in stated.split(",")]
     with suppress(ValueError):
         if all(name for name, _, _ in parts):
             return {name.strip(): float(number) for name, _, number in parts}
-        first, *others = map(float, text.split(","))
+        first, *others = map(float, stated.split(","))
         return [first, *others] if others else first
-    raise FaultsiftError(f"Cannot read the threshold {text!r}. Write it as in 0.3, or fraud=0.3.")
+    raise FaultsiftError(f"Cannot read the threshold {stated!r}. Write it as in 0.3, or fraud=0.3.")

@@ -124,13 +124,16 @@ class RawTable:
         ):
             return as_numbers(cells).reshape(-1, len(names))
 
-    def amounts(self, name: str, count: int | None = None) -> Sequence[Any]:
-        """`cells`, with floats for the numbers if those show one decimal mark. Among semicolons they must."""
-        cells = self.cells(name, count)
+    def check_marks(self, name: str, count: int | None = None) -> None:
+        """Among semicolons, refuse a number such as 2.753 unless another of its `cells` shows the mark."""
+        if self.has_semicolons:
+            as_numbers([cell if _readings(cell) else "0" for cell in self.cells(name, count)])
+
+    def amounts(self, name: str) -> Sequence[Any]:
+        """`cells`, with floats for the numbers if those show one decimal mark."""
+        cells = self.cells(name)
         readings = [_readings(cell) if isinstance(cell, str) else {} for cell in cells]
         marks = [*{mark for each in readings if len(each) == 1 for mark in each}]
-        if self.has_semicolons and not marks:
-            as_numbers([cell if each else "0" for cell, each in zip(cells, readings, strict=True)])
         if len(marks) != 1:
             return cells
         return [each.get(marks[0], cell) for cell, each in zip(cells, readings, strict=True)]

@@ -63,8 +63,10 @@ class Classification(Task):
         return {key: value for key, value in super().settings().items() if value is not None}
 
     def fault_rule(self) -> str:
-        pairs = zip(self.classes, self.threshold or (), strict=False)
-        return "".join(f"The model predicts {name} from {least:g}." for name, least in pairs if least)
+        if self.threshold is None:
+            return ""
+        chosen = int(self.threshold[0] is None)
+        return f"The model predicts {self.classes[chosen]} from {self.threshold[chosen]:g}."
 
     def checked_predictions(self, predicted: Any, first_label: int) -> Ints:
         if ((codes := self.encode(predicted, first_label)) < 0).any():

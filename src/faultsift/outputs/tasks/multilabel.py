@@ -61,9 +61,10 @@ class Multilabel(Task):
         if (probs := arrays.get("probs")) is not None and (probs.min() < 0 or probs.max() > 1):
             if (outside := np.abs(probs - 0.5) > 0.501).any():
                 row, column = np.argwhere(outside)[0]
-                are_percentages = probs.min() >= 0 and probs.max() <= 100
-                cure = "If these are logits, give them as logits."
-                cure = "If these are percentages, divide them by 100." if are_percentages else cure
+                if probs.min() >= 0 and probs.max() <= 100:
+                    cure = "If these are percentages, divide them by 100."
+                else:
+                    cure = "If these are logits, give them as logits."
                 raise RowError(row, f"{probs[row, column]:g} is not a probability. {cure}")
             arrays["probs"] = probs.clip(0, 1)
         return arrays

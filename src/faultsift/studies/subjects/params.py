@@ -32,10 +32,6 @@ TAGS = TRAINED, READY, OWN = "<trained>", "<ready>", "<own>"
 """The sorts of subject. Pydantic puts these tags into the place of an error."""
 
 
-def _threshold(stated: object) -> object:
-    return parse_threshold(stated) if isinstance(stated, str) else stated
-
-
 class DatasetParams(Params):
     source: str
     """A registered data set."""
@@ -107,7 +103,9 @@ class ModelParams(Params):
     preprocess: str | None = None
     image_size: PositiveInt | tuple[PositiveInt, PositiveInt] | None = None
     task: str | None = None
-    threshold: Annotated[float | list[float] | dict[str, float] | None, BeforeValidator(_threshold)] = None
+    threshold: Annotated[float | list[float] | dict[str, float] | None, BeforeValidator(parse_threshold)] = (
+        None
+    )
     judge: str | None = None
     max_new_tokens: PositiveInt | None = None
     samples: NonNegativeInt = 0

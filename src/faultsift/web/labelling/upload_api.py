@@ -56,7 +56,7 @@ class ReadingRequest(Params):
 
     def options(self) -> ReadOptions:
         options = cast(ReadOptions, self.model_dump(exclude_defaults=True))
-        if isinstance(self.threshold, str):
+        if self.threshold is not None:
             options["threshold"] = parse_threshold(self.threshold)
         return options
 

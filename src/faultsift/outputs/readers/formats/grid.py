@@ -77,8 +77,9 @@ def grid_tables(path: Path, rows: Iterable[Row], unit: str, form: Format) -> Ite
     chunk = list(itertools.islice(body, size))
     while True:
         following = list(itertools.islice(body, size))
-        for _ in range(0 if following or form.rows == "*" else _count_summaries(chunk)):
-            note(f"{path}: {unit} {chunk.pop()[0]} holds totals or means, and is ignored.")
+        if not following and form.rows != "*":
+            for _ in range(_count_summaries(chunk)):
+                note(f"{path}: {unit} {chunk.pop()[0]} holds totals or means, and is ignored.")
         cells = [row if len(row) == width else _fitted(path, unit, at, row, width) for at, row in chunk]
         columns = list(zip(*cells, strict=True)) or [()] * width
         named = {name: columns[index] for name, index in kept.items()}

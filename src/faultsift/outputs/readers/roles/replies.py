@@ -68,7 +68,7 @@ def find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> None
     found.give("label", [each for each in truths if each != output][:1])
 
     named = [*found.named((*VERDICT_NAMES, "result", "grade")), *filter(names.says_judge, found.free)]
-    grades = [each for each in named if each.values and all(_are_verdicts(each))]
+    grades = list(filter(_holds_only_verdicts, named))
     if "grades" not in found.roles and found.give("grades", grades):  # it may well be a program's
         found.say(f"{quoted(grades)} is read as a grade. If people gave it, say --columns label={grades[0]}.")
     if judged and "label" not in found.settled and not found.roles.get("grades"):
@@ -85,7 +85,7 @@ def find_replies(found: Resolver, truths: list[Column], *, judged: bool) -> None
 def _check_not_a_judges(found: Resolver) -> None:
     """Refuse the only verdicts of a file in which a judge has left its name or its reasons, and no score."""
     traces = list(filter(names.says_judge, found.free))
-    if any(each.is_numeric or (each.values and all(_are_verdicts(each))) for each in traces):
+    if any(each.is_numeric or _holds_only_verdicts(each) for each in traces):
         return
     if len(explained := found.named(("score", "explanation"))) == 2:  # as Arize Phoenix writes
         traces += explained
@@ -94,6 +94,10 @@ def _check_not_a_judges(found: Resolver) -> None:
         readings["people gave them"] = {"label": [label]}
         cause = f"Beside {quoted(traces)}, the verdicts in {quoted([label])} may be a judge's."
         raise found.refusal(cause, readings)
+
+
+def _holds_only_verdicts(column: Column) -> bool:
+    return bool(column.values) and all(_are_verdicts(column))
 
 
 def _are_verdicts(column: Column) -> list[bool]:
