@@ -84,6 +84,11 @@ class Content:
         return self.once("predicted", predict)
 
     @property
+    def shown(self) -> list[str]:
+        """All that the model said, as text. It is kept, so ask the task for a wide pool's, in parts."""
+        return self.once("shown", lambda: self.task.show_outputs(self))
+
+    @property
     def uncertainty(self) -> Floats:
         """See `Task.uncertainty`."""
         return self.once("uncertainty", lambda: read_only(self.task.uncertainty(self)))

@@ -121,7 +121,7 @@ def _contents(inputs: Inputs) -> str:
 
 def _digest_said(pool: Outputs) -> str:
     if not pool.classes or pool.predicted.dtype == object:
-        return _digest(json.dumps(pool.task.show_outputs(pool)).encode())
+        return _digest(json.dumps(pool.content.shown).encode())
     digest = hashlib.sha256()
     for rows in spans(len(pool), pool.predicted[:1].size):
         digest.update(np.ascontiguousarray(pool.predicted[rows], "<i8").data)

@@ -76,6 +76,8 @@ class Sketch:
         is_number = predicted.dtype.kind == "f" and predicted.ndim == 1
 
         def said() -> Array:
+            if predicted.dtype == object:
+                return _names(pool.shown)
             parts = spans(len(pool), predicted[:1].size)
             return np.concatenate([_names(task.show_outputs(pool, rows)) for rows in parts])
 

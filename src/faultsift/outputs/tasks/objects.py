@@ -11,6 +11,8 @@ from faultsift.core.arrays import Array, Bools
 from faultsift.outputs.tasks.base import Label, NoAnswer, Task, given
 from faultsift.outputs.texts import writable
 
+_NUMBERS = frozenset({float, int, bool})
+
 
 @dataclass(frozen=True, eq=False)
 class ObjectTask(Task):
@@ -48,8 +50,10 @@ def _objects(cells: Any) -> Array:
 
 def frozen(cell: Any) -> Any:
     """A label or a cell with tuples for its lists, as it was before it became JSON."""
-    if type(cell) in (float, int, bool):
+    if type(cell) in _NUMBERS:
         return cell
+    if type(cell) in (list, tuple):  # a box is mostly numbers, which need no call
+        return tuple([each if type(each) in _NUMBERS else frozen(each) for each in cell])
     if isinstance(cell, str):
         return writable(cell)
     cell = cell.tolist() if hasattr(cell, "tolist") else cell
