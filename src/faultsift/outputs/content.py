@@ -85,7 +85,9 @@ class Content:
 
     @property
     def shown(self) -> list[str]:
-        """All that the model said, as text. It is kept, so ask the task for a wide pool's, in parts."""
+        """All that the model said, as text. It is kept only for objects, which are slow to write out."""
+        if self.predicted.dtype != object:
+            return self.task.show_outputs(self)
         return self.once("shown", lambda: self.task.show_outputs(self))
 
     @property

@@ -52,9 +52,9 @@ def frozen(cell: Any) -> Any:
     """A label or a cell with tuples for its lists, as it was before it became JSON."""
     if type(cell) in _NUMBERS:
         return cell
-    if type(cell) in (list, tuple):  # a box is mostly numbers, which need no call
-        return tuple([each if type(each) in _NUMBERS else frozen(each) for each in cell])
     if isinstance(cell, str):
         return writable(cell)
     cell = cell.tolist() if hasattr(cell, "tolist") else cell
-    return tuple(map(frozen, cell)) if isinstance(cell, list | tuple) else cell
+    if isinstance(cell, (list, tuple)):  # a box is mostly numbers, which need no call
+        return tuple([each if type(each) in _NUMBERS else frozen(each) for each in cell])
+    return cell
